@@ -1,0 +1,1 @@
+//! The zlisp compiler, from source text to a story file.

@@ -1,0 +1,1 @@
+//! The libraries of zlisp, as embedded source text.

@@ -1,0 +1,1 @@
+//! The Z-machine interpreter of zlisp.

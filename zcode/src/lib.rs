@@ -1,0 +1,1 @@
+//! The Z-machine story-file format, as zlisp reads and writes it.
