@@ -1,0 +1,34 @@
+//! What kind of story to build.
+
+/// A version of the Z-machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    Z3,
+    #[default]
+    Z5,
+    Z8,
+}
+
+impl Target {
+    pub fn version(self) -> u8 {
+        match self {
+            Self::Z3 => 3,
+            Self::Z5 => 5,
+            Self::Z8 => 8,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub target: Target,
+    /// Stop on run-time faults, and skip the passes that only save bytes.
+    pub checked: bool,
+    /// Keep every definition and assume that nothing is constant, so that code compiled later
+    /// can join the running story.
+    pub open: bool,
+    /// Check the graph after each pass. This is slow, and is for testing the compiler.
+    pub verify: bool,
+}
