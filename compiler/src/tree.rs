@@ -90,7 +90,9 @@ pub(crate) enum Role {
     /// A string with braces. Its body is a call of `print`.
     Text,
     Iterator,
-    Script { instances: Option<Expr> },
+    Script {
+        instances: Option<Expr>,
+    },
 }
 
 pub(crate) struct Variable {
@@ -150,7 +152,10 @@ pub(crate) enum Form {
     /// `(word "lamp")`, in lower case.
     Word(Rc<str>),
     /// `(dictionary …)`: its separators, and each word with its constant data.
-    Dictionary { separators: Rc<str>, entries: Vec<(Rc<str>, Vec<(Width, Expr)>)> },
+    Dictionary {
+        separators: Rc<str>,
+        entries: Vec<(Rc<str>, Vec<(Width, Expr)>)>,
+    },
     Local(LocalId),
     /// A top-level name. A table literal is a `Definition::Table` too.
     Definition(Definition),
@@ -180,7 +185,11 @@ pub(crate) enum Form {
     OnThrow(Box<Expr>, Box<Expr>),
     Set(Place, Box<Expr>),
     /// `inc!`, or `dec!` if `down`.
-    Step { place: Place, by: Option<Box<Expr>>, down: bool },
+    Step {
+        place: Place,
+        by: Option<Box<Expr>>,
+        down: bool,
+    },
     /// Of a function, a primitive, a flag, a field or any other value. `specialise` checks the
     /// number of arguments, as does `expand` when the head is a name.
     Call(Box<Expr>, Vec<Expr>),

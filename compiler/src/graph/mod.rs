@@ -174,9 +174,18 @@ pub(crate) enum Op {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Exit {
     Jump(BlockId),
-    Branch { test: Test, args: Args, yes: BlockId, no: BlockId },
+    Branch {
+        test: Test,
+        args: Args,
+        yes: BlockId,
+        no: BlockId,
+    },
     /// The labels are distinct.
-    Switch { value: Operand, cases: Vec<(Const, BlockId)>, default: BlockId },
+    Switch {
+        value: Operand,
+        cases: Vec<(Const, BlockId)>,
+        default: BlockId,
+    },
     Return(Operand),
     /// Control never gets here: the last instruction quits, throws, or calls a function that does.
     Unreachable,
@@ -311,7 +320,9 @@ impl Exit {
         match self {
             Self::Jump(to) => [*to].into_iter().collect(),
             Self::Branch { yes, no, .. } => [*yes, *no].into(),
-            Self::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
+            Self::Switch { cases, default, .. } => {
+                cases.iter().map(|case| case.1).chain([*default]).collect()
+            }
             Self::Return(_) | Self::Unreachable => SmallVec::new(),
         }
     }
@@ -320,7 +331,9 @@ impl Exit {
         match self {
             Self::Jump(to) => [to].into_iter().collect(),
             Self::Branch { yes, no, .. } => [yes, no].into(),
-            Self::Switch { cases, default, .. } => cases.iter_mut().map(|case| &mut case.1).chain([default]).collect(),
+            Self::Switch { cases, default, .. } => {
+                cases.iter_mut().map(|case| &mut case.1).chain([default]).collect()
+            }
             Self::Return(_) | Self::Unreachable => SmallVec::new(),
         }
     }
