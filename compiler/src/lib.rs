@@ -5,6 +5,7 @@ pub mod debug_map;
 mod diagnostic;
 mod graph;
 mod link;
+mod optimise;
 mod options;
 mod source;
 mod tree;

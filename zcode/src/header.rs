@@ -96,9 +96,7 @@ pub fn length(story: &[u8]) -> Option<usize> {
 /// The sum of the bytes between the header and the stated length.
 pub fn checksum(story: &[u8]) -> u16 {
     let counted = story.iter().take(length(story).unwrap_or(usize::MAX));
-    counted
-        .skip(SIZE)
-        .fold(0, |sum, &byte| sum.wrapping_add(byte.into()))
+    counted.skip(SIZE).fold(0, |sum, &byte| sum.wrapping_add(byte.into()))
 }
 
 /// Pads a finished story, of at most [`max_length`] bytes, and writes its length and checksum.

@@ -61,10 +61,7 @@ pub enum DecodeError {
 impl Instruction {
     /// Reads the instruction at `address`.
     pub fn decode(memory: &[u8], address: usize, version: u8) -> Result<Instruction, DecodeError> {
-        let mut reader = Reader {
-            memory,
-            at: address,
-        };
+        let mut reader = Reader { memory, at: address };
         let first = reader.byte()?;
         let (family, number) = match first {
             0xbe if version >= 5 => (Family::Ext, reader.byte()?),
@@ -100,25 +97,13 @@ impl Instruction {
         }
 
         let tail = reader.at;
-        let store = opcode
-            .stores()
-            .then(|| reader.byte().map(Variable))
-            .transpose()?;
+        let store = opcode.stores().then(|| reader.byte().map(Variable)).transpose()?;
         let branch = opcode.branches().then(|| reader.branch()).transpose()?;
         let next = match opcode.has_text() {
             true => text::end_of(memory, tail).ok_or(DecodeError::Truncated)?,
             false => reader.at,
         };
-        Ok(Instruction {
-            address,
-            opcode,
-            operands,
-            operand_count,
-            tail,
-            store,
-            branch,
-            next,
-        })
+        Ok(Instruction { address, opcode, operands, operand_count, tail, store, branch, next })
     }
 
     pub fn operands(&self) -> &[Operand] {
@@ -127,9 +112,7 @@ impl Instruction {
 
     /// Where a `jump` with a constant offset leads.
     pub fn jump_target(&self) -> Option<usize> {
-        let offset = self.operands[0]
-            .constant()
-            .filter(|_| self.opcode == Opcode::Jump)?;
+        let offset = self.operands[0].constant().filter(|_| self.opcode == Opcode::Jump)?;
         offset_target(self.next, offset as i16)
     }
 
@@ -155,12 +138,7 @@ impl Instruction {
             };
             write!(f, " {shown}")?;
         }
-        if let Some(text) = self
-            .opcode
-            .has_text()
-            .then(|| names.text(self.tail))
-            .flatten()
-        {
+        if let Some(text) = self.opcode.has_text().then(|| names.text(self.tail)).flatten() {
             write!(f, " {text:?}")?;
         }
         if let Some(store) = self.store {
@@ -183,9 +161,7 @@ impl Instruction {
             (PrintPaddr, 0) => names.string(value).map(|text| format!("{text:?}")),
             (Jin | InsertObj, _)
             | (TestAttr | SetAttr | ClearAttr | GetProp | GetPropAddr | GetNextProp, 0)
-            | (PutProp | GetSibling | GetChild | GetParent | RemoveObj | PrintObj, 0) => {
-                names.object(value)
-            }
+            | (PutProp | GetSibling | GetChild | GetParent | RemoveObj | PrintObj, 0) => names.object(value),
             _ => None,
         };
         name.unwrap_or_else(|| match value as i16 {
@@ -256,17 +232,13 @@ pub fn encode(opcode: Opcode, operands: &[Operand], out: &mut Vec<u8>) {
 /// The byte of a short branch, if the offset fits. An offset is the distance from the end of the
 /// instruction to the target, plus 2; the offsets 0 and 1 return false and true.
 pub fn short_branch(when: bool, offset: i32) -> Option<u8> {
-    (0..64)
-        .contains(&offset)
-        .then(|| u8::from(when) << 7 | 0x40 | offset as u8)
+    (0..64).contains(&offset).then(|| u8::from(when) << 7 | 0x40 | offset as u8)
 }
 
 /// The bytes of a long branch, if the offset fits.
 pub fn long_branch(when: bool, offset: i32) -> Option<[u8; 2]> {
     let word = u16::from(when) << 15 | (offset as u16 & 0x3fff);
-    (-0x2000..0x2000)
-        .contains(&offset)
-        .then_some(word.to_be_bytes())
+    (-0x2000..0x2000).contains(&offset).then_some(word.to_be_bytes())
 }
 
 /// Where an offset leads from the instruction that ends at `next`.
@@ -277,10 +249,7 @@ pub fn offset_target(next: usize, offset: i16) -> Option<usize> {
 impl Branch {
     /// Reads the branch at `address`, and gives the address after it.
     pub fn decode(memory: &[u8], address: usize) -> Result<(Branch, usize), DecodeError> {
-        let mut reader = Reader {
-            memory,
-            at: address,
-        };
+        let mut reader = Reader { memory, at: address };
         Ok((reader.branch()?, reader.at))
     }
 }
@@ -384,9 +353,6 @@ impl Reader<'_> {
             0 | 1 => Target::Return(offset == 1),
             _ => Target::Address(offset_target(self.at, offset).ok_or(DecodeError::BranchOutside)?),
         };
-        Ok(Branch {
-            when: first & 0x80 != 0,
-            target,
-        })
+        Ok(Branch { when: first & 0x80 != 0, target })
     }
 }

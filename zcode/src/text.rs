@@ -20,8 +20,7 @@ const VERSION_1_PUNCTUATION: &[u8; 26] = b" 0123456789.,!?_#'\"/\\<-:()";
 const ESCAPE_PLACE: usize = 52;
 
 /// The standard Unicode table.
-pub const DEFAULT_EXTRAS: &str =
-    "äöüÄÖÜß»«ëïÿËÏáéíóúýÁÉÍÓÚÝàèìòùÀÈÌÒÙâêîôûÂÊÎÔÛåÅøØãñõÃÑÕæÆçÇþðÞÐ£œŒ¡¿";
+pub const DEFAULT_EXTRAS: &str = "äöüÄÖÜß»«ëïÿËÏáéíóúýÁÉÍÓÚÝàèìòùÀÈÌÒÙâêîôûÂÊÎÔÛåÅøØãñõÃÑÕæÆçÇþðÞÐ£œŒ¡¿";
 
 const PAD: u8 = 5;
 
@@ -49,11 +48,7 @@ impl Codec {
             alphabets[ESCAPE_PLACE..].copy_from_slice(VERSION_1_PUNCTUATION);
         }
         let extras = DEFAULT_EXTRAS.chars().collect();
-        Codec {
-            version,
-            alphabets,
-            extras,
-        }
+        Codec { version, alphabets, extras }
     }
 
     /// The codec that a story's header describes, unless its tables lie outside the story.
@@ -116,10 +111,7 @@ impl Codec {
         match zscii {
             13 => Some('\n'),
             32..=126 => Some(char::from(zscii as u8)),
-            _ => self
-                .extras
-                .get(usize::from(zscii.checked_sub(FIRST_EXTRA.into())?))
-                .copied(),
+            _ => self.extras.get(usize::from(zscii.checked_sub(FIRST_EXTRA.into())?)).copied(),
         }
     }
 
@@ -164,9 +156,7 @@ impl Codec {
             // 3.7.1: the oldest versions lock the shift before two characters of one alphabet.
             let (alphabet, zchar) = self.spell(code);
             if alphabet != locked {
-                let lock = zscii
-                    .get(index + 1)
-                    .is_some_and(|&next| self.spell(next).0 == alphabet);
+                let lock = zscii.get(index + 1).is_some_and(|&next| self.spell(next).0 == alphabet);
                 zchars.push((alphabet + 3 - locked) % 3 + if lock { 3 } else { 1 });
                 locked = if lock { alphabet } else { locked };
             }
@@ -177,12 +167,7 @@ impl Codec {
     }
 
     /// Appends the ZSCII codes of the text at `address`, and gives the address after it.
-    pub fn decode(
-        &self,
-        memory: &[u8],
-        address: usize,
-        out: &mut Vec<u16>,
-    ) -> Result<usize, TextError> {
+    pub fn decode(&self, memory: &[u8], address: usize, out: &mut Vec<u16>) -> Result<usize, TextError> {
         self.decode_nested(memory, address, out, false)
     }
 
@@ -191,9 +176,7 @@ impl Codec {
         let mut codes = Vec::new();
         self.decode(memory, address, &mut codes)?;
         let printed = codes.into_iter().filter(|&code| code != 0);
-        Ok(printed
-            .map(|code| self.character(code).unwrap_or('?'))
-            .collect())
+        Ok(printed.map(|code| self.character(code).unwrap_or('?')).collect())
     }
 
     fn decode_nested(
@@ -282,17 +265,12 @@ pub fn pack(zchars: &[u8]) -> Vec<u8> {
         let end = u16::from(index + 1 == words) << 15;
         end | zchar(3 * index) << 10 | zchar(3 * index + 1) << 5 | zchar(3 * index + 2)
     };
-    (0..words)
-        .flat_map(|index| word(index).to_be_bytes())
-        .collect()
+    (0..words).flat_map(|index| word(index).to_be_bytes()).collect()
 }
 
 /// The address after the text at `address`.
 pub fn end_of(memory: &[u8], address: usize) -> Option<usize> {
-    let last = memory
-        .get(address..)?
-        .chunks_exact(2)
-        .position(|word| word[0] & 0x80 != 0)?;
+    let last = memory.get(address..)?.chunks_exact(2).position(|word| word[0] & 0x80 != 0)?;
     Some(address + 2 * last + 2)
 }
 

@@ -6,16 +6,9 @@ use zlisp_zcode::{Instruction, Opcode, Operand, Variable, header, put_word};
 
 #[test]
 fn every_opcode_decodes_as_it_was_encoded() {
-    let kinds = [
-        Operand::Large(0x1234),
-        Operand::Small(7),
-        Operand::Variable(Variable(3)),
-    ];
+    let kinds = [Operand::Large(0x1234), Operand::Small(7), Operand::Variable(Variable(3))];
     for opcode in Opcode::all() {
-        for (count, mix) in opcode
-            .operands()
-            .flat_map(|n| (0..9).map(move |mix| (n, mix)))
-        {
+        for (count, mix) in opcode.operands().flat_map(|n| (0..9).map(move |mix| (n, mix))) {
             let operands: Vec<_> = (0..count).map(|i| kinds[(mix / 3 + i * mix) % 3]).collect();
             let mut bytes = Vec::new();
             encode(opcode, &operands, &mut bytes);
@@ -26,10 +19,7 @@ fn every_opcode_decodes_as_it_was_encoded() {
             }
             for version in opcode.versions() {
                 let read = Instruction::decode(&bytes, 0, version).unwrap();
-                assert_eq!(
-                    (read.opcode, read.operands(), read.next),
-                    (opcode, &operands[..], bytes.len())
-                );
+                assert_eq!((read.opcode, read.operands(), read.next), (opcode, &operands[..], bytes.len()));
                 assert!(Instruction::decode(&bytes[..bytes.len() - 1], 0, version).is_err());
             }
         }
@@ -51,10 +41,7 @@ fn instructions_display() {
     assert_eq!(shown(&[0x6e, 0x83, 0x10]), "insert_obj g73 g00");
     assert_eq!(shown(&[0x95, 2]), "inc local1");
     let [high, low] = long_branch(false, -3).unwrap();
-    assert_eq!(
-        shown(&[0xa2, 0, 1, high, low]),
-        "get_child sp -> local0 ?~0000"
-    );
+    assert_eq!(shown(&[0xa2, 0, 1, high, low]), "get_child sp -> local0 ?~0000");
 }
 
 #[test]
@@ -71,19 +58,10 @@ fn text_survives_every_version() {
 
 #[test]
 fn dictionary_keys_are_cut_and_padded() {
-    assert_eq!(
-        Codec::new(5).dictionary_key(b"i"),
-        [0x38, 0xa5, 0x14, 0xa5, 0x94, 0xa5]
-    );
+    assert_eq!(Codec::new(5).dictionary_key(b"i"), [0x38, 0xa5, 0x14, 0xa5, 0x94, 0xa5]);
     let old = Codec::new(3);
-    assert_eq!(
-        old.dictionary_key(b"lanterns"),
-        old.dictionary_key(b"lanter")
-    );
-    assert_eq!(
-        Codec::new(2).dictionary_key(b"a12b"),
-        text::pack(&[6, 5, 9, 10, 2, 7])
-    );
+    assert_eq!(old.dictionary_key(b"lanterns"), old.dictionary_key(b"lanter"));
+    assert_eq!(Codec::new(2).dictionary_key(b"a12b"), text::pack(&[6, 5, 9, 10, 2, 7]));
 }
 
 #[test]
@@ -97,10 +75,7 @@ fn abbreviations_expand_but_do_not_nest() {
     memory.extend(text::pack(&text::abbreviation_zchars(0)));
     memory.extend(text::pack(&text::abbreviation_zchars(1)));
     assert_eq!(codec.string_at(&memory, 0x46).unwrap(), "the");
-    assert_eq!(
-        codec.string_at(&memory, 0x48),
-        Err(TextError::NestedAbbreviation)
-    );
+    assert_eq!(codec.string_at(&memory, 0x48), Err(TextError::NestedAbbreviation));
 }
 
 #[test]
@@ -110,10 +85,7 @@ fn property_headers_hold_every_length() {
             let mut bytes = Vec::new();
             layout.write_property_header(31, length, &mut bytes);
             let read = layout.property_at(&bytes, 0).unwrap();
-            assert_eq!(
-                (read.number, read.length, read.address),
-                (31, length, bytes.len())
-            );
+            assert_eq!((read.number, read.length, read.address), (31, length, bytes.len()));
             assert_eq!(layout.property_length(bytes[bytes.len() - 1]), length);
         }
     }

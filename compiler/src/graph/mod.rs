@@ -5,7 +5,13 @@
 //! holds anything at all: state machines have such paths, though no run takes them. So a
 //! variable's only definition need not dominate its uses.
 
+mod access;
+mod flow;
 mod generic;
+mod liveness;
+mod reach;
+mod text;
+mod verify;
 
 use std::rc::Rc;
 
@@ -13,7 +19,12 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 use smallvec::SmallVec;
 use zlisp_zcode::Opcode;
 
+pub(crate) use self::flow::Predecessors;
 pub(crate) use self::generic::{Generic, Literal};
+pub(crate) use self::liveness::Liveness;
+pub(crate) use self::reach::Reach;
+pub(crate) use self::text::{function_text, program_text};
+pub(crate) use self::verify::verify;
 use crate::options::Options;
 use crate::source::Span;
 pub(crate) use crate::tree::{FieldId, FlagId, GlobalId, Name, ObjectId, TableId, Width};

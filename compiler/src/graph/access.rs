@@ -1,0 +1,110 @@
+//! What each part of the graph reads and writes.
+
+use super::{Block, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Test, Var};
+
+impl Instruction {
+    pub fn new(dest: Option<Place>, op: Op, args: &[Operand], origin: OriginId) -> Self {
+        Self { dest, op, args: args.into(), origin }
+    }
+
+    pub fn dest_var(&self) -> Option<Var> {
+        self.dest?.var()
+    }
+}
+
+impl Exit {
+    /// Where a branching opcode stores its result.
+    pub fn dest(&self) -> Option<Place> {
+        match self {
+            Self::Branch { test: Test::Machine(_, dest), .. } => *dest,
+            _ => None,
+        }
+    }
+
+    pub fn dest_mut(&mut self) -> Option<&mut Place> {
+        match self {
+            Self::Branch { test: Test::Machine(_, dest), .. } => dest.as_mut(),
+            _ => None,
+        }
+    }
+}
+
+impl Block {
+    /// Every operand, the exit's included.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.instructions.iter().flat_map(|instruction| &instruction.args).chain(self.exit.args())
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        self.instructions.iter_mut().flat_map(|instruction| &mut instruction.args).chain(self.exit.args_mut())
+    }
+
+    /// Every place that is written, the exit's included.
+    pub fn dests(&self) -> impl Iterator<Item = Place> {
+        self.instructions.iter().filter_map(|instruction| instruction.dest).chain(self.exit.dest())
+    }
+
+    pub fn dests_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        self.instructions
+            .iter_mut()
+            .filter_map(|instruction| instruction.dest.as_mut())
+            .chain(self.exit.dest_mut())
+    }
+
+    /// Replaces each variable that the block reads or writes.
+    pub fn rename_vars(&mut self, mut rename: impl FnMut(Var) -> Var) {
+        for operand in self.operands_mut() {
+            if let Operand::Var(var) = operand {
+                *var = rename(*var);
+            }
+        }
+        for place in self.dests_mut() {
+            if let Place::Var(var) = place {
+                *var = rename(*var);
+            }
+        }
+    }
+}
+
+impl Function {
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+}
+
+impl Place {
+    pub fn var(self) -> Option<Var> {
+        Operand::from(self).var()
+    }
+}
+
+impl Operand {
+    pub fn var(self) -> Option<Var> {
+        match self {
+            Self::Var(var) => Some(var),
+            _ => None,
+        }
+    }
+
+    pub fn place(self) -> Option<Place> {
+        match self {
+            Self::Var(var) => Some(Place::Var(var)),
+            Self::Global(global) => Some(Place::Global(global)),
+            Self::Const(_) => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<Const> {
+        match self {
+            Self::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    pub fn as_number(self) -> Option<i16> {
+        match self {
+            Self::Const(Const::Number(number)) => Some(number),
+            _ => None,
+        }
+    }
+}

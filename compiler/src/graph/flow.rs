@@ -1,0 +1,72 @@
+//! The shape of a function's graph: edges, order and reach.
+
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use super::{BlockId, Function};
+
+/// A block appears once for each edge from it.
+pub(crate) type Predecessors = IndexVec<BlockId, SmallVec<[BlockId; 4]>>;
+
+impl Function {
+    /// Counts edges from unreachable blocks too, but not the call's edge to the entry.
+    pub fn predecessors(&self) -> Predecessors {
+        let mut predecessors: Predecessors = index_vec![SmallVec::new(); self.blocks.len()];
+        for (id, block) in self.blocks.iter_enumerated() {
+            for successor in block.exit.successors() {
+                predecessors[successor].push(id);
+            }
+        }
+        predecessors
+    }
+
+    /// The reachable blocks, each before its successors except along the back edge of a loop.
+    pub fn reverse_post_order(&self) -> Vec<BlockId> {
+        let mut order = Vec::with_capacity(self.blocks.len());
+        let mut seen = index_vec![false; self.blocks.len()];
+        seen[Self::ENTRY] = true;
+        let mut path = vec![(Self::ENTRY, self.blocks[Self::ENTRY].exit.successors())];
+        while let Some((block, remaining)) = path.last_mut() {
+            match remaining.pop() {
+                Some(next) if seen[next] => {}
+                Some(next) => {
+                    seen[next] = true;
+                    path.push((next, self.blocks[next].exit.successors()));
+                }
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// Renumbers the blocks that are left, keeping their order. True if any was dropped.
+    pub fn drop_unreachable_blocks(&mut self) -> bool {
+        let mut kept = self.reverse_post_order();
+        if kept.len() == self.blocks.len() {
+            return false;
+        }
+        kept.sort_unstable();
+        self.reorder_blocks(&kept);
+        true
+    }
+
+    /// Keeps only these blocks, in this order. They must include all their own successors, and the
+    /// first becomes the entry.
+    pub fn reorder_blocks(&mut self, order: &[BlockId]) {
+        let mut old: IndexVec<BlockId, _> = std::mem::take(&mut self.blocks).into_iter().map(Some).collect();
+        let mut renumbered = index_vec![Self::ENTRY; old.len()];
+        self.blocks.reserve(order.len());
+        for &id in order {
+            renumbered[id] = self.blocks.push(old[id].take().expect("a block is listed once"));
+        }
+        for block in &mut self.blocks {
+            for successor in block.exit.successors_mut() {
+                *successor = renumbered[*successor];
+            }
+        }
+    }
+}
