@@ -1,6 +1,9 @@
 //! The one shape of every error and warning.
 
-use crate::source::Span;
+use codespan_reporting::diagnostic as report;
+use codespan_reporting::term::{self, termcolor};
+
+use crate::source::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -20,6 +23,31 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// The message with the source lines that it points at, in ANSI colours if `coloured`.
+    pub fn render(&self, sources: &Sources, coloured: bool) -> String {
+        let severity = match self.severity {
+            Severity::Error => report::Severity::Error,
+            Severity::Warning => report::Severity::Warning,
+        };
+        let labels = self.labels.iter().enumerate().map(|(index, (span, text))| {
+            let style = if index == 0 { report::LabelStyle::Primary } else { report::LabelStyle::Secondary };
+            report::Label::new(style, span.file, span.range()).with_message(text)
+        });
+        let report = report::Diagnostic::new(severity)
+            .with_message(&self.message)
+            .with_labels(labels.collect())
+            .with_notes(self.notes.clone());
+        let mut buffer = if coloured { termcolor::Buffer::ansi() } else { termcolor::Buffer::no_color() };
+        match term::emit_to_write_style(&mut buffer, &term::Config::default(), sources, &report) {
+            Ok(()) => String::from_utf8_lossy(buffer.as_slice()).into_owned(),
+            Err(_) => format!("{}\n", self.message),
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub(crate) fn error(message: impl Into<String>) -> Self {
         Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), notes: Vec::new() }
     }

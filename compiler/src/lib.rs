@@ -3,6 +3,7 @@
 
 pub mod debug_map;
 mod diagnostic;
+mod expand;
 mod graph;
 mod link;
 mod optimise;
@@ -14,4 +15,4 @@ pub use debug_map::DebugMap;
 pub use diagnostic::{Diagnostic, Severity};
 pub use link::Story;
 pub use options::{Options, Target};
-pub use source::{FileId, Span};
+pub use source::{FileId, Loader, Sources, Span};
