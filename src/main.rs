@@ -1,1 +1,47 @@
-fn main() {}
+//! The `zlisp` command. Each subcommand is a module of `commands`.
+
+mod commands;
+mod play;
+mod playable;
+mod runner;
+mod symbols;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a source, a story file or a Blorb
+    Run(commands::run::Args),
+    /// List a story's instructions
+    Disasm(commands::disasm::Args),
+    /// Show a story's objects
+    Tree(commands::tree::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => commands::run::run(&args),
+        Command::Disasm(args) => commands::disasm::run(&args),
+        Command::Tree(args) => commands::tree::run(&args),
+    };
+    outcome.unwrap_or_else(|error| report(&error))
+}
+
+fn report(error: &anyhow::Error) -> ExitCode {
+    // A reader such as `head` has seen all that it wants.
+    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    anstream::eprintln!("\x1b[1;31merror\x1b[0m: {error:#}");
+    ExitCode::FAILURE
+}

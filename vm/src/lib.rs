@@ -1,1 +1,53 @@
-//! The Z-machine interpreter of zlisp.
+//! The Z-machine interpreter of zlisp: Standard 1.1, for versions 1 to 5, 7 and 8.
+//!
+//! A [`Machine`] touches no file, clock or terminal. It runs until it needs something and says
+//! what, as a [`Stop`]; the host answers and runs it again.
+//!
+//! ```no_run
+//! use zlisp_vm::{Machine, Options, Stop, Story};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let story = Story::load(&std::fs::read("adventure.z5")?)?;
+//! let mut machine = Machine::new(&story, Options::default());
+//! if let Stop::Line(_) = machine.run(1_000_000)? {
+//!     machine.enter_line("look");
+//!     machine.run(1_000_000)?;
+//! }
+//! print!("{}", machine.take_text());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Code is decoded once, when first reached (`code`). The common opcodes run in one tight loop
+//! over the registers, the stack and memory (`execute`, `cpu`), which hands the rest to `rare`.
+
+mod code;
+mod cpu;
+mod execute;
+mod fault;
+mod files;
+mod iff;
+mod input;
+mod inspect;
+mod machine;
+mod objects;
+mod output;
+mod quetzal;
+mod random;
+mod rare;
+mod screen;
+mod state;
+mod story;
+mod style;
+
+pub use fault::{Fault, FaultKind};
+pub use files::{FileKind, FileRequest};
+pub use input::{Key, LineRequest};
+pub use inspect::CallFrame;
+pub use machine::{Machine, Options, Stop};
+pub use output::Output;
+pub use quetzal::RestoreError;
+pub use screen::{Cell, Screen};
+pub use state::Snapshot;
+pub use story::{LoadError, Story};
+pub use style::{Colour, Style};

@@ -1,0 +1,5 @@
+//! One module for each subcommand, with its `Args` and its `run`.
+
+pub mod disasm;
+pub mod run;
+pub mod tree;

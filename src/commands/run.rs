@@ -1,0 +1,40 @@
+//! `zlisp run`: plays a story in the terminal, or through a pipe.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use zlisp_vm::Options;
+
+use crate::play::{self, Pipe};
+use crate::playable::Playable;
+use crate::runner::Runner;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .zl source, a story file or a Blorb
+    file: PathBuf,
+    /// Draw the same random numbers each time
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// List each instruction on standard error as it runs
+    #[arg(long)]
+    trace: bool,
+    /// Write the instruction count to standard error at the end
+    #[arg(long)]
+    stats: bool,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let playable = Playable::open(&args.file)?;
+    let mut options = Options::default();
+    options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+    let mut runner = Runner::new(&playable, options);
+    runner.trace = args.trace;
+    let outcome = play::play(&mut runner, &mut Pipe::new(), &args.file);
+    if args.stats {
+        eprintln!("instructions: {}", runner.machine.instructions());
+    }
+    outcome.map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,217 @@
+//! The files that a story asks for: saved games, transcripts and lists of commands.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use zlisp_vm::{FileKind, FileRequest, Key, Machine, Output};
+
+use super::{Player, Reply};
+
+pub struct Files {
+    /// The story's file name without its folder, from which other names are suggested.
+    stem: PathBuf,
+    last_save: PathBuf,
+    transcript: Option<File>,
+    recording: Option<File>,
+    /// The story cannot be told that recording failed, so it must not be tried for each command.
+    recording_failed: bool,
+    replay: VecDeque<String>,
+}
+
+impl Files {
+    pub fn new(story: &Path) -> Files {
+        let stem = PathBuf::from(story.file_name().unwrap_or_default());
+        Files {
+            last_save: stem.with_extension("qzl"),
+            stem,
+            transcript: None,
+            recording: None,
+            recording_failed: false,
+            replay: VecDeque::new(),
+        }
+    }
+
+    /// Sends output to its file, or else to the player.
+    pub fn route(
+        &mut self,
+        output: Output,
+        machine: &mut Machine,
+        player: &mut dyn Player,
+    ) -> io::Result<()> {
+        match output {
+            Output::Transcript(text) => {
+                if self.transcript.is_none() && machine.is_transcribing() {
+                    let suggestion = self.stem.with_extension("txt");
+                    self.transcript = open_log("Write the transcript to", &suggestion, machine, player)?;
+                }
+                if !append(&mut self.transcript, &text, player)? {
+                    machine.set_transcript(false);
+                }
+            }
+            Output::Record(_) if self.recording_failed => {}
+            Output::Record(line) => {
+                if self.recording.is_none() {
+                    let suggestion = self.stem.with_extension("rec");
+                    self.recording = open_log("Record commands in", &suggestion, machine, player)?;
+                }
+                self.recording_failed = !append(&mut self.recording, &line, player)?;
+            }
+            Output::Replay(false) => self.replay.clear(),
+            Output::Replay(true) => {
+                let suggestion = self.stem.with_extension("rec");
+                let Some(path) = choose("Take commands from", &suggestion, machine, player)? else {
+                    return Ok(());
+                };
+                match fs::read_to_string(&path) {
+                    Ok(text) => {
+                        let lines = text.trim_start_matches('\u{feff}').lines();
+                        self.replay = lines.map(str::to_owned).collect();
+                    }
+                    Err(error) => player.remark(&format!("Cannot read {}: {error}", path.display()))?,
+                }
+            }
+            output => player.show(output)?,
+        }
+        Ok(())
+    }
+
+    pub fn replay_line(&mut self) -> Option<Reply> {
+        self.next_command().map(|(line, key)| Reply::Line(line, key))
+    }
+
+    pub fn replay_key(&mut self) -> Option<Reply> {
+        let (line, key) = self.next_command()?;
+        Some(Reply::Key(line.chars().next().map_or(key, Key::Character)))
+    }
+
+    pub fn save(
+        &mut self,
+        request: &FileRequest,
+        data: &[u8],
+        machine: &mut Machine,
+        player: &mut dyn Player,
+    ) -> io::Result<()> {
+        let mut written = false;
+        if let Some(path) = self.path_for("Save to", request, machine, player)? {
+            let outcome = match request.kind {
+                FileKind::Game if holds_other_data(&path) => {
+                    Err(io::Error::other("it exists, and is not a saved game"))
+                }
+                _ => replace(&path, data),
+            };
+            match outcome {
+                Ok(()) => written = true,
+                Err(error) => player.remark(&format!("Cannot save to {}: {error}", path.display()))?,
+            }
+        }
+        machine.finish_save(written);
+        Ok(())
+    }
+
+    pub fn restore(
+        &mut self,
+        request: &FileRequest,
+        machine: &mut Machine,
+        player: &mut dyn Player,
+    ) -> io::Result<()> {
+        let path = self.path_for("Restore from", request, machine, player)?;
+        let file = path.as_ref().map(fs::read).transpose();
+        let restored = machine.finish_restore(file.as_ref().ok().and_then(Option::as_deref));
+        let problem = match (file, restored) {
+            // A story may look for its own file without troubling the player (7.6.4).
+            (Err(error), _) if !request.prompt && error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            (Err(error), _) => error.to_string(),
+            (_, Err(error)) => error.to_string(),
+            _ => return Ok(()),
+        };
+        player.remark(&format!("Cannot restore {}: {problem}", path.unwrap_or_default().display()))
+    }
+
+    fn path_for(
+        &mut self,
+        action: &str,
+        request: &FileRequest,
+        machine: &mut Machine,
+        player: &mut dyn Player,
+    ) -> io::Result<Option<PathBuf>> {
+        let suggestion = match (&request.name, request.kind) {
+            (Some(name), _) if !request.prompt => return Ok(Some(name.into())),
+            (Some(name), _) => name.into(),
+            (None, FileKind::Game) => self.last_save.clone(),
+            (None, FileKind::Table) => self.stem.with_extension("aux"),
+        };
+        let path = choose(action, &suggestion, machine, player)?;
+        if let (Some(path), FileKind::Game) = (&path, request.kind) {
+            self.last_save.clone_from(path);
+        }
+        Ok(path)
+    }
+
+    /// A line, and the key that ended it: Enter, unless its code follows in brackets.
+    fn next_command(&mut self) -> Option<(String, Key)> {
+        let line = self.replay.pop_front()?;
+        let coded = line.strip_suffix(']').and_then(|rest| {
+            let (text, code) = rest.rsplit_once('[')?;
+            Some((text.to_owned(), Key::with_code(code.parse().ok()?)?))
+        });
+        Some(coded.unwrap_or((line, Key::Enter)))
+    }
+}
+
+fn choose(
+    action: &str,
+    suggestion: &Path,
+    machine: &mut Machine,
+    player: &mut dyn Player,
+) -> io::Result<Option<PathBuf>> {
+    let answer = player.ask(machine, &format!("{action} [{}]: ", suggestion.display()))?;
+    Ok(answer.map(|answer| match answer.trim() {
+        "" => suggestion.to_owned(),
+        name => name.into(),
+    }))
+}
+
+fn open_log(
+    action: &str,
+    suggestion: &Path,
+    machine: &mut Machine,
+    player: &mut dyn Player,
+) -> io::Result<Option<File>> {
+    let Some(path) = choose(action, suggestion, machine, player)? else { return Ok(None) };
+    match File::options().create(true).append(true).open(&path) {
+        Ok(file) => Ok(Some(file)),
+        Err(error) => player.remark(&format!("Cannot write {}: {error}", path.display())).map(|()| None),
+    }
+}
+
+/// Gives false if the log is not open, or has just failed and been closed.
+fn append(log: &mut Option<File>, text: &str, player: &mut dyn Player) -> io::Result<bool> {
+    if let Some(Err(error)) = log.as_mut().map(|file| file.write_all(text.as_bytes())) {
+        *log = None;
+        player.remark(&format!("Cannot go on writing the file: {error}"))?;
+    }
+    Ok(log.is_some())
+}
+
+/// A slip of the fingers must not put a saved game in place of a story or its source.
+fn holds_other_data(path: &Path) -> bool {
+    path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && old.get(8..12) != Some(b"IFZS"))
+}
+
+/// Writes beside the file and then renames, so that a failure leaves the old file whole.
+fn replace(path: &Path, data: &[u8]) -> io::Result<()> {
+    if path.exists() && !path.is_file() {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let create = |name: &Path| File::create_new(name);
+    // The error would name the temporary file, which means nothing to the player.
+    let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|e| io::Error::from(e.kind()))?;
+    file.write_all(data)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

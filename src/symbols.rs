@@ -1,0 +1,65 @@
+//! Source names for the parts of a story, and instructions shown with them.
+
+use std::collections::BTreeMap;
+
+use zlisp_vm::Machine;
+use zlisp_zcode::instruction::Names;
+use zlisp_zcode::{Instruction, Variable};
+
+/// Empty for a story that comes without its source.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    /// By the byte address of the routine's header.
+    pub routines: BTreeMap<usize, String>,
+    /// Counted from 0.
+    pub globals: BTreeMap<u8, String>,
+    pub objects: BTreeMap<u16, String>,
+    pub attributes: BTreeMap<u16, String>,
+    pub properties: BTreeMap<u16, String>,
+    pub fault_routines: Option<FaultRoutines>,
+}
+
+/// A checked story reports a fault by calling `begin`, printing a message, and calling `end`.
+/// Both are the byte addresses of routines.
+#[derive(Clone, Copy, Debug)]
+pub struct FaultRoutines {
+    pub begin: usize,
+    pub end: usize,
+}
+
+impl Symbols {
+    /// A line such as `3803: insert_obj g73 g00`.
+    pub fn listing(&self, machine: &Machine, instruction: &Instruction) -> String {
+        let names = Naming { symbols: self, machine };
+        format!("{:04x}: {}", instruction.address, instruction.display(&names))
+    }
+}
+
+struct Naming<'a> {
+    symbols: &'a Symbols,
+    machine: &'a Machine,
+}
+
+impl Names for Naming<'_> {
+    fn variable(&self, variable: Variable) -> Option<String> {
+        self.symbols.globals.get(&variable.0.checked_sub(Variable::global(0).0)?).cloned()
+    }
+
+    fn routine(&self, packed: u16) -> Option<String> {
+        let address = self.machine.story().routine_address(packed);
+        let name = self.symbols.routines.get(&address).cloned();
+        (packed != 0).then(|| name.unwrap_or_else(|| format!("r{address:04x}")))
+    }
+
+    fn object(&self, object: u16) -> Option<String> {
+        self.symbols.objects.get(&object).cloned()
+    }
+
+    fn string(&self, packed: u16) -> Option<String> {
+        self.text(self.machine.story().string_address(packed))
+    }
+
+    fn text(&self, address: usize) -> Option<String> {
+        self.machine.story().codec().string_at(self.machine.memory(), address).ok()
+    }
+}

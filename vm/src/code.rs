@@ -1,0 +1,236 @@
+//! Decoded code. When the machine first reaches an address, all that can follow it within the
+//! routine is turned into [`Op`]s of one size, whose branches hold the index of their target.
+
+use std::collections::BTreeSet;
+
+use zlisp_zcode::instruction::DecodeError;
+use zlisp_zcode::{Instruction, Opcode, Operand, Target, header};
+
+use crate::Story;
+use crate::cpu::Place;
+
+#[derive(Clone)]
+pub(crate) struct Code {
+    pub ops: Vec<Op>,
+    /// The index of the op for each address of the story, or 0.
+    pub index: Vec<u32>,
+    breakpoints: BTreeSet<usize>,
+    story: Story,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Op {
+    pub action: Action,
+    /// The action that a breakpoint hides.
+    unbroken: Action,
+    pub when: bool,
+    pub count: u8,
+    pub operands: [Place; 4],
+    pub store: Place,
+    /// An index, or 0 or 1 to return that value.
+    pub target: u32,
+    pub address: u32,
+}
+
+/// The index to which a routine returns when the host or a timer called it. It is also the address
+/// of that op: one inside the header, where no code can be.
+pub(crate) const RESUME: u32 = 2;
+
+macro_rules! actions {
+    ($($opcode:ident)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum Action {
+            $($opcode,)*
+            /// `je` with other than two operands.
+            JeAny,
+            Call,
+            /// Any other instruction, valid or not: it is decoded again and run by `rare`.
+            Rare,
+            /// Not an instruction: joins ops that could not be laid side by side.
+            Link,
+            /// Not an instruction: the next two ops must be rewritten each time before they run,
+            /// because their bytes can change or an operand is known only then.
+            Rewrite,
+            Breakpoint,
+            Resume,
+        }
+
+        fn action_for(opcode: Opcode) -> Action {
+            match opcode {
+                $(Opcode::$opcode => Action::$opcode,)*
+                _ => Action::Rare,
+            }
+        }
+    };
+}
+
+actions! {
+    Je Jl Jg Jz Test Jump DecChk IncChk Inc Dec Store Load Push Pull CheckArgCount
+    Add Sub Mul Div Mod And Or LogShift ArtShift Loadw Loadb Storew Storeb
+    Ret Rtrue Rfalse RetPopped
+    Jin TestAttr SetAttr ClearAttr GetParent GetSibling GetChild InsertObj RemoveObj
+    GetProp PutProp GetPropAddr GetPropLen
+}
+
+impl Code {
+    pub fn new(story: &Story) -> Code {
+        Code {
+            ops: vec![Op::new(Action::Resume, RESUME as usize); RESUME as usize + 1],
+            // The one place beyond the story stands for every address outside it.
+            index: vec![0; story.bytes().len() + 1],
+            breakpoints: BTreeSet::new(),
+            story: story.clone(),
+        }
+    }
+
+    /// No decoded code, but the same breakpoints.
+    pub fn for_story(&self, story: &Story) -> Code {
+        Code { breakpoints: self.breakpoints.clone(), ..Code::new(story) }
+    }
+
+    pub fn find(&self, address: usize) -> Option<u32> {
+        self.index.get(address).copied().filter(|&index| index != 0)
+    }
+
+    /// The index of the op at `address`, which is decoded now if need be.
+    pub fn entry(&mut self, address: usize) -> u32 {
+        let mut unlinked = Vec::new();
+        let entry = self.decode_run(address, &mut unlinked);
+        while let Some((from, target)) = unlinked.pop() {
+            self.ops[from].target = self.decode_run(target, &mut unlinked);
+        }
+        entry
+    }
+
+    /// Fills the two ops after a [`Action::Rewrite`].
+    pub fn rewrite(&mut self, index: usize, instruction: &Instruction, first: Option<u16>) {
+        let (mut op, target) = self.translate(instruction, first);
+        op.target = target.map_or(op.target, |target| self.entry(target));
+        let mut link = Op::new(Action::Link, instruction.next);
+        link.target = self.entry(instruction.next);
+        self.ops[index + 1] = op;
+        self.ops[index + 2] = link;
+    }
+
+    pub fn has_breakpoint(&self, address: usize) -> bool {
+        self.breakpoints.contains(&address)
+    }
+
+    pub fn set_breakpoint(&mut self, address: usize, on: bool) {
+        match on {
+            true => self.breakpoints.insert(address),
+            false => self.breakpoints.remove(&address),
+        };
+        if let Some(index) = self.find(address) {
+            let op = &mut self.ops[index as usize];
+            op.action = if on { Action::Breakpoint } else { op.unbroken };
+        }
+    }
+
+    /// Decodes from `start` until the code ends or joins what is already decoded.
+    fn decode_run(&mut self, start: usize, unlinked: &mut Vec<(usize, usize)>) -> u32 {
+        let start = start.min(self.index.len() - 1);
+        if let Some(index) = self.find(start) {
+            return index;
+        }
+        let mut address = start;
+        loop {
+            let index = self.ops.len();
+            self.index[address] = index as u32;
+            let next = self.decode_one(address, unlinked);
+            if self.has_breakpoint(address) {
+                self.ops[index].action = Action::Breakpoint;
+            }
+            let Some(next) = next else { break };
+            if let Some(target) = self.find(next) {
+                self.ops.push(Op { target, ..Op::new(Action::Link, next) });
+                break;
+            }
+            address = next;
+        }
+        self.index[start]
+    }
+
+    /// Appends the op for one instruction, and gives the address that it falls through to.
+    fn decode_one(&mut self, address: usize, unlinked: &mut Vec<(usize, usize)>) -> Option<usize> {
+        let decoded = Instruction::decode(self.story.bytes(), address, self.story.version());
+        if address < self.story.dynamic_size() || decoded.as_ref().is_ok_and(has_computed_target) {
+            self.ops.extend([Op::new(Action::Rewrite, address); 3]);
+            return None;
+        }
+        match decoded {
+            Ok(instruction) => {
+                let (op, target) = self.translate(&instruction, None);
+                unlinked.extend(target.map(|target| (self.ops.len(), target)));
+                self.ops.push(op);
+                instruction.opcode.falls_through().then_some(instruction.next)
+            }
+            Err(error) => {
+                self.ops.push(Op::new(Action::Rare, address));
+                if let DecodeError::Reserved { next } = error { Some(next) } else { None }
+            }
+        }
+    }
+
+    /// An op, and the address that its target must be linked to. `first` replaces the first operand.
+    fn translate(&self, instruction: &Instruction, first: Option<u16>) -> (Op, Option<usize>) {
+        let (opcode, operands) = (instruction.opcode, instruction.operands());
+        let first = first.or_else(|| operands.first()?.constant());
+        let surplus = operands.len() > 4.min(*opcode.operands().end());
+        let action = match opcode {
+            _ if surplus && opcode.calls() => Action::Rare,
+            _ if opcode.calls() => Action::Call,
+            _ if opcode.is_indirect() && first > Some(255) => Action::Rare,
+            Opcode::Je if operands.len() != 2 => Action::JeAny,
+            _ => action_for(opcode),
+        };
+
+        let globals = self.story.address_in_header(header::GLOBALS);
+        let mut op = Op::new(action, instruction.address);
+        op.count = operands.len() as u8;
+        for (place, &operand) in op.operands.iter_mut().zip(operands) {
+            *place = Place::of_operand(operand, globals);
+        }
+        if let Some(number) = first.filter(|_| opcode.is_indirect()) {
+            op.operands[0] = Place::of_variable(number as u8, globals);
+        }
+        if let Some(variable) = instruction.store {
+            op.store = Place::of_variable(variable.0, globals);
+        }
+
+        let mut target = None;
+        if let Some(offset) = first.filter(|_| opcode == Opcode::Jump) {
+            let address = zlisp_zcode::instruction::offset_target(instruction.next, offset as i16);
+            target = Some(address.unwrap_or(usize::MAX));
+        }
+        if let Some(branch) = instruction.branch {
+            op.when = branch.when;
+            match branch.target {
+                Target::Return(value) => op.target = value.into(),
+                Target::Address(address) => target = Some(address),
+            }
+        }
+        (op, target)
+    }
+}
+
+/// Whether a variable holds the variable that it changes, or the place that it jumps to.
+pub(crate) fn has_computed_target(instruction: &Instruction) -> bool {
+    (instruction.opcode.is_indirect() || instruction.opcode == Opcode::Jump)
+        && matches!(instruction.operands()[0], Operand::Variable(_))
+}
+
+impl Op {
+    fn new(action: Action, address: usize) -> Op {
+        Op {
+            action,
+            unbroken: action,
+            when: false,
+            count: 0,
+            operands: [Place::NOWHERE; 4],
+            store: Place::NOWHERE,
+            target: 0,
+            address: address as u32,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Random numbers (section 2.4).
+
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::{Rng, SeedableRng};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Random {
+    /// Follows from the host's seed alone, so a run with a seed repeats even if the story reseeds.
+    unpredictable: Pcg32,
+    mode: Mode,
+    pub draws: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Mode {
+    Unpredictable,
+    Seeded(Pcg32),
+    /// What the Standard suggests for seeds below 1000: counting up to the seed, again and again.
+    Counting {
+        next: u32,
+        period: u32,
+    },
+}
+
+impl Random {
+    pub fn new(seed: u64) -> Random {
+        Random { unpredictable: Pcg32::seed_from_u64(seed), mode: Mode::Unpredictable, draws: 0 }
+    }
+
+    /// The `random` opcode.
+    pub fn draw(&mut self, range: i16) -> u16 {
+        let size = u32::from(range.unsigned_abs());
+        self.mode = match range {
+            1.. => return (self.next() % size + 1) as u16,
+            0 => Mode::Unpredictable,
+            -999..0 => Mode::Counting { next: 0, period: size },
+            _ => Mode::Seeded(Pcg32::seed_from_u64(size.into())),
+        };
+        0
+    }
+
+    pub fn forget_story_seed(&mut self) {
+        self.mode = Mode::Unpredictable;
+    }
+
+    fn next(&mut self) -> u32 {
+        self.draws += 1;
+        match &mut self.mode {
+            Mode::Unpredictable => self.unpredictable.next_u32(),
+            Mode::Seeded(generator) => generator.next_u32(),
+            Mode::Counting { next, period } => std::mem::replace(next, (*next + 1) % *period),
+        }
+    }
+}
