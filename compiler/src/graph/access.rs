@@ -1,6 +1,6 @@
 //! What each part of the graph reads and writes.
 
-use super::{Block, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Test, Var};
+use super::{Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test, Var};
 
 impl Instruction {
     pub fn new(dest: Option<Place>, op: Op, args: &[Operand], origin: OriginId) -> Self {
@@ -13,6 +13,14 @@ impl Instruction {
 }
 
 impl Exit {
+    /// The target of one edge, numbered as by `successors`.
+    pub fn successor_mut(&mut self, edge: usize) -> &mut BlockId {
+        match self {
+            Self::Switch { cases, default, .. } => cases.get_mut(edge).map_or(default, |case| &mut case.1),
+            _ => self.successors_mut().swap_remove(edge),
+        }
+    }
+
     /// Where a branching opcode stores its result.
     pub fn dest(&self) -> Option<Place> {
         match self {
@@ -69,6 +77,18 @@ impl Block {
 impl Function {
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+}
+
+impl Program {
+    /// Every constant that memory starts with.
+    pub fn data(&self) -> impl Iterator<Item = Const> {
+        let globals = self.globals.iter().map(|global| global.initial);
+        let tables = self.tables.iter().flat_map(|table| &table.contents).map(|element| element.1);
+        let words = self.words.iter().flat_map(|word| &word.data).map(|element| element.1);
+        let defaults = self.fields.iter().map(|field| field.default);
+        let fields = self.fields.iter().flat_map(|field| &field.values).map(|value| value.1);
+        globals.chain(tables).chain(words).chain(defaults).chain(fields)
     }
 }
 

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::{BlockId, Function};
+use super::{Block, BlockId, Exit, Function};
 
 /// A block appears once for each edge from it.
 pub(crate) type Predecessors = IndexVec<BlockId, SmallVec<[BlockId; 4]>>;
@@ -52,6 +52,19 @@ impl Function {
         kept.sort_unstable();
         self.reorder_blocks(&kept);
         true
+    }
+
+    /// Makes a block the new entry, and has it jump to the old one.
+    pub fn prepend(&mut self, mut block: Block) {
+        let moved = self.blocks.next_idx();
+        for successor in self.blocks.iter_mut().flat_map(|block| block.exit.successors_mut()) {
+            if *successor == Self::ENTRY {
+                *successor = moved;
+            }
+        }
+        block.exit = Exit::Jump(moved);
+        let old_entry = std::mem::replace(&mut self.blocks[Self::ENTRY], block);
+        self.blocks.push(old_entry);
     }
 
     /// Keeps only these blocks, in this order. They must include all their own successors, and the

@@ -10,14 +10,7 @@ use super::{
 
 /// Checks the data and every reachable function. The error shows the function at fault.
 pub(crate) fn verify(program: &Program) -> Result<(), String> {
-    let globals = program.globals.iter().map(|global| global.initial);
-    let tables = program.tables.iter().flat_map(|table| &table.contents).map(|element| element.1);
-    let words = program.words.iter().flat_map(|word| &word.data).map(|element| element.1);
-    let defaults = program.fields.iter().map(|field| field.default);
-    let fields = program.fields.iter().flat_map(|field| &field.values).map(|value| value.1);
-    for constant in globals.chain(tables).chain(words).chain(defaults).chain(fields) {
-        check_constant(program, constant)?;
-    }
+    program.data().try_for_each(|constant| check_constant(program, constant))?;
     for field in &program.fields {
         require(field.values.is_sorted_by(|a, b| a.0 < b.0), "a field's values are out of order")?;
     }

@@ -1,12 +1,178 @@
 //! Makes the graph smaller and faster.
+//!
+//! The graph arrives naive: every iterator is inlined, every value has a temporary, and cursors
+//! are state machines. Two layers of passes take turns on it.
+//!
+//! - Within a function, `Cleaner` repeats until nothing changes: `shape` tidies the blocks,
+//!   `variables` and `dead` the values, and `propagate` and `thread` apply the `facts` that hold at
+//!   each point.
+//! - Across functions, `values` finds what is constant, `memory` and `signatures` drop what is
+//!   never read, and `inline` works up from the leaves. Only the functions that these change are
+//!   cleaned again.
+//!
+//! The last passes fit the result to the machine and share repeated code. A checked build leaves
+//! out whatever only saves bytes, and an open one whatever assumes that it is the whole program.
 
-use crate::graph::{FunctionId, Program};
+mod branches;
+mod calls;
+mod combine;
+mod cost;
+mod dead;
+mod effects;
+mod facts;
+mod fold;
+mod inline;
+mod memory;
+mod propagate;
+mod sets;
+mod shape;
+mod signatures;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod usage;
+mod values;
+mod variables;
+
+use index_vec::{IndexVec, index_vec};
+
+use self::calls::CallGraph;
+use self::effects::Effects;
+use self::inline::Inliner;
+use crate::graph::{Function, FunctionId, Program, verify};
+
+/// Each layer stops after this many rounds, so that the time stays linear in the program's size.
+const PROGRAM_ROUNDS: usize = 4;
+const FUNCTION_ROUNDS: usize = 10;
 
 pub(crate) fn optimise(program: &mut Program) {
-    program.functions.indices().for_each(|id| tidy(program, id));
+    let options = program.options;
+    let is_closed = !options.checked && !options.open;
+    let mut changes = Changes(index_vec![true; program.functions.len()]);
+    check(program, "lowering");
+    for round in 0..if options.checked { 1 } else { PROGRAM_ROUNDS } {
+        if is_closed {
+            values::fold_constants(program, &mut changes);
+            check(program, "folding constants");
+            memory::drop_unread_writes(program, &mut changes);
+        }
+        let calls = CallGraph::of(program);
+        if !options.checked && round > 0 {
+            signatures::trim(program, &calls, &mut changes);
+            check(program, "trimming signatures");
+        }
+        if !clean_and_inline(program, &calls, &mut changes) {
+            break;
+        }
+        check(program, "cleaning and inlining");
+    }
+
+    let calls = CallGraph::of(program);
+    let cleaner = Cleaner { effects: &Effects::of(program, &calls), prefer_globals: true };
+    for &id in &calls.bottom_up {
+        with_function(program, id, |program, function| cleaner.finish(program, function));
+    }
+    check(program, "finishing");
 }
 
 /// Cleans up one function, with no knowledge of the others.
 pub(crate) fn tidy(program: &mut Program, id: FunctionId) {
-    program.functions[id].drop_unreachable_blocks();
+    let cleaner = Cleaner { effects: &Effects::default(), prefer_globals: false };
+    with_function(program, id, |program, function| cleaner.clean(program, function));
+}
+
+/// The functions that have changed since they were last cleaned.
+struct Changes(IndexVec<FunctionId, bool>);
+
+impl Changes {
+    fn note(&mut self, function: FunctionId) {
+        self.0[function] = true;
+    }
+
+    fn take(&mut self, function: FunctionId) -> bool {
+        std::mem::take(&mut self.0[function])
+    }
+}
+
+/// True if any function had changed, or does now.
+fn clean_and_inline(program: &mut Program, calls: &CallGraph, changes: &mut Changes) -> bool {
+    let cleaner = Cleaner { effects: &Effects::of(program, calls), prefer_globals: false };
+    let mut inliner = Inliner::new(program, calls);
+    let mut changed = false;
+    for &id in &calls.bottom_up {
+        if changes.take(id) {
+            with_function(program, id, |program, function| cleaner.clean(program, function));
+            changed = true;
+        }
+        if inliner.inline_calls(program, id) {
+            with_function(program, id, |program, function| cleaner.clean(program, function));
+            changed = true;
+        }
+        inliner.offer(program, id);
+    }
+    changed
+}
+
+struct Cleaner<'a> {
+    effects: &'a Effects,
+    /// Set once it no longer matters whether a global is read.
+    prefer_globals: bool,
+}
+
+impl Cleaner<'_> {
+    fn clean(&self, program: &Program, function: &mut Function) {
+        let is_checked = program.options.checked;
+        self.sweep(function, is_checked);
+        for _ in 0..FUNCTION_ROUNDS {
+            let changed = propagate::propagate(program, self.effects, function)
+                || !is_checked && dead::drop_control(function, self.effects);
+            if !changed {
+                break;
+            }
+            self.sweep(function, is_checked);
+        }
+    }
+
+    /// The passes that need no facts.
+    fn sweep(&self, function: &mut Function, is_checked: bool) {
+        shape::simplify(function, is_checked);
+        for _ in 0..FUNCTION_ROUNDS {
+            variables::split(function);
+            let mut shrank = dead::drop_instructions(function, self.effects);
+            shrank |= combine::combine(function, self.prefer_globals);
+            shrank |= variables::coalesce(function);
+            if !shrank || !shape::simplify(function, is_checked) {
+                break;
+            }
+        }
+    }
+
+    fn finish(&self, program: &mut Program, function: &mut Function) {
+        let is_checked = program.options.checked;
+        if !is_checked {
+            branches::pull_tests(function);
+            propagate::sink_forest_reads(program, self.effects, function);
+            self.clean(program, function);
+            combine::join_prints(program, self.effects, function);
+            branches::join_tests(function);
+        }
+        branches::pull_tests(function);
+        shape::simplify(function, is_checked);
+    }
+}
+
+/// Lends out a function, leaving its signature in the program for recursive calls to see.
+fn with_function(program: &mut Program, id: FunctionId, work: impl FnOnce(&mut Program, &mut Function)) {
+    let blocks = std::mem::take(&mut program.functions[id].blocks);
+    let mut function = Function { blocks, ..program.functions[id].clone() };
+    work(program, &mut function);
+    program.functions[id] = function;
+}
+
+fn check(program: &Program, stage: &str) {
+    if program.options.verify
+        && let Err(fault) = verify(program)
+    {
+        panic!("the graph is broken after {stage}: {fault}");
+    }
 }

@@ -1,0 +1,149 @@
+//! Chooses which values share a variable.
+
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use super::sets::{Classes, VarSet};
+use crate::graph::{BlockId, Function, Instruction, Liveness, Op, Operand, Place, Var};
+
+/// Gives each *web* a variable of its own: two writes share one only if some read may see both.
+/// The variables are numbered afresh, parameters first.
+pub(super) fn split(function: &mut Function) {
+    let liveness = Liveness::of(function);
+    let mut webs = Classes::new(0);
+    let mut first_at_entry: IndexVec<BlockId, usize> = IndexVec::with_capacity(function.blocks.len());
+    for id in function.blocks.indices() {
+        first_at_entry.push(webs.len());
+        liveness.live_in(id).iter().for_each(|_| _ = webs.add());
+    }
+    for param in &mut function.params {
+        let position = liveness.live_in(Function::ENTRY).binary_search(param);
+        *param = Var::new(position.unwrap_or_else(|_| webs.add()));
+    }
+
+    let mut current: IndexVec<Var, usize> = index_vec![0; function.var_count];
+    for (id, block) in function.blocks.iter_mut_enumerated() {
+        for (position, &var) in liveness.live_in(id).iter().enumerate() {
+            current[var] = first_at_entry[id] + position;
+        }
+        for instruction in &mut block.instructions {
+            rename_reads(&mut instruction.args, &current);
+            rename_write(instruction.dest.as_mut(), &mut current, &mut webs);
+        }
+        rename_reads(block.exit.args_mut(), &current);
+        rename_write(block.exit.dest_mut(), &mut current, &mut webs);
+        for next in block.exit.successors() {
+            for (position, &var) in liveness.live_in(next).iter().enumerate() {
+                webs.join(current[var], first_at_entry[next] + position);
+            }
+        }
+    }
+    renumber(function, &mut webs);
+}
+
+fn rename_reads(args: &mut [Operand], current: &IndexVec<Var, usize>) {
+    for arg in args {
+        if let Operand::Var(var) = arg {
+            *var = Var::new(current[*var]);
+        }
+    }
+}
+
+fn rename_write(dest: Option<&mut Place>, current: &mut IndexVec<Var, usize>, webs: &mut Classes) {
+    if let Some(Place::Var(var)) = dest {
+        current[*var] = webs.add();
+        *var = Var::new(current[*var]);
+    }
+}
+
+/// Gives each class one variable, numbered in order of appearance.
+fn renumber(function: &mut Function, classes: &mut Classes) {
+    let mut numbers: Vec<Option<Var>> = vec![None; classes.len()];
+    let mut count = 0;
+    let mut rename = |var: Var| {
+        *numbers[classes.find(var.index())].get_or_insert_with(|| {
+            count += 1;
+            Var::new(count - 1)
+        })
+    };
+    function.params.iter_mut().for_each(|param| *param = rename(*param));
+    function.blocks.iter_mut().for_each(|block| block.rename_vars(&mut rename));
+    function.var_count = count;
+}
+
+/// Drops each copy whose two variables can be one, because neither is written while the other is
+/// still wanted. True if any was dropped.
+pub(super) fn coalesce(function: &mut Function) -> bool {
+    let copies: Vec<(Var, Var)> = function.instructions().filter_map(copied_vars).collect();
+    if copies.is_empty() {
+        return false;
+    }
+    let mut conflicts = conflicts(function, &copies);
+    let mut merged = Classes::new(function.var_count);
+    let mut changed = false;
+    // Later copies tend to be deeper in loops, so they choose first.
+    for &(dest, source) in copies.iter().rev() {
+        let (mut kept, mut other) = (merged.find(dest.index()), merged.find(source.index()));
+        if conflicts[kept].len() < conflicts[other].len() {
+            (kept, other) = (other, kept);
+        }
+        if kept == other {
+            changed = true;
+        } else if conflicts[other].iter().all(|rival| merged.find(rival.index()) != kept) {
+            merged.join(kept, other);
+            let inherited = std::mem::take(&mut conflicts[other]);
+            conflicts[kept].extend(inherited);
+            changed = true;
+        }
+    }
+    if changed {
+        renumber(function, &mut merged);
+        for block in &mut function.blocks {
+            block.instructions.retain(|it| copied_vars(it).is_none_or(|(dest, source)| dest != source));
+        }
+    }
+    changed
+}
+
+fn copied_vars(instruction: &Instruction) -> Option<(Var, Var)> {
+    matches!(instruction.op, Op::Copy).then(|| instruction.dest_var().zip(instruction.args[0].var()))?
+}
+
+/// For each variable, those that it cannot share with, among the ones that copies link it to.
+fn conflicts(function: &Function, copies: &[(Var, Var)]) -> Vec<SmallVec<[Var; 4]>> {
+    let mut linked = Classes::new(function.var_count);
+    let mut is_copied = index_vec![false; function.var_count];
+    for &(dest, source) in copies {
+        linked.join(dest.index(), source.index());
+        (is_copied[dest], is_copied[source]) = (true, true);
+    }
+    let group: IndexVec<Var, usize> = (0..function.var_count).map(|var| linked.find(var)).collect();
+
+    let mut conflicts = vec![SmallVec::new(); function.var_count];
+    let mut note_write = |written: Var, live: &[Var], source: Option<Var>| {
+        for &var in live.iter().filter(|&&var| group[var] == group[written]) {
+            if var != written && Some(var) != source {
+                conflicts[var.index()].push(written);
+                conflicts[written.index()].push(var);
+            }
+        }
+    };
+    function.params.iter().for_each(|&param| note_write(param, &function.params, None));
+
+    let liveness = Liveness::of(function);
+    let mut live = VarSet::new(function.var_count);
+    for block in &function.blocks {
+        live.clear();
+        let live_out = block.exit.successors().into_iter().flat_map(|next| liveness.live_in(next));
+        live_out.filter(|&&var| is_copied[var]).for_each(|&var| live.insert(var));
+        let steps = block.instructions.iter().map(|it| (it.dest, &it.args[..], copied_vars(it)));
+        for (dest, args, copy) in steps.chain([(block.exit.dest(), block.exit.args(), None)]).rev() {
+            if let Some(written) = dest.and_then(Place::var).filter(|&var| is_copied[var]) {
+                note_write(written, live.members(), copy.map(|copy| copy.1));
+                live.remove(written);
+            }
+            args.iter().filter_map(|arg| arg.var()).filter(|&var| is_copied[var]).for_each(|var| live.insert(var));
+        }
+    }
+    conflicts
+}
