@@ -1,6 +1,8 @@
 //! What each part of the graph reads and writes.
 
-use super::{Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test, Var};
+use super::{
+    Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test, Var,
+};
 
 impl Instruction {
     pub fn new(dest: Option<Place>, op: Op, args: &[Operand], origin: OriginId) -> Self {

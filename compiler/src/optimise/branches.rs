@@ -13,14 +13,17 @@ pub(super) fn pull_tests(function: &mut Function) {
         let (Exit::Jump(next), Some(last)) = (&block.exit, block.instructions.last()) else { continue };
         let next = &function.blocks[*next];
         if next.instructions.is_empty() && fuses(last, &next.exit) {
-            (function.blocks[id].exit, function.blocks[id].exit_origin) = (next.exit.clone(), next.exit_origin);
+            (function.blocks[id].exit, function.blocks[id].exit_origin) =
+                (next.exit.clone(), next.exit_origin);
         }
     }
 }
 
 fn fuses(instruction: &Instruction, exit: &Exit) -> bool {
     let Exit::Branch { test, args, .. } = exit else { return false };
-    let (Some(result), &[tested, bound]) = (instruction.dest.map(Operand::from), &args[..]) else { return false };
+    let (Some(result), &[tested, bound]) = (instruction.dest.map(Operand::from), &args[..]) else {
+        return false;
+    };
     let is_number = bound.as_number().is_some();
     tested == result
         && match (instruction.op, test) {
@@ -65,9 +68,12 @@ pub(super) fn join_tests(function: &mut Function) {
         let Some((value, mut cases, mut default)) = as_switch(&function.blocks[id].exit) else { continue };
         let (first, own_count) = (cases[0].0, cases.len());
         let continues = |exit: &Exit| {
-            as_switch(exit).is_some_and(|(tested, cases, _)| tested == value && are_comparable(first, cases[0].0))
+            as_switch(exit)
+                .is_some_and(|(tested, cases, _)| tested == value && are_comparable(first, cases[0].0))
         };
-        while let Some((_, more, onward)) = follower(function, default, &continues).as_ref().and_then(as_switch) {
+        while let Some((_, more, onward)) =
+            follower(function, default, &continues).as_ref().and_then(as_switch)
+        {
             cases.extend(more);
             default = onward;
         }

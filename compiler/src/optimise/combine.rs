@@ -13,7 +13,8 @@ pub(super) fn combine(function: &mut Function, prefer_globals: bool) -> bool {
     let mut changed = false;
     for block in &mut function.blocks {
         block.instructions.dedup_by(|second, first| {
-            let Some(link) = first.dest_var().filter(|&var| second.args.first() == Some(&Operand::Var(var))) else {
+            let Some(link) = first.dest_var().filter(|&var| second.args.first() == Some(&Operand::Var(var)))
+            else {
                 return false;
             };
             if usage.is_temporary(link) {
@@ -21,7 +22,8 @@ pub(super) fn combine(function: &mut Function, prefer_globals: bool) -> bool {
                 changed |= is_absorbed;
                 return is_absorbed;
             }
-            if let (true, Op::Copy, Some(global @ Place::Global(_))) = (prefer_globals, second.op, second.dest)
+            if let (true, Op::Copy, Some(global @ Place::Global(_))) =
+                (prefer_globals, second.op, second.dest)
                 && first.op != Op::Copy
                 && usage.is_written_once(link)
             {
@@ -92,7 +94,9 @@ pub(super) fn join_prints(program: &mut Program, effects: &Effects, function: &m
                 }
                 (Some(text), None) => run = Some((joined.len(), text, false)),
                 // Output may be going to a table, which a load would see.
-                (None, _) if effects.is_pure(&instruction) && !matches!(instruction.op, Op::Load(_) | Op::Call(_)) => {}
+                (None, _)
+                    if effects.is_pure(&instruction)
+                        && !matches!(instruction.op, Op::Load(_) | Op::Call(_)) => {}
                 (None, _) => finish_run(program, &mut joined, run.take()),
             }
             joined.push(instruction);

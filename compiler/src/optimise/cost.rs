@@ -78,5 +78,8 @@ fn operands(args: &[Operand]) -> usize {
 }
 
 pub(super) fn is_wide(operand: Operand) -> bool {
-    !matches!(operand, Operand::Var(_) | Operand::Global(_) | Operand::Const(Const::Number(0..=255) | Const::Char(_)))
+    !matches!(
+        operand,
+        Operand::Var(_) | Operand::Global(_) | Operand::Const(Const::Number(0..=255) | Const::Char(_))
+    )
 }

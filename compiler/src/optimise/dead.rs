@@ -43,7 +43,9 @@ pub(super) fn drop_control(function: &mut Function, effects: &Effects) -> bool {
     let Needs { vars, exits, .. } = needs;
     let mut changed = false;
     for (id, block) in function.blocks.iter_mut_enumerated() {
-        if let Some(onward) = post_dominators[id].filter(|_| !exits[id] && !matches!(block.exit, Exit::Jump(_))) {
+        if let Some(onward) =
+            post_dominators[id].filter(|_| !exits[id] && !matches!(block.exit, Exit::Jump(_)))
+        {
             block.exit = Exit::Jump(onward);
             changed = true;
         }

@@ -39,7 +39,8 @@ pub(super) enum Regions<'a> {
 impl Effects {
     pub fn of(program: &Program, calls: &CallGraph) -> Self {
         let size = Region::count(program);
-        let empty = Summary { reads: FixedBitSet::with_capacity(size), writes: FixedBitSet::with_capacity(size) };
+        let empty =
+            Summary { reads: FixedBitSet::with_capacity(size), writes: FixedBitSet::with_capacity(size) };
         let mut summaries: IndexVec<FunctionId, Summary> = index_vec![empty; program.functions.len() + 1];
         let by_value = summaries.last_idx();
         let mut callers: IndexVec<FunctionId, Vec<FunctionId>> = index_vec![Vec::new(); summaries.len()];
@@ -80,7 +81,9 @@ impl Effects {
         };
         match summary {
             None => Regions::All,
-            Some(summary) if summary.writes.is_clear() && matches!(instruction.op, Op::Call(_)) => Regions::None,
+            Some(summary) if summary.writes.is_clear() && matches!(instruction.op, Op::Call(_)) => {
+                Regions::None
+            }
             Some(summary) => Regions::Several(&summary.writes),
         }
     }
@@ -227,16 +230,23 @@ fn own_reads(op: Op) -> Regions<'static> {
 
 fn own_writes(op: Op) -> Regions<'static> {
     match op {
-        Op::Copy | Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Not | Op::Shift => {
-            Regions::None
-        }
+        Op::Copy
+        | Op::Add
+        | Op::Sub
+        | Op::Mul
+        | Op::Div
+        | Op::Rem
+        | Op::And
+        | Op::Or
+        | Op::Not
+        | Op::Shift => Regions::None,
         Op::Load(_) | Op::Len | Op::Parent | Op::Child | Op::Sibling | Op::Field(_) => Regions::None,
         Op::Move | Op::Remove => Regions::One(Region::FOREST),
         Op::SetField(field) => Regions::One(Region::field(field)),
         Op::SetFlag(flag, _) => Regions::One(Region::flag(flag)),
-        Op::Machine(Opcode::InsertObj | Opcode::RemoveObj | Opcode::PutProp | Opcode::SetAttr | Opcode::ClearAttr) => {
-            Regions::All
-        }
+        Op::Machine(
+            Opcode::InsertObj | Opcode::RemoveObj | Opcode::PutProp | Opcode::SetAttr | Opcode::ClearAttr,
+        ) => Regions::All,
         Op::Store(_) | Op::Print(_) | Op::Machine(_) => Regions::One(Region::TABLES),
         Op::Call(_) | Op::CallValue | Op::PrintText | Op::Generic(_) => Regions::All,
     }

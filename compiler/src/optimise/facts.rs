@@ -42,7 +42,8 @@ impl Facts {
         if operand.constant().is_some() {
             return operand;
         }
-        let same = self.0.iter().find(|fact| fact.terms[0] == operand && matches!(fact.relation, Relation::Same));
+        let same =
+            self.0.iter().find(|fact| fact.terms[0] == operand && matches!(fact.relation, Relation::Same));
         same.map_or(operand, |fact| fact.terms[1])
     }
 
@@ -228,7 +229,8 @@ impl Facts {
             return;
         }
         self.0.retain(|fact| !fact.reads(effects).overlaps(written));
-        let is_written = |term: &Operand| matches!(*term, Operand::Global(it) if written.contains(Region::global(it)));
+        let is_written =
+            |term: &Operand| matches!(*term, Operand::Global(it) if written.contains(Region::global(it)));
         while let Some(global) = self.0.iter().flat_map(|fact| fact.terms).find(is_written) {
             self.forget(global);
         }
@@ -253,8 +255,12 @@ impl Facts {
                 self.learn(Fact::new(Relation::NilOrChild, object, holder));
                 self.learn(Fact::nonzero(object));
             }
-            (Test::Less | Test::In, _, &[a, b]) => self.learn(Fact::new(Relation::Tested(test, outcome), a, b)),
-            (Test::Flag(_), _, &[object]) => self.learn(Fact::new(Relation::Tested(test, outcome), object, UNUSED)),
+            (Test::Less | Test::In, _, &[a, b]) => {
+                self.learn(Fact::new(Relation::Tested(test, outcome), a, b))
+            }
+            (Test::Flag(_), _, &[object]) => {
+                self.learn(Fact::new(Relation::Tested(test, outcome), object, UNUSED))
+            }
             _ => {}
         }
     }
@@ -285,9 +291,13 @@ impl Facts {
         common.0.extend(self.0[first_lost + 1..].iter().filter(|fact| other.proves(fact)));
         if generalise {
             let mut candidates: SmallVec<[Fact; 16]> = SmallVec::new();
-            candidates.extend(other.0.iter().filter(|fact| !common.0.contains(fact) && self.proves(fact)).copied());
-            for lost in self.0.iter().filter(|fact| fact.relation == Relation::Same && !common.0.contains(fact)) {
-                candidates.extend(self.facts_of_member(lost.terms[0], lost.terms[1]).filter(|it| other.proves(it)));
+            candidates
+                .extend(other.0.iter().filter(|fact| !common.0.contains(fact) && self.proves(fact)).copied());
+            for lost in
+                self.0.iter().filter(|fact| fact.relation == Relation::Same && !common.0.contains(fact))
+            {
+                candidates
+                    .extend(self.facts_of_member(lost.terms[0], lost.terms[1]).filter(|it| other.proves(it)));
             }
             candidates.into_iter().for_each(|fact| common.learn(fact));
         }
@@ -306,7 +316,8 @@ impl Facts {
     fn note_result(&mut self, op: Op, args: &[Operand]) {
         let Some([a, b]) = pair(args) else { return };
         let holder_of = |object| {
-            let fact = self.0.iter().find(|fact| fact.relation == Relation::NilOrChild && fact.terms[0] == object);
+            let fact =
+                self.0.iter().find(|fact| fact.relation == Relation::NilOrChild && fact.terms[0] == object);
             fact.map(|fact| fact.terms[1])
         };
         let family = match op {
@@ -330,7 +341,10 @@ impl Facts {
     fn note_write(&mut self, op: Op, args: &[Operand]) {
         match (op, args) {
             (Op::SetField(field), &[object, value]) => {
-                self.learn(Fact { relation: Relation::Gives(Op::Field(field)), terms: [object, UNUSED, value] });
+                self.learn(Fact {
+                    relation: Relation::Gives(Op::Field(field)),
+                    terms: [object, UNUSED, value],
+                });
             }
             (Op::SetFlag(flag, value), _) => self.assume(Test::Flag(flag), args, value),
             _ => {}
@@ -380,7 +394,8 @@ impl Facts {
 
     /// If the place leads a class, another member takes over what is known of it.
     fn forget(&mut self, place: Operand) {
-        let led = self.0.iter().position(|fact| fact.terms[1] == place && matches!(fact.relation, Relation::Same));
+        let led =
+            self.0.iter().position(|fact| fact.terms[1] == place && matches!(fact.relation, Relation::Same));
         match led {
             Some(index) => {
                 let heir = self.0.remove(index).terms[0];
@@ -422,7 +437,9 @@ impl Fact {
 
     fn is_trivial(&self) -> bool {
         match (self.relation, self.terms) {
-            (Relation::Tested(Test::Equal | Test::Less, _), [Operand::Const(_), Operand::Const(_), _]) => true,
+            (Relation::Tested(Test::Equal | Test::Less, _), [Operand::Const(_), Operand::Const(_), _]) => {
+                true
+            }
             (Relation::NilOrChild, [Operand::Const(Const::NIL), ..]) => true,
             _ => false,
         }

@@ -15,7 +15,9 @@ pub(super) fn value(program: &Program, op: Op, args: &[Operand]) -> Option<Opera
             let bytes: usize = table.contents.iter().map(|element| size(element.0)).sum();
             Some(Operand::number((bytes / size(table.width)) as i16))
         }
-        (Op::Load(width), &[Operand::Const(Const::Table(table)), index]) if !program.tables[table].writable => {
+        (Op::Load(width), &[Operand::Const(Const::Table(table)), index])
+            if !program.tables[table].writable =>
+        {
             element(&program.tables[table], width, index.as_number()?).map(Operand::Const)
         }
         (_, &[a, b]) => match (a.as_number(), b.as_number()) {
@@ -44,9 +46,9 @@ pub(super) fn arithmetic(op: Op, a: i16, b: i16) -> Option<i16> {
 
 fn identity(op: Op, a: Operand, b: Operand) -> Option<Operand> {
     match (op, b.as_number()) {
-        (Op::Add | Op::Sub | Op::Or | Op::Shift, Some(0)) | (Op::Mul | Op::Div, Some(1)) | (Op::And, Some(-1)) => {
-            Some(a)
-        }
+        (Op::Add | Op::Sub | Op::Or | Op::Shift, Some(0))
+        | (Op::Mul | Op::Div, Some(1))
+        | (Op::And, Some(-1)) => Some(a),
         (Op::Mul | Op::And, Some(0)) | (Op::Or, Some(-1)) => Some(b),
         (Op::Rem, Some(1 | -1)) => Some(Operand::NIL),
         (Op::And | Op::Or, _) if a == b => Some(a),

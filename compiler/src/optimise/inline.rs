@@ -7,7 +7,8 @@ use super::calls::{CallGraph, direct_callees, needs_own_frame};
 use super::cost;
 use super::sets::VarSet;
 use crate::graph::{
-    Block, BlockId, Exit, Function, FunctionId, Instruction, Liveness, Op, Origin, OriginId, Place, Program, Var,
+    Block, BlockId, Exit, Function, FunctionId, Instruction, Liveness, Op, Origin, OriginId, Place, Program,
+    Var,
 };
 
 /// A routine's locals. Beyond these, values must be spilled.
@@ -51,7 +52,8 @@ impl Inliner {
         {
             return;
         }
-        let is_bare_return = |block: &Block| block.instructions.is_empty() && matches!(block.exit, Exit::Return(_));
+        let is_bare_return =
+            |block: &Block| block.instructions.is_empty() && matches!(block.exit, Exit::Return(_));
         let (mut bytes, mut returns) = (0, 0);
         for block in &function.blocks {
             bytes += cost::instructions(program, &block.instructions);
@@ -59,7 +61,8 @@ impl Inliner {
                 Exit::Return(_) => returns += usize::from(!block.instructions.is_empty()),
                 ref exit => {
                     bytes += cost::exit(exit);
-                    returns += exit.successors().iter().filter(|&&it| is_bare_return(&function.blocks[it])).count();
+                    returns +=
+                        exit.successors().iter().filter(|&&it| is_bare_return(&function.blocks[it])).count();
                 }
             }
         }
@@ -70,7 +73,9 @@ impl Inliner {
     pub fn inline_calls(&mut self, program: &mut Program, id: FunctionId) -> bool {
         let sites = self.choose_sites(program, id);
         for &(block, index) in &sites {
-            let Op::Call(callee) = program.functions[id].blocks[block].instructions[index].op else { continue };
+            let Op::Call(callee) = program.functions[id].blocks[block].instructions[index].op else {
+                continue;
+            };
             let body = program.functions[callee].clone();
             self.call_counts[callee] = self.call_counts[callee].saturating_sub(1);
             if self.call_counts[callee] > 0 || !self.is_private[callee] {
@@ -87,7 +92,9 @@ impl Inliner {
         let mut sites = Vec::new();
         for (block_id, block) in function.blocks.iter_enumerated() {
             let indices = (0..block.instructions.len()).rev();
-            sites.extend(indices.filter(|&it| self.is_worthwhile(program, block, it)).map(|it| (block_id, it)));
+            sites.extend(
+                indices.filter(|&it| self.is_worthwhile(program, block, it)).map(|it| (block_id, it)),
+            );
         }
         if sites.is_empty() {
             return sites;
@@ -99,8 +106,10 @@ impl Inliner {
                 && sites.binary_search_by(|site| site.0.cmp(&block).then(index.cmp(&site.1))).is_ok()
                 && let Some(candidate) = &mut self.candidates[callee]
             {
-                let pressure = *candidate.pressure.get_or_insert_with(|| pressure(&program.functions[callee]));
-                let shared = call.args.iter().filter(|arg| arg.var().is_none_or(|var| live.contains(var))).count();
+                let pressure =
+                    *candidate.pressure.get_or_insert_with(|| pressure(&program.functions[callee]));
+                let shared =
+                    call.args.iter().filter(|arg| arg.var().is_none_or(|var| live.contains(var))).count();
                 if pressure <= shared + 1 || live.members().len() + pressure < LOCALS {
                     chosen.push((block, index));
                 }
@@ -118,7 +127,9 @@ impl Inliner {
         let extra_returns = returns.saturating_sub(1);
         let copy = match block.exit {
             Exit::Return(_) if is_last => bytes,
-            Exit::Branch { ref args, .. } if is_last && args.first().copied() == call.dest.map(Into::into) => {
+            Exit::Branch { ref args, .. }
+                if is_last && args.first().copied() == call.dest.map(Into::into) =>
+            {
                 (bytes + extra_returns).saturating_sub(if returns > 1 { 3 } else { 0 })
             }
             _ => bytes + extra_returns * if call.dest.is_some() { 3 } else { 1 },
@@ -152,7 +163,13 @@ fn pressure(function: &Function) -> usize {
     most
 }
 
-fn splice(caller: &mut Function, at: BlockId, index: usize, body: Function, origins: &mut IndexVec<OriginId, Origin>) {
+fn splice(
+    caller: &mut Function,
+    at: BlockId,
+    index: usize,
+    body: Function,
+    origins: &mut IndexVec<OriginId, Origin>,
+) {
     let (first_var, first_block) = (caller.var_count, caller.blocks.next_idx());
     let rename = |var: Var| var + first_var;
     let continuation = first_block + body.blocks.len();
@@ -162,7 +179,12 @@ fn splice(caller: &mut Function, at: BlockId, index: usize, body: Function, orig
     let after = block.instructions.split_off(index + 1);
     let call = block.instructions.pop().expect("the call is in the block");
     for (&param, &arg) in body.params.iter().zip(&call.args) {
-        block.instructions.push(Instruction::new(Some(Place::Var(rename(param))), Op::Copy, &[arg], call.origin));
+        block.instructions.push(Instruction::new(
+            Some(Place::Var(rename(param))),
+            Op::Copy,
+            &[arg],
+            call.origin,
+        ));
     }
     let exit = std::mem::replace(&mut block.exit, Exit::Jump(first_block));
     let exit_origin = std::mem::replace(&mut block.exit_origin, call.origin);
@@ -175,7 +197,8 @@ fn splice(caller: &mut Function, at: BlockId, index: usize, body: Function, orig
             *origin = rebase(*origin, call.origin, origins, &mut rebased);
         }
         if let Exit::Return(value) = block.exit {
-            let result = call.dest.map(|dest| Instruction::new(Some(dest), Op::Copy, &[value], block.exit_origin));
+            let result =
+                call.dest.map(|dest| Instruction::new(Some(dest), Op::Copy, &[value], block.exit_origin));
             block.instructions.extend(result);
             block.exit = Exit::Jump(continuation);
         }

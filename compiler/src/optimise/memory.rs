@@ -4,8 +4,8 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Changes;
 use crate::graph::{
-    Const, Exit, FieldId, FlagId, FunctionId, GlobalId, Instruction, Op, Operand, Place, Program, Reach, TableId,
-    Test,
+    Const, Exit, FieldId, FlagId, FunctionId, GlobalId, Instruction, Op, Operand, Place, Program, Reach,
+    TableId, Test,
 };
 
 pub(super) fn drop_unread_writes(program: &mut Program, changes: &mut Changes) {

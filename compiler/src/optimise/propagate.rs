@@ -48,7 +48,8 @@ pub(super) fn sink_forest_reads(program: &Program, effects: &Effects, function: 
     if !function.instructions().any(|it| matches!(it.op, Op::Child | Op::Sibling | Op::Parent)) {
         return false;
     }
-    let simplifier = Simplifier { program, effects, usage: Usage::of(function), liveness: Liveness::of(function) };
+    let simplifier =
+        Simplifier { program, effects, usage: Usage::of(function), liveness: Liveness::of(function) };
     let outcomes = simplifier.analyse(function, &function.reverse_post_order());
     let mut changed = false;
     for (block, outcome) in function.blocks.iter_mut().zip(outcomes) {
@@ -67,7 +68,12 @@ pub(super) fn sink_forest_reads(program: &Program, effects: &Effects, function: 
             && block.instructions.last().and_then(Instruction::dest_var) != Some(var)
             && let Some((op @ (Op::Child | Op::Sibling), object)) = facts.forest_step_to(tested)
         {
-            block.instructions.push(Instruction::new(Some(Place::Var(var)), op, &[object], block.exit_origin));
+            block.instructions.push(Instruction::new(
+                Some(Place::Var(var)),
+                op,
+                &[object],
+                block.exit_origin,
+            ));
             changed = true;
         }
     }
@@ -133,7 +139,8 @@ impl Simplifier<'_> {
         let mut simpler: Option<Vec<Instruction>> = None;
         for (index, original) in block.instructions.iter().enumerate() {
             let instruction = self.instruction(facts, original);
-            let is_same = instruction.as_ref().is_some_and(|it| it.op == original.op && it.args == original.args);
+            let is_same =
+                instruction.as_ref().is_some_and(|it| it.op == original.op && it.args == original.args);
             if !is_same && simpler.is_none() {
                 simpler = Some(block.instructions[..index].to_vec());
             }
@@ -145,7 +152,11 @@ impl Simplifier<'_> {
             }
         }
         let last = simpler.as_ref().unwrap_or(&block.instructions).last();
-        let exit = if last.is_some_and(ends_story_or_throws) { Exit::Unreachable } else { self.exit(facts, &block.exit) };
+        let exit = if last.is_some_and(ends_story_or_throws) {
+            Exit::Unreachable
+        } else {
+            self.exit(facts, &block.exit)
+        };
         (simpler.is_some() || exit != block.exit).then(|| Block {
             instructions: simpler.unwrap_or_else(|| block.instructions.clone()),
             exit,
@@ -183,7 +194,9 @@ impl Simplifier<'_> {
         let args = original.args.iter().zip(&known).map(|(&arg, &leader)| self.better(arg, leader)).collect();
         let mut instruction = Instruction { args, ..*original };
         let is_redundant = match (original.op, &known[..]) {
-            (Op::SetField(field), &[object, value]) => facts.result(Op::Field(field), &[object]) == Some(value),
+            (Op::SetField(field), &[object, value]) => {
+                facts.result(Op::Field(field), &[object]) == Some(value)
+            }
             (Op::SetFlag(flag, value), _) => facts.decide(Test::Flag(flag), &known) == Some(value),
             (Op::PrintText, &[Operand::NIL]) => true,
             _ => false,
@@ -234,7 +247,8 @@ impl Simplifier<'_> {
                 }
                 if *test == Test::Equal && args.len() > 2 {
                     let subject = args[0];
-                    let possible = args[1..].iter().filter(|&&it| facts.decide(Test::Equal, &[subject, it]).is_none());
+                    let possible =
+                        args[1..].iter().filter(|&&it| facts.decide(Test::Equal, &[subject, it]).is_none());
                     *args = [subject].into_iter().chain(possible.copied()).collect();
                 }
                 if let [Operand::Const(_), Operand::Var(_) | Operand::Global(_)] = args[..]

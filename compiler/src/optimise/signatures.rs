@@ -76,5 +76,6 @@ fn results_read(program: &Program, calls: &CallGraph) -> IndexVec<FunctionId, bo
 /// Whether the instruction's result is returned at once, and goes nowhere else.
 fn is_tail_call(block: &Block, index: usize) -> bool {
     let result = block.instructions.last().and_then(Instruction::dest_var);
-    index + 1 == block.instructions.len() && result.is_some_and(|var| block.exit == Exit::Return(Operand::Var(var)))
+    index + 1 == block.instructions.len()
+        && result.is_some_and(|var| block.exit == Exit::Return(Operand::Var(var)))
 }

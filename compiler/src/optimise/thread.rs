@@ -46,7 +46,8 @@ pub(super) fn thread_jumps(
         for (edge, next) in exit.successors().into_iter().enumerate() {
             if entries[next] > 1 && search.may_enter(next) {
                 let facts = simplifier.along_edge(facts, exit, edge);
-                detours.extend(search.follow(next, facts, Progress::default()).map(|detour| (id, edge, detour)));
+                detours
+                    .extend(search.follow(next, facts, Progress::default()).map(|detour| (id, edge, detour)));
             }
         }
     }
@@ -98,7 +99,8 @@ impl Search<'_> {
         !matches!(block.exit, Exit::Return(_) | Exit::Unreachable)
             && self.path.len() < MAX_BLOCKS
             && self.copied.len() + block.instructions.len() <= MAX_INSTRUCTIONS
-            && effects.map(|it| cost::instruction(self.simplifier.program, it)).sum::<usize>() <= STATE_ALLOWANCE
+            && effects.map(|it| cost::instruction(self.simplifier.program, it)).sum::<usize>()
+                <= STATE_ALLOWANCE
             && !self.path.contains(&id)
     }
 
@@ -116,9 +118,9 @@ impl Search<'_> {
         let mut is_worthwhile = false;
         match block.exit {
             Exit::Jump(next) => {
-                is_worthwhile = self.allowance(&original.exit, &facts, progress).is_some_and(|allowance| {
-                    progress.fork_bytes + self.copied_bytes(next) <= allowance
-                });
+                is_worthwhile = self
+                    .allowance(&original.exit, &facts, progress)
+                    .is_some_and(|allowance| progress.fork_bytes + self.copied_bytes(next) <= allowance);
                 if self.may_enter(next) {
                     onward.extend(self.follow(next, facts, progress).map(|detour| (0, detour)));
                 }
@@ -146,7 +148,9 @@ impl Search<'_> {
         let subject = *exit.args().first()?;
         Some(match subject {
             Operand::Var(var) if self.simplifier.usage.is_state(var) => STATE_ALLOWANCE,
-            _ if !progress.has_entered_loop && facts.leader(subject).constant().is_some() => CONSTANT_ALLOWANCE,
+            _ if !progress.has_entered_loop && facts.leader(subject).constant().is_some() => {
+                CONSTANT_ALLOWANCE
+            }
             _ => 0,
         })
     }

@@ -142,7 +142,10 @@ fn conflicts(function: &Function, copies: &[(Var, Var)]) -> Vec<SmallVec<[Var; 4
                 note_write(written, live.members(), copy.map(|copy| copy.1));
                 live.remove(written);
             }
-            args.iter().filter_map(|arg| arg.var()).filter(|&var| is_copied[var]).for_each(|var| live.insert(var));
+            args.iter()
+                .filter_map(|arg| arg.var())
+                .filter(|&var| is_copied[var])
+                .for_each(|var| live.insert(var));
         }
     }
     conflicts

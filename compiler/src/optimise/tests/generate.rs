@@ -18,10 +18,16 @@ const STATE: Var = Var::from_raw_unchecked(PLACES as u32);
 const ORIGIN: OriginId = OriginId::from_raw_unchecked(0);
 
 pub(super) fn program(seed: u64) -> Program {
-    let mut maker = Maker { random: Pcg32::seed_from_u64(seed), function: Function::new(name("f", 0), ORIGIN), id: 0 };
+    let mut maker =
+        Maker { random: Pcg32::seed_from_u64(seed), function: Function::new(name("f", 0), ORIGIN), id: 0 };
     let span = name("", 0).span;
-    let options = Options { checked: seed % 7 == 0, open: seed % 11 == 0, verify: true, ..Options::default() };
-    let global = |index| Global { name: name("g", index), initial: Const::Number(index as i16 % 4), status_slot: None };
+    let options =
+        Options { checked: seed % 7 == 0, open: seed % 11 == 0, verify: true, ..Options::default() };
+    let global = |index| Global {
+        name: name("g", index),
+        initial: Const::Number(index as i16 % 4),
+        status_slot: None,
+    };
     let table = |index| Table {
         name: name("t", index),
         width: Width::Word,
@@ -178,7 +184,12 @@ impl Maker {
                 let callee = FunctionId::new(self.id + 1 + self.below(FUNCTIONS - self.id - 1));
                 let dest = self.one_of(&[number, None]);
                 if self.below(6) == 0 {
-                    self.emit(block, dest, Op::CallValue, &[Operand::Const(Const::Function(callee)), a, object]);
+                    self.emit(
+                        block,
+                        dest,
+                        Op::CallValue,
+                        &[Operand::Const(Const::Function(callee)), a, object],
+                    );
                 } else {
                     self.emit(block, dest, Op::Call(callee), &[a, object]);
                 }
@@ -211,7 +222,12 @@ impl Maker {
         let (a, b, object, other) = (self.number(), self.number(), self.object(), self.object());
         if index + 1 == count {
             for global in 0..self.below(PLACES) {
-                self.emit(block, None, Op::Machine(Opcode::PrintNum), &[Operand::Global(GlobalId::new(global))]);
+                self.emit(
+                    block,
+                    None,
+                    Op::Machine(Opcode::PrintNum),
+                    &[Operand::Global(GlobalId::new(global))],
+                );
             }
             self.function.blocks[block].exit = Exit::Return(a);
             return;
@@ -219,7 +235,8 @@ impl Maker {
         let onward = BlockId::new(index + 1);
         let ahead = BlockId::new(index + 1 + self.below(count - index - 1));
         let anywhere = BlockId::new(self.below(count));
-        let (yes, no) = self.one_of(&[(onward, ahead), (ahead, onward), (anywhere, onward), (onward, anywhere)]);
+        let (yes, no) =
+            self.one_of(&[(onward, ahead), (ahead, onward), (anywhere, onward), (onward, anywhere)]);
         let branch = |test, args: &[Operand]| Exit::Branch { test, args: args.into(), yes, no };
         let exit = match self.below(12) {
             0 | 1 => Exit::Jump(ahead),

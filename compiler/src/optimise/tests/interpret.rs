@@ -10,7 +10,11 @@ pub(super) fn run(program: &Program, input: i16, steps: usize) -> Option<String>
     let mut machine = Machine {
         program,
         globals: program.globals.iter().map(|global| word(global.initial)).collect(),
-        tables: program.tables.iter().map(|table| table.contents.iter().map(|it| word(it.1)).collect()).collect(),
+        tables: program
+            .tables
+            .iter()
+            .map(|table| table.contents.iter().map(|it| word(it.1)).collect())
+            .collect(),
         fields: program.fields.iter().map(|field| vec![word(field.default); objects]).collect(),
         flags: vec![vec![false; objects]; program.flags.len()],
         children: vec![Vec::new(); objects],
@@ -25,7 +29,10 @@ pub(super) fn run(program: &Program, input: i16, steps: usize) -> Option<String>
         flag.holders.iter().for_each(|object| values[object.index() + 1] = true);
     }
     for (id, object) in program.objects.iter_enumerated() {
-        object.parent.into_iter().for_each(|parent| machine.children[parent.index() + 1].push(id.index() + 1));
+        object
+            .parent
+            .into_iter()
+            .for_each(|parent| machine.children[parent.index() + 1].push(id.index() + 1));
     }
     machine.call(program.main, &[])?;
     Some(machine.output)
@@ -127,7 +134,8 @@ impl Machine<'_> {
             Op::Parent => return Some(self.parent(object?) as i16),
             Op::Child => return Some(self.children[object?].first().map_or(0, |&child| child as i16)),
             Op::Sibling => {
-                let mut later = self.children[self.parent(object?)].iter().skip_while(|&&it| Some(it) != object);
+                let mut later =
+                    self.children[self.parent(object?)].iter().skip_while(|&&it| Some(it) != object);
                 return Some(later.nth(1).map_or(0, |&sibling| sibling as i16));
             }
             Op::Call(callee) => return self.call(callee, args),
@@ -141,7 +149,8 @@ impl Machine<'_> {
             Op::SetFlag(flag, value) => self.flags[flag.index()][object?] = value,
             Op::Move | Op::Remove => {
                 let (object, holder) = (object?, self.object(b));
-                let mut above = std::iter::successors(holder, |&it| Some(self.parent(it)).filter(|&it| it != 0));
+                let mut above =
+                    std::iter::successors(holder, |&it| Some(self.parent(it)).filter(|&it| it != 0));
                 if op == Op::Move && (holder.is_none() || above.any(|it| it == object)) {
                     return None;
                 }

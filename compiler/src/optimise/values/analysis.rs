@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use super::cells::{Cell, Cells};
 use super::set::Values;
 use crate::graph::{
-    BlockId, Const, Exit, FieldId, Function, FunctionId, GlobalId, Instruction, Op, Operand, Place, Program, TableId, Test, Width,
+    BlockId, Const, Exit, FieldId, Function, FunctionId, GlobalId, Instruction, Op, Operand, Place, Program,
+    TableId, Test, Width,
 };
 use crate::optimise::calls::needs_own_frame;
 use crate::optimise::fold;
@@ -105,7 +106,8 @@ impl Solver<'_> {
     }
 
     fn meet(&mut self, holder: Holder) {
-        if !matches!(holder, Holder::Constant(Const::Number(_) | Const::String(_))) && self.met.insert(holder) {
+        if !matches!(holder, Holder::Constant(Const::Number(_) | Const::String(_))) && self.met.insert(holder)
+        {
             self.to_meet.push(holder);
         }
     }
@@ -119,7 +121,9 @@ impl Solver<'_> {
                 meet(program.fields[field].default);
                 program.fields[field].values.iter().for_each(|value| meet(value.1));
             }
-            Holder::Constant(Const::Table(table)) => program.tables[table].contents.iter().for_each(|it| meet(it.1)),
+            Holder::Constant(Const::Table(table)) => {
+                program.tables[table].contents.iter().for_each(|it| meet(it.1))
+            }
             Holder::Constant(Const::Word(word)) => program.words[word].data.iter().for_each(|it| meet(it.1)),
             Holder::Constant(Const::Function(function)) => {
                 self.enter(function);
@@ -231,7 +235,8 @@ impl Solver<'_> {
     /// Does the instruction's writes, and gives what it may give.
     fn result(&mut self, function: FunctionId, instruction: &Instruction) -> Values {
         let program = self.program;
-        let arg = |index| instruction.args.get(index).map_or(Values::NONE, |&it| self.cells.operand(function, it));
+        let arg =
+            |index| instruction.args.get(index).map_or(Values::NONE, |&it| self.cells.operand(function, it));
         let (first, second, third) = (arg(0), arg(1), arg(2));
         let named_table = match instruction.args.first() {
             Some(&Operand::Const(Const::Table(table))) => Some(table),
@@ -266,7 +271,8 @@ impl Solver<'_> {
             Op::SetFlag(flag, value) => self.write(self.cells.flag(flag, value), first),
             Op::Store(width) => {
                 if let Some(table) = named_table {
-                    let is_exact = width == program.tables[table].width && (width == Width::Word || third.are_bytes());
+                    let is_exact =
+                        width == program.tables[table].width && (width == Width::Word || third.are_bytes());
                     self.write(self.cells.table(table), if is_exact { third } else { Values::ANY });
                 }
             }
@@ -281,9 +287,13 @@ fn arithmetic(op: Op, a: Values, b: Values) -> Values {
         return Values::NONE;
     }
     match (op, a.only_number(), b.only_number()) {
-        (_, Some(a), Some(b)) => fold::arithmetic(op, a, b).map_or(Values::ANY, |it| Values::of(Const::Number(it))),
+        (_, Some(a), Some(b)) => {
+            fold::arithmetic(op, a, b).map_or(Values::ANY, |it| Values::of(Const::Number(it)))
+        }
         (Op::And | Op::Mul, Some(0), _) | (Op::And | Op::Mul, _, Some(0)) => Values::of(Const::NIL),
-        (Op::And, _, Some(mask)) if a.are_bytes() => a.small_numbers().map(|it| Const::Number(it & mask)).collect(),
+        (Op::And, _, Some(mask)) if a.are_bytes() => {
+            a.small_numbers().map(|it| Const::Number(it & mask)).collect()
+        }
         (Op::And, _, Some(mask @ 0..)) => Values::up_to(mask as usize),
         (Op::Or, ..) if a.are_bytes() && b.are_bytes() => {
             let bits = a.small_numbers().chain(b.small_numbers()).fold(0, |bits, it| bits | it);

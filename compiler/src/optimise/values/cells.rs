@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::set::Values;
 use crate::graph::{
-    Const, Exit, FieldId, FlagId, Function, FunctionId, ObjectId, Operand, Place, Program, TableId, Test, Var, Width,
+    Const, Exit, FieldId, FlagId, Function, FunctionId, ObjectId, Operand, Place, Program, TableId, Test,
+    Var, Width,
 };
 use crate::optimise::fold;
 
@@ -42,7 +43,8 @@ impl Cells {
         }
         let first_flag = values.next_idx();
         for flag in &program.flags {
-            let others = program.objects.indices().filter(|object| flag.holders.binary_search(object).is_err());
+            let others =
+                program.objects.indices().filter(|object| flag.holders.binary_search(object).is_err());
             values.push(others.map(object_value).chain([Const::NIL]).collect());
             values.push(flag.holders.iter().copied().map(object_value).collect());
         }
@@ -52,7 +54,8 @@ impl Cells {
             field.values.iter().map(|value| value.1).chain(default).collect()
         });
         let initial_tables = program.tables.iter().map(|table| {
-            let is_uniform = !table.contents.is_empty() && table.contents.iter().all(|it| it.0 == table.width);
+            let is_uniform =
+                !table.contents.is_empty() && table.contents.iter().all(|it| it.0 == table.width);
             is_uniform.then(|| table.contents.iter().map(|it| fold::stored(it.0, it.1)).collect())
         });
         Self {
@@ -157,7 +160,8 @@ impl Cells {
 
     /// For each successor of an exit, whether control may go that way.
     pub fn edges_taken(&self, function: FunctionId, exit: &Exit) -> SmallVec<[bool; 2]> {
-        let args: SmallVec<[Values; 2]> = exit.args().iter().map(|&arg| self.operand(function, arg)).collect();
+        let args: SmallVec<[Values; 2]> =
+            exit.args().iter().map(|&arg| self.operand(function, arg)).collect();
         match exit {
             Exit::Return(_) | Exit::Unreachable => SmallVec::new(),
             Exit::Jump(_) => smallvec![true],

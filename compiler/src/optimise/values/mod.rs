@@ -13,8 +13,8 @@ use zlisp_zcode::Opcode;
 use self::analysis::Analysis;
 use self::cells::Cells;
 use self::set::Values;
-use super::memory::MemoryUse;
 use super::Changes;
+use super::memory::MemoryUse;
 use crate::graph::{Block, Exit, Function, FunctionId, Instruction, Op, Operand, Place, Program};
 
 pub(super) fn fold_constants(program: &mut Program, changes: &mut Changes) {
@@ -58,7 +58,8 @@ impl Rewriter<'_> {
 
     /// False if the instruction does nothing.
     fn instruction(&mut self, instruction: &mut Instruction) -> bool {
-        let first = instruction.args.first().map_or(Values::NONE, |&arg| self.cells.operand(self.function, arg));
+        let first =
+            instruction.args.first().map_or(Values::NONE, |&arg| self.cells.operand(self.function, arg));
         match instruction.op {
             Op::SetFlag(flag, value) if !first.overlaps(self.cells.get(self.cells.flag(flag, !value))) => {
                 self.changed = true;
@@ -70,7 +71,12 @@ impl Rewriter<'_> {
             Op::Field(_) | Op::Load(_) => {
                 let dest = instruction.dest.map(|dest| self.cells.get(self.cells.place(self.function, dest)));
                 if let Some(constant) = dest.and_then(Values::only) {
-                    *instruction = Instruction::new(instruction.dest, Op::Copy, &[Operand::Const(constant)], instruction.origin);
+                    *instruction = Instruction::new(
+                        instruction.dest,
+                        Op::Copy,
+                        &[Operand::Const(constant)],
+                        instruction.origin,
+                    );
                     self.changed = true;
                 }
             }

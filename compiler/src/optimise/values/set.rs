@@ -88,7 +88,9 @@ impl Values {
             Rest::Only(Const::Number(number)) => Some(number),
             _ => return (i16::MIN, i16::MAX),
         };
-        self.small_numbers().chain(large).fold((i16::MAX, i16::MIN), |(low, high), it| (low.min(it), high.max(it)))
+        self.small_numbers()
+            .chain(large)
+            .fold((i16::MAX, i16::MIN), |(low, high), it| (low.min(it), high.max(it)))
     }
 
     /// Whether some word may be in both sets. An address may turn out to be any number but zero.
@@ -122,7 +124,9 @@ impl Values {
     pub fn small_numbers(self) -> impl Iterator<Item = i16> {
         self.small.into_iter().enumerate().flat_map(|(index, word)| {
             let remainders = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            remainders.take_while(|&word| word != 0).map(move |word| (index * 64) as i16 + word.trailing_zeros() as i16)
+            remainders
+                .take_while(|&word| word != 0)
+                .map(move |word| (index * 64) as i16 + word.trailing_zeros() as i16)
         })
     }
 }
