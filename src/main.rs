@@ -3,6 +3,7 @@
 mod commands;
 mod play;
 mod playable;
+mod project;
 mod runner;
 mod symbols;
 
@@ -20,6 +21,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile a source to a story file
+    Build(commands::build::Args),
+    /// Show a source's errors and warnings
+    Check(commands::check::Args),
     /// Play a source, a story file or a Blorb
     Run(commands::run::Args),
     /// List a story's instructions
@@ -30,6 +35,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Build(args) => commands::build::run(&args),
+        Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
@@ -42,6 +49,9 @@ fn report(error: &anyhow::Error) -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    anstream::eprintln!("\x1b[1;31merror\x1b[0m: {error:#}");
+    match error.downcast_ref::<project::Report>() {
+        Some(report) => anstream::eprint!("{report}"),
+        None => anstream::eprintln!("\x1b[1;31merror\x1b[0m: {error:#}"),
+    }
     ExitCode::FAILURE
 }

@@ -16,6 +16,12 @@ pub struct Playable {
 
 impl Playable {
     pub fn open(path: &Path) -> Result<Playable> {
+        if crate::project::is_source(path) {
+            let mut options = zlisp_compiler::Options::default();
+            options.checked = true;
+            let project = crate::project::Project::build(path, options)?;
+            return Ok(Playable { story: Story::load(&project.story.bytes)?, symbols: Symbols::default() });
+        }
         let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let story = Story::load(&file).with_context(|| path.display().to_string())?;
         Ok(Playable { story, symbols: Symbols::default() })

@@ -1,18 +1,28 @@
 //! The zlisp compiler, from source text to a story file.
 #![allow(dead_code, unused_imports)]
 
+mod compile;
 pub mod debug_map;
 mod diagnostic;
 mod expand;
+mod fault;
 mod graph;
+mod kind;
+mod kinds;
 mod link;
+mod lower;
 mod optimise;
 mod options;
+mod problem;
+mod runtime;
 mod source;
+mod specialise;
 mod tree;
 
+pub use compile::{Build, compile};
 pub use debug_map::DebugMap;
 pub use diagnostic::{Diagnostic, Severity};
+pub use kind::Kind;
 pub use link::Story;
 pub use options::{Options, Target};
 pub use source::{FileId, Loader, Sources, Span};

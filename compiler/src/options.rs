@@ -29,6 +29,10 @@ pub struct Options {
     /// Keep every definition and assume that nothing is constant, so that code compiled later
     /// can join the running story.
     pub open: bool,
+    /// Keep each `deftest`, as a function that the debug map exports.
+    pub tests: bool,
+    /// Accept a source with no `main`, and give a story that ends at once.
+    pub main_is_optional: bool,
     /// Check the graph after each pass. This is slow, and is for testing the compiler.
     pub verify: bool,
 }

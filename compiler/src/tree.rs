@@ -290,7 +290,6 @@ primitives! {
     ObjectCount "%object-count" 0 0;
     Checked "%checked?" 0 0;
     Version "%version" 0 0;
-    Site "%site" 0 0;
-    SiteTable "%site-table" 0 0;
-    ScriptMemory "%script-memory" 0 0;
+    ExpectScript "%expect-script" 1 1;
+    Resume "%resume" 3 3;
 }

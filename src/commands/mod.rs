@@ -1,5 +1,7 @@
 //! One module for each subcommand, with its `Args` and its `run`.
 
+pub mod build;
+pub mod check;
 pub mod disasm;
 pub mod run;
 pub mod tree;

@@ -1,21 +1,53 @@
 //! The operations that `specialise` leaves for `lower`, because their code depends on kinds or on
 //! the whole program.
 
+use super::FunctionId;
+use crate::kind::Kind;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Generic {
-    /// `ticks`: suspends the script.
+    /// `value`
+    As(Kind),
+    /// `value`: printed by its kind.
+    Print,
+    /// `table index`: a word or a byte, by the table's kind.
+    At,
+    /// `table index value`
+    SetAt,
+    /// `table`
+    Len,
+    /// An error if the kinds rule it out; in a checked build, a test as well.
+    Expect(Expectation),
+    /// `script argument…`: fills the slot that has just been claimed. The function is the script's
+    /// body, if it is known.
+    Start(Option<FunctionId>),
+    /// Gives control back to the scheduler, which resumes the script here.
     Wait,
+    /// `step record state`: runs a script up to its next wait, and gives the state to resume in.
+    Resume,
+    /// `tag value`: begins a throw.
+    Throw,
+    /// `tag`: the value that was thrown.
+    Caught,
+    /// `tag…`: follows a call inside a `catch` of these tags, and tells whether it threw. In a
+    /// cursor the tags are only those that some `advance!` catches, so they are not `certain`.
+    Threw { certain: bool },
+    /// Ends the message of a fault, and the story.
+    Fault,
+    /// Leaves the function, towards the nearest `catch`.
+    Unwind,
 }
 
-/// The kind of a literal number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Literal {
-    Nil,
-    Void,
-    Int,
-    Bool,
-    Char,
-    Symbol,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expectation {
+    /// `value`
     Object,
+    /// `object holder`: the holder is not the object, nor inside it.
+    Movable,
+    /// `value`: not zero.
+    Divisor,
+    /// `value`: at least 1.
+    RandomRange,
+    /// `value`
     Script,
 }

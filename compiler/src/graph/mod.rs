@@ -20,11 +20,12 @@ use smallvec::SmallVec;
 use zlisp_zcode::Opcode;
 
 pub(crate) use self::flow::Predecessors;
-pub(crate) use self::generic::{Generic, Literal};
+pub(crate) use self::generic::{Expectation, Generic};
 pub(crate) use self::liveness::Liveness;
 pub(crate) use self::reach::Reach;
 pub(crate) use self::text::{function_text, program_text};
 pub(crate) use self::verify::verify;
+use crate::kind::Kind;
 use crate::options::Options;
 use crate::source::Span;
 pub(crate) use crate::tree::{FieldId, FlagId, GlobalId, Name, ObjectId, TableId, Width};
@@ -129,7 +130,7 @@ pub(crate) enum Const {
     /// The dictionary's address.
     Dictionary,
     /// A number that still has its kind. None is left after `lower`.
-    Literal(Literal, i16),
+    Literal(Kind, i16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

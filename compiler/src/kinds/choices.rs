@@ -1,0 +1,284 @@
+//! Reads the settled kinds: what each generic operation means, and what is certainly a mistake.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
+
+use super::infer::{Cell, Inference};
+use super::sort::{Sort, Target};
+use super::{Choice, DataKinds, Inferred, Instance, InstanceId};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Exit, Expectation, FunctionId, Generic, Instruction, Op, Operand, OriginId, Test, Width};
+use crate::kind::Kind;
+use crate::problem::Problem;
+
+/// Keeps only the instances that the roots lead to: the search made others on its way.
+pub(super) fn choose(inference: Inference) -> Result<Inferred, Vec<Diagnostic>> {
+    let program = &inference.specialised.program;
+    let inferred = Inferred {
+        instances: IndexVec::new(),
+        by_value: index_vec![None; program.functions.len()],
+        most_arguments: index_vec![0; program.functions.len()],
+        measured: index_vec![false; program.tables.len()],
+        starts: Vec::new(),
+        kinds: DataKinds {
+            globals: program.globals.indices().map(|id| inference.kind_of(Cell::Global(id))).collect(),
+            fields: program.fields.indices().map(|id| inference.kind_of(Cell::Field(id))).collect(),
+            tables: program.tables.indices().map(|id| inference.kind_of(Cell::Table(id))).collect(),
+        },
+    };
+    let kept_as = index_vec![None; inference.instances.len()];
+    let mut chooser = Chooser { inference, inferred, kept_as, kept: IndexVec::new(), problems: Vec::new() };
+    for template in program.functions.indices() {
+        let analysed = chooser.inference.by_value[template];
+        chooser.inferred.by_value[template] = analysed.map(|analysed| chooser.keep(analysed, None));
+    }
+    let (mut diagnostics, mut seen) = (Vec::new(), FxHashSet::default());
+    while chooser.inferred.instances.len() < chooser.kept.len() {
+        for diagnostic in chooser.next_instance() {
+            if seen.insert((diagnostic.labels[0].0, diagnostic.message.clone())) {
+                diagnostics.push(diagnostic);
+            }
+        }
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.labels[0].0);
+    if diagnostics.is_empty() { Ok(chooser.inferred) } else { Err(diagnostics) }
+}
+
+struct Chooser<'s> {
+    inference: Inference<'s>,
+    inferred: Inferred,
+    /// The new number of each of the search's instances.
+    kept_as: IndexVec<InstanceId, Option<InstanceId>>,
+    /// By new number: the search's instance, and the first call of it.
+    kept: IndexVec<InstanceId, (InstanceId, Option<(InstanceId, OriginId)>)>,
+    problems: Vec<Problem>,
+}
+
+impl Chooser<'_> {
+    fn keep(&mut self, analysed: InstanceId, caller: Option<(InstanceId, OriginId)>) -> InstanceId {
+        *self.kept_as[analysed].get_or_insert_with(|| self.kept.push((analysed, caller)))
+    }
+
+    fn current(&self) -> InstanceId {
+        self.inferred.instances.next_idx()
+    }
+
+    fn sort(&mut self, operand: Operand) -> Sort {
+        self.inference.operand(self.kept[self.current()].0, operand)
+    }
+
+    fn next_instance(&mut self) -> Vec<Diagnostic> {
+        let (id, specialised) = (self.current(), self.inference.specialised);
+        let analysed = self.kept[id].0;
+        let template = self.inference.instances[analysed].template;
+        let mut callees = std::mem::take(&mut self.inference.instances[analysed].callees).into_iter();
+        let mut choices = Vec::new();
+        for block in &specialised.program.functions[template].blocks {
+            for (position, instruction) in block.instructions.iter().enumerate() {
+                let is_watched = matches!(
+                    block.instructions.get(position + 1),
+                    Some(Instruction { op: Op::Generic(Generic::Threw { .. }), .. })
+                );
+                choices.extend(self.choice(instruction, &mut callees, is_watched));
+            }
+            if let Exit::Branch { test: Test::Less | Test::Greater, args, .. } = &block.exit {
+                args.iter().for_each(|&arg| self.expect_number(arg, block.exit_origin));
+            }
+        }
+        let result = self.inference.kind_of(Cell::Result(analysed));
+        self.inferred.instances.push(Instance { template, choices, result });
+
+        let callers = std::iter::successors(self.kept[id].1, |call| self.kept[call.0].1).map(|call| call.1);
+        let own = std::mem::take(&mut self.problems);
+        let problems = specialised.templates[template].problems.iter().chain(&own);
+        problems.map(|problem| problem.diagnose(&specialised.program, callers.clone())).collect()
+    }
+
+    fn choice(
+        &mut self,
+        instruction: &Instruction,
+        callees: &mut impl Iterator<Item = InstanceId>,
+        is_watched: bool,
+    ) -> Option<Choice> {
+        let (args, origin) = (&instruction.args, instruction.origin);
+        match instruction.op {
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Not | Op::Shift => {
+                args.iter().for_each(|&arg| self.expect_number(arg, origin));
+            }
+            Op::Generic(Generic::Expect(Expectation::RandomRange)) => self.expect_number(args[0], origin),
+            Op::Generic(Generic::Expect(Expectation::Object)) => self.expect(args[0], Kind::Object, origin),
+            Op::Generic(Generic::Expect(Expectation::Script)) => self.expect(args[0], Kind::Script, origin),
+            Op::Generic(Generic::Print) => return Some(self.print(args[0], origin)),
+            Op::Generic(Generic::At | Generic::SetAt | Generic::Len) => {
+                args.get(1).into_iter().for_each(|&index| self.expect_number(index, origin));
+                return Some(self.table(instruction));
+            }
+            Op::Call(_) | Op::Generic(Generic::Start(Some(_))) => {
+                let callee = self.keep(callees.next()?, Some((self.current(), origin)));
+                if matches!(instruction.op, Op::Generic(_)) {
+                    let script = self.sort(args[0]);
+                    let scripts = self.scripts_of(script);
+                    self.inferred.starts.extend(scripts.into_iter().map(|script| (script, callee)));
+                }
+                return Some(Choice::Callee(callee));
+            }
+            Op::CallValue | Op::Generic(Generic::Start(None)) => {
+                return Some(self.by_value(instruction, is_watched));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn mismatch(&mut self, wanted: &str, found: Kind, origin: OriginId) {
+        let problem =
+            Problem::new(origin, format!("{wanted} is needed"), format!("{} is given", found.described()));
+        self.problems.push(match found {
+            Kind::Function => problem.note("To use a function's result, call it: `(name …)`."),
+            Kind::Int => problem.note("If the value should start empty, write `nil` rather than 0."),
+            _ => problem,
+        });
+    }
+
+    fn expect(&mut self, operand: Operand, wanted: Kind, origin: OriginId) {
+        let found = self.sort(operand).kind;
+        if !found.is_blank() && found != wanted && found != Kind::Any {
+            self.mismatch(wanted.described(), found, origin);
+        }
+    }
+
+    /// Libraries count objects and keywords and step through tables, so only these are certain.
+    fn expect_number(&mut self, operand: Operand, origin: OriginId) {
+        if let found @ (Kind::Text | Kind::Function | Kind::Script) = self.sort(operand).kind {
+            self.mismatch("a number", found, origin);
+        }
+    }
+
+    fn print(&mut self, operand: Operand, origin: OriginId) -> Choice {
+        let kind = self.sort(operand).kind;
+        let advice = match kind {
+            Kind::Never | Kind::Nil | Kind::Void => return Choice::Print(Kind::Void),
+            Kind::Zero => return Choice::Print(Kind::Int),
+            Kind::Any => {
+                "It comes from `zop`, or values of different kinds meet in it, so there is no telling how to show it. \
+                 Say which it is, as in `(as int x)`, `(as object x)` or `(as text x)`. `nil` fits every kind; \
+                 `0` and `false` do not."
+            }
+            Kind::Function => "Call it, and print what it gives: `(f)`; in a text, `{(f)}`.",
+            Kind::Table | Kind::Bytes => "To list its elements, write `(print-list (items t))`.",
+            Kind::Script => "To set it going, write `(start! name)`.",
+            _ => return Choice::Print(kind),
+        };
+        let kind = kind.described();
+        self.problems.push(
+            Problem::new(origin, format!("{kind} cannot be printed"), format!("{kind} is printed"))
+                .note(advice),
+        );
+        Choice::Print(Kind::Void)
+    }
+
+    fn table(&mut self, instruction: &Instruction) -> Choice {
+        let sort = self.sort(instruction.args[0]);
+        let (tables, targets) =
+            (&self.inference.specialised.program.tables, self.inference.sorts.targets(sort));
+        let is_known = !targets.contains(&Target::Unknown);
+        let known = targets.iter().filter_map(|target| match target {
+            Target::Table(table) => Some(*table),
+            _ => None,
+        });
+        if instruction.op == Op::Generic(Generic::Len) {
+            known.clone().for_each(|table| self.inferred.measured[table] = true);
+            if !is_known {
+                self.inferred.measured.raw.fill(true);
+            }
+        }
+        let all_are =
+            |width| is_known && known.clone().map(|table| tables[table].width == width).min() == Some(true);
+        let width = match sort.kind {
+            Kind::Bytes => Width::Byte,
+            Kind::Any if all_are(Width::Byte) => Width::Byte,
+            Kind::Any if !all_are(Width::Word) && instruction.op != Op::Generic(Generic::Len) => {
+                let message = "there is no telling whether this table holds words or bytes";
+                let problem = Problem::new(instruction.origin, message, "a value of any kind is indexed");
+                self.problems.push(problem.note("Say which: `(as table t)` or `(as bytes t)`."));
+                Width::Word
+            }
+            _ => {
+                self.expect(instruction.args[0], Kind::Table, instruction.origin);
+                Width::Word
+            }
+        };
+        // Reading bytes as words, or words as bytes, leaves the length meaningless.
+        Choice::Table { width, is_known: is_known && known.clone().all(|table| tables[table].width == width) }
+    }
+
+    fn scripts_of(&self, sort: Sort) -> Vec<usize> {
+        let all = 0..self.inference.specialised.scripts.len();
+        let targets = self.inference.sorts.targets(sort);
+        let scripts = targets.iter().flat_map(|target| match *target {
+            Target::Script(index) => index..index + 1,
+            Target::Unknown if sort.kind == Kind::Script => all.clone(),
+            _ => 0..0,
+        });
+        scripts.collect()
+    }
+
+    fn by_value(&mut self, instruction: &Instruction, is_watched: bool) -> Choice {
+        let (specialised, origin, given) =
+            (self.inference.specialised, instruction.origin, instruction.args.len() - 1);
+        let (sort, is_start) = (self.sort(instruction.args[0]), instruction.op != Op::CallValue);
+        let (targets, scripts) = (self.inference.sorts.targets(sort), self.scripts_of(sort));
+        let mut templates: Vec<_> =
+            targets.iter().flat_map(|&target| self.inference.templates_of(target, sort.kind)).collect();
+        let is_unknown = targets.contains(&Target::Unknown);
+        if is_unknown {
+            templates.extend(self.inference.unclaimed());
+        }
+        let arity = |template: FunctionId| {
+            specialised.templates[template].required..=specialised.program.functions[template].params.len()
+        };
+        let counted = templates.iter().any(|&template| arity(template).count() > 1);
+        for &template in &templates {
+            let most = &mut self.inferred.most_arguments[template];
+            *most = given.max(*most);
+        }
+        if let Some(&first) = templates.first()
+            && !is_unknown
+            && !templates.iter().any(|&template| arity(template).contains(&given))
+        {
+            let (name, arity) = (&specialised.program.functions[first].name, arity(first));
+            let problem =
+                Problem::wrong_arity(origin, "the stored function", *arity.start(), *arity.end(), given);
+            self.problems.push(problem.related(name.span, "this is the function"));
+        }
+
+        if is_start {
+            self.expect(instruction.args[0], Kind::Script, origin);
+            let bodies = scripts.iter().filter_map(|&script| {
+                Some((script, self.inferred.by_value[specialised.scripts[script].by_value]?))
+            });
+            self.inferred.starts.extend(bodies.collect::<Vec<_>>());
+        } else if sort.kind == Kind::Script || !scripts.is_empty() {
+            let caller = self.inference.instances[self.kept[self.current()].0].template;
+            let is_in_script = specialised.templates[caller].is_script;
+            if targets.iter().any(|target| matches!(target, Target::Function(_))) {
+                let problem = Problem::new(
+                    origin,
+                    "this may be a script or a function",
+                    "the two are called differently",
+                );
+                self.problems.push(problem.note("Keep them in separate places, or make them all scripts."));
+            } else if let Some(&first) = scripts.first().filter(|_| is_watched || !is_in_script) {
+                self.problems.push(Problem::script_out_of_place(
+                    origin,
+                    &specialised.scripts[first].name.text,
+                    is_in_script,
+                ));
+            }
+        } else {
+            self.expect(instruction.args[0], Kind::Function, origin);
+            return Choice::Function { counted };
+        }
+        Choice::Script { scripts: scripts.into(), counted }
+    }
+}

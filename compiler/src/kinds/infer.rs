@@ -1,0 +1,359 @@
+//! The search for the least kinds that fit the whole story.
+
+use std::collections::VecDeque;
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::InstanceId;
+use super::sort::{Sort, Sorts, Target};
+use crate::graph::{Const, FieldId, FunctionId, Generic, GlobalId, Instruction, Op, Operand, Place, TableId};
+use crate::graph::{Exit, Width};
+use crate::kind::Kind;
+use crate::specialise::{Specialised, with_stack};
+
+pub(super) struct Inference<'s> {
+    pub specialised: &'s Specialised,
+    pub sorts: Sorts,
+    pub instances: IndexVec<InstanceId, Analysis>,
+    instance_of: FxHashMap<(FunctionId, SmallVec<[Sort; 4]>), InstanceId>,
+    pub by_value: IndexVec<FunctionId, Option<InstanceId>>,
+    /// The templates that a call by value is known to reach.
+    pub is_called_by_value: IndexVec<FunctionId, bool>,
+    has_unknown_call: bool,
+    cells: FxHashMap<Cell, (Sort, Vec<InstanceId>)>,
+    readings: FxHashSet<(Cell, InstanceId)>,
+    stale: VecDeque<InstanceId>,
+}
+
+pub(super) struct Analysis {
+    pub template: FunctionId,
+    vars: Vec<Sort>,
+    /// What each direct call and start leads to, in order.
+    pub callees: Vec<InstanceId>,
+    is_stale: bool,
+}
+
+/// Something that has one kind for the whole story.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Cell {
+    Global(GlobalId),
+    Field(FieldId),
+    Table(TableId),
+    Thrown(Operand),
+    Result(InstanceId),
+}
+
+impl<'s> Inference<'s> {
+    pub fn run(specialised: &'s Specialised) -> Self {
+        let templates = specialised.templates.len();
+        let mut this = Self {
+            specialised,
+            sorts: Sorts::new(),
+            instances: IndexVec::new(),
+            instance_of: FxHashMap::default(),
+            by_value: index_vec![None; templates],
+            is_called_by_value: index_vec![false; templates],
+            has_unknown_call: false,
+            cells: FxHashMap::default(),
+            readings: FxHashSet::default(),
+            stale: VecDeque::new(),
+        };
+        for &root in specialised.roots.iter().chain(&specialised.runtime.routines) {
+            this.value_instance(root);
+            this.is_called_by_value[root] = true;
+        }
+        this.seed();
+        loop {
+            while let Some(instance) = this.stale.pop_front() {
+                if this.instances[instance].is_stale {
+                    this.analyse(instance);
+                }
+            }
+            // A call of an unknown address must be meant for a function that nothing else calls.
+            for template in this.unclaimed().collect::<Vec<_>>() {
+                let count = specialised.program.functions[template].params.len();
+                this.pass_by_value(template, &vec![Sort::UNKNOWN; count]);
+            }
+            if this.stale.is_empty() {
+                return this;
+            }
+        }
+    }
+
+    /// The functions that a call of an unknown address is taken to reach.
+    pub fn unclaimed(&self) -> impl Iterator<Item = FunctionId> {
+        self.by_value.indices().filter(|&template| {
+            let is_stray = self.by_value[template].is_some() && !self.is_called_by_value[template];
+            self.has_unknown_call && is_stray && !self.specialised.templates[template].is_text
+        })
+    }
+
+    fn seed(&mut self) {
+        let program = &self.specialised.program;
+        for (id, global) in program.globals.iter_enumerated() {
+            self.seed_cell(Cell::Global(id), [global.initial].into_iter());
+        }
+        for (id, field) in program.fields.iter_enumerated() {
+            self.seed_cell(Cell::Field(id), field.values.iter().map(|value| value.1).chain([field.default]));
+        }
+        for (id, table) in program.tables.iter_enumerated() {
+            let distinct = if table.writable { 1 } else { usize::MAX };
+            self.seed_cell(Cell::Table(id), table.contents.iter().take(distinct).map(|element| element.1));
+        }
+        for datum in program.words.iter().flat_map(|word| &word.data) {
+            self.constant(datum.1);
+        }
+    }
+
+    fn seed_cell(&mut self, cell: Cell, constants: impl Iterator<Item = Const>) {
+        let sorts: Vec<_> = constants.map(|constant| self.constant(constant)).collect();
+        let sort = self.sorts.join_all(&sorts);
+        self.write(cell, sort);
+    }
+
+    fn constant(&mut self, constant: Const) -> Sort {
+        match constant {
+            Const::Literal(Kind::Script, number @ 1..)
+                if number as usize <= self.specialised.scripts.len() =>
+            {
+                self.sorts.make(Kind::Script, vec![Target::Script(number as usize - 1)])
+            }
+            Const::Literal(kind, 0) => Sort::of(kind),
+            Const::Literal(kind @ (Kind::Table | Kind::Bytes | Kind::Function), _) => {
+                self.sorts.cast(Sort::UNKNOWN, kind)
+            }
+            Const::Literal(kind, _) => Sort::of(kind),
+            Const::Number(_) => Sort::of(Kind::Nil),
+            Const::Char(_) => Sort::of(Kind::Char),
+            Const::String(_) => Sort::of(Kind::Text),
+            Const::Word(_) => Sort::of(Kind::Word),
+            Const::Dictionary => Sort::UNKNOWN,
+            Const::Table(table) => {
+                let is_bytes = self.specialised.program.tables[table].width == Width::Byte;
+                self.sorts.make(if is_bytes { Kind::Bytes } else { Kind::Table }, vec![Target::Table(table)])
+            }
+            Const::Function(template) => {
+                self.value_instance(template);
+                if self.specialised.templates[template].is_text {
+                    Sort::of(Kind::Text)
+                } else {
+                    self.sorts.make(Kind::Function, vec![Target::Function(template)])
+                }
+            }
+        }
+    }
+
+    pub fn operand(&mut self, instance: InstanceId, operand: Operand) -> Sort {
+        match operand {
+            Operand::Var(var) => self.instances[instance].vars[var.index()],
+            Operand::Global(global) => self.read(Cell::Global(global), instance),
+            Operand::Const(constant) => self.constant(constant),
+        }
+    }
+
+    pub fn kind_of(&self, cell: Cell) -> Kind {
+        self.cells.get(&cell).map_or(Kind::Never, |entry| entry.0.kind)
+    }
+
+    fn read(&mut self, cell: Cell, reader: InstanceId) -> Sort {
+        let (sort, readers) = self.cells.entry(cell).or_insert((Sort::NEVER, Vec::new()));
+        if self.readings.insert((cell, reader)) {
+            readers.push(reader);
+        }
+        *sort
+    }
+
+    fn write(&mut self, cell: Cell, sort: Sort) {
+        let (held, readers) = self.cells.entry(cell).or_insert((Sort::NEVER, Vec::new()));
+        let joined = self.sorts.join(*held, sort);
+        if std::mem::replace(held, joined) != joined {
+            readers.clone().into_iter().for_each(|reader| self.make_stale(reader));
+        }
+    }
+
+    fn make_stale(&mut self, instance: InstanceId) {
+        if !std::mem::replace(&mut self.instances[instance].is_stale, true) {
+            self.stale.push_back(instance);
+        }
+    }
+
+    /// Tells whether a variable's kind rose.
+    fn assign(&mut self, instance: InstanceId, place: Place, sort: Sort) -> bool {
+        match place {
+            Place::Global(global) => {
+                self.write(Cell::Global(global), sort);
+                false
+            }
+            Place::Var(var) => {
+                let held = &mut self.instances[instance].vars[var.index()];
+                let joined = self.sorts.join(*held, sort);
+                std::mem::replace(held, joined) != joined
+            }
+        }
+    }
+
+    fn new_instance(&mut self, template: FunctionId) -> InstanceId {
+        let vars = vec![Sort::NEVER; self.specialised.program.functions[template].var_count];
+        self.instances.push(Analysis { template, vars, callees: Vec::new(), is_stale: false })
+    }
+
+    /// An address leads to one body, so its parameters join those of every call by value.
+    fn value_instance(&mut self, template: FunctionId) -> InstanceId {
+        self.by_value[template].unwrap_or_else(|| {
+            let instance = self.new_instance(template);
+            self.by_value[template] = Some(instance);
+            self.make_stale(instance);
+            instance
+        })
+    }
+
+    fn pass_by_value(&mut self, template: FunctionId, args: &[Sort]) -> InstanceId {
+        let instance = self.value_instance(template);
+        for (&param, &arg) in self.specialised.program.functions[template].params.iter().zip(args) {
+            if self.assign(instance, Place::Var(param), arg) {
+                self.make_stale(instance);
+            }
+        }
+        instance
+    }
+
+    fn direct_instance(&mut self, template: FunctionId, args: &[Sort]) -> InstanceId {
+        let key = (template, args.into());
+        if let Some(&instance) = self.instance_of.get(&key) {
+            return instance;
+        }
+        let instance = self.new_instance(template);
+        self.instance_of.insert(key, instance);
+        for (&param, &arg) in self.specialised.program.functions[template].params.iter().zip(args) {
+            self.assign(instance, Place::Var(param), arg);
+        }
+        // At once, so that the caller goes on with the result's kind and makes fewer false starts.
+        with_stack(|| self.analyse(instance));
+        instance
+    }
+
+    fn analyse(&mut self, instance: InstanceId) {
+        self.instances[instance].is_stale = false;
+        let function = &self.specialised.program.functions[self.instances[instance].template];
+        let mut was_read = vec![false; function.var_count];
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            was_read.fill(false);
+            self.instances[instance].callees.clear();
+            for block in &function.blocks {
+                for instruction in &block.instructions {
+                    instruction
+                        .args
+                        .iter()
+                        .filter_map(|arg| arg.var())
+                        .for_each(|var| was_read[var.index()] = true);
+                    let sort = self.instruction(instance, instruction);
+                    if let Some(place) = instruction.dest
+                        && self.assign(instance, place, sort)
+                    {
+                        is_settled &= place.var().is_some_and(|var| !was_read[var.index()]);
+                    }
+                }
+                if let Some(place) = block.exit.dest() {
+                    is_settled &= !self.assign(instance, place, Sort::UNKNOWN);
+                }
+            }
+        }
+        for block in &function.blocks {
+            for &arg in block.exit.args() {
+                let sort = self.operand(instance, arg);
+                if matches!(block.exit, Exit::Return(_)) {
+                    self.write(Cell::Result(instance), sort);
+                }
+            }
+            if let Exit::Switch { cases, .. } = &block.exit {
+                cases.iter().for_each(|case| _ = self.constant(case.0));
+            }
+        }
+    }
+
+    fn instruction(&mut self, instance: InstanceId, instruction: &Instruction) -> Sort {
+        let args: SmallVec<[Sort; 4]> =
+            instruction.args.iter().map(|&arg| self.operand(instance, arg)).collect();
+        match instruction.op {
+            Op::Copy => args[0],
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Not | Op::Shift => {
+                Sort::of(Kind::Int)
+            }
+            Op::Len | Op::Generic(Generic::Len | Generic::Resume) => Sort::of(Kind::Int),
+            Op::Parent | Op::Child | Op::Sibling => Sort::of(Kind::Object),
+            Op::Load(_) | Op::Machine(_) => Sort::UNKNOWN,
+            Op::Field(field) => self.read(Cell::Field(field), instance),
+            Op::Generic(Generic::As(kind)) => self.sorts.cast(args[0], kind),
+            Op::Generic(Generic::Caught) => self.read(Cell::Thrown(instruction.args[0]), instance),
+            Op::Generic(Generic::At) => self.element(instance, args[0]),
+            Op::Call(template) => self.call(instance, template, &args),
+            Op::Generic(Generic::Start(Some(template))) => self.call(instance, template, &args[1..]),
+            Op::CallValue | Op::Generic(Generic::Start(None)) => {
+                self.call_value(instance, args[0], &args[1..])
+            }
+            op => {
+                match op {
+                    Op::SetField(field) => self.write(Cell::Field(field), args[1]),
+                    Op::Generic(Generic::Throw) => self.write(Cell::Thrown(instruction.args[0]), args[1]),
+                    Op::Generic(Generic::SetAt) => {
+                        for target in self.sorts.targets(args[0]).iter() {
+                            if let Target::Table(table) = target {
+                                self.write(Cell::Table(*table), args[2]);
+                            }
+                        }
+                    }
+                    _ => {}
+                }
+                Sort::of(Kind::Void)
+            }
+        }
+    }
+
+    fn element(&mut self, instance: InstanceId, table: Sort) -> Sort {
+        let targets = self.sorts.targets(table);
+        let elements = targets.iter().map(|target| match target {
+            Target::Table(table) => self.read(Cell::Table(*table), instance),
+            Target::Unknown => Sort::UNKNOWN,
+            Target::Function(_) | Target::Script(_) => Sort::NEVER,
+        });
+        let elements: Vec<_> = elements.collect();
+        self.sorts.join_all(&elements)
+    }
+
+    fn call(&mut self, caller: InstanceId, template: FunctionId, args: &[Sort]) -> Sort {
+        let callee = self.direct_instance(template, args);
+        self.instances[caller].callees.push(callee);
+        self.read(Cell::Result(callee), caller)
+    }
+
+    fn call_value(&mut self, caller: InstanceId, callee: Sort, args: &[Sort]) -> Sort {
+        let mut results = Vec::new();
+        for &target in self.sorts.targets(callee).iter() {
+            let templates = self.templates_of(target, callee.kind);
+            for &template in &templates {
+                self.is_called_by_value[template] = true;
+                let callee = self.pass_by_value(template, args);
+                results.push(self.read(Cell::Result(callee), caller));
+            }
+            if target == Target::Unknown && templates.is_empty() {
+                self.has_unknown_call = true;
+                results.push(Sort::UNKNOWN);
+            }
+        }
+        self.sorts.join_all(&results)
+    }
+
+    /// What a call by value of `target` may run.
+    pub fn templates_of(&self, target: Target, kind: Kind) -> SmallVec<[FunctionId; 1]> {
+        let scripts = &self.specialised.scripts;
+        match target {
+            Target::Function(template) => [template].into(),
+            Target::Script(index) => [scripts[index].by_value].into(),
+            Target::Unknown if kind == Kind::Script => scripts.iter().map(|script| script.by_value).collect(),
+            Target::Unknown | Target::Table(_) => SmallVec::new(),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Merges the instances that would give the same code.
+
+use std::hash::Hash;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::{Choice, Inferred, Instance, InstanceId};
+
+/// Starts from "all instances of a template are alike" and splits, so that recursive ones merge too.
+pub(super) fn merge(inferred: &mut Inferred) {
+    let instances = std::mem::take(&mut inferred.instances);
+    let (mut class_of, mut count) = classes(instances.iter().map(|instance| instance.template));
+    loop {
+        let keys =
+            instances.iter_enumerated().map(|(id, instance)| (class_of[id], renamed(instance, &class_of)));
+        let (finer, finer_count) = classes(keys);
+        class_of = finer;
+        if std::mem::replace(&mut count, finer_count) == finer_count {
+            break;
+        }
+    }
+    for (id, instance) in instances.iter_enumerated() {
+        if class_of[id] == inferred.instances.next_idx() {
+            inferred.instances.push(Instance { choices: renamed(instance, &class_of), ..*instance });
+        }
+    }
+    let mentions =
+        inferred.by_value.iter_mut().flatten().chain(inferred.starts.iter_mut().map(|start| &mut start.1));
+    mentions.for_each(|instance| *instance = class_of[*instance]);
+}
+
+/// Numbers equal keys alike, in order of first appearance.
+fn classes<K: Eq + Hash>(keys: impl Iterator<Item = K>) -> (IndexVec<InstanceId, InstanceId>, usize) {
+    let mut numbers = FxHashMap::default();
+    let class_of = keys.map(|key| {
+        let next = InstanceId::new(numbers.len());
+        *numbers.entry(key).or_insert(next)
+    });
+    (class_of.collect(), numbers.len())
+}
+
+fn renamed(instance: &Instance, class_of: &IndexVec<InstanceId, InstanceId>) -> Vec<Choice> {
+    let rename = |choice: &Choice| match choice {
+        Choice::Callee(callee) => Choice::Callee(class_of[*callee]),
+        other => other.clone(),
+    };
+    instance.choices.iter().map(rename).collect()
+}

@@ -1,0 +1,106 @@
+//! A kind, together with which functions, tables or scripts a value of it may be.
+
+use std::rc::Rc;
+
+use index_vec::{IndexVec, define_index_type, index_vec};
+use rustc_hash::FxHashMap;
+
+use crate::graph::{FunctionId, TableId};
+use crate::kind::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Sort {
+    pub kind: Kind,
+    targets: TargetsId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Target {
+    /// An address that came from `zop` or from arithmetic.
+    Unknown,
+    Function(FunctionId),
+    Table(TableId),
+    /// By index.
+    Script(usize),
+}
+
+define_index_type! { struct TargetsId = u32; }
+
+const NO_TARGETS: TargetsId = TargetsId::from_raw_unchecked(0);
+const UNKNOWN_TARGET: TargetsId = TargetsId::from_raw_unchecked(1);
+
+impl Sort {
+    pub const NEVER: Self = Self::of(Kind::Never);
+    pub const UNKNOWN: Self = Self { kind: Kind::Any, targets: UNKNOWN_TARGET };
+
+    pub const fn of(kind: Kind) -> Self {
+        Self { kind, targets: NO_TARGETS }
+    }
+}
+
+/// The sets of targets, each stored once.
+pub(super) struct Sorts {
+    sets: IndexVec<TargetsId, Rc<[Target]>>,
+    ids: FxHashMap<Rc<[Target]>, TargetsId>,
+    unions: FxHashMap<(TargetsId, TargetsId), TargetsId>,
+}
+
+impl Sorts {
+    pub fn new() -> Self {
+        let sets: IndexVec<_, Rc<[Target]>> = index_vec![[].into(), [Target::Unknown].into()];
+        let ids = sets.iter_enumerated().map(|(id, set)| (set.clone(), id)).collect();
+        Self { sets, ids, unions: FxHashMap::default() }
+    }
+
+    pub fn make(&mut self, kind: Kind, mut targets: Vec<Target>) -> Sort {
+        targets.sort();
+        targets.dedup();
+        let targets = *self.ids.entry(targets.into()).or_insert_with_key(|set| self.sets.push(set.clone()));
+        Sort { kind, targets }
+    }
+
+    pub fn targets(&self, sort: Sort) -> Rc<[Target]> {
+        self.sets[sort.targets].clone()
+    }
+
+    pub fn join(&mut self, a: Sort, b: Sort) -> Sort {
+        let kind = a.kind.join(b.kind);
+        let pair = (a.targets.min(b.targets), a.targets.max(b.targets));
+        if pair.0 == pair.1 || pair.0 == NO_TARGETS {
+            return Sort { kind, targets: pair.1 };
+        }
+        if let Some(&targets) = self.unions.get(&pair) {
+            return Sort { kind, targets };
+        }
+        let joined = self.make(kind, [&self.sets[pair.0][..], &self.sets[pair.1]].concat());
+        self.unions.insert(pair, joined.targets);
+        joined
+    }
+
+    /// In one step, since joining a thousand functions one by one would make a thousand sets.
+    pub fn join_all(&mut self, sorts: &[Sort]) -> Sort {
+        let kind = sorts.iter().fold(Kind::Never, |kind, sort| kind.join(sort.kind));
+        let targets = sorts.iter().flat_map(|sort| self.sets[sort.targets].iter().copied()).collect();
+        self.make(kind, targets)
+    }
+
+    /// What `(as kind …)` gives.
+    pub fn cast(&mut self, sort: Sort, kind: Kind) -> Sort {
+        let fits = |target: &Target| match (target, kind) {
+            (Target::Unknown, _) | (_, Kind::Any) => true,
+            (Target::Function(_), _) => kind == Kind::Function,
+            (Target::Table(_), _) => matches!(kind, Kind::Table | Kind::Bytes),
+            (Target::Script(_), _) => kind == Kind::Script,
+        };
+        let has_targets =
+            matches!(kind, Kind::Function | Kind::Table | Kind::Bytes | Kind::Script | Kind::Any);
+        if !has_targets || sort.kind < Kind::Zero {
+            return Sort::of(kind);
+        }
+        if sort.kind == kind {
+            return sort;
+        }
+        let targets: Vec<_> = self.sets[sort.targets].iter().copied().filter(fits).collect();
+        if targets.is_empty() { Sort { kind, targets: UNKNOWN_TARGET } } else { self.make(kind, targets) }
+    }
+}

@@ -1,0 +1,96 @@
+//! Completes the graph: afterwards it holds no generic operation and no kind.
+//!
+//! In order: each instance becomes a function, with its checks if the build is checked; self calls
+//! in tail position become loops; throws get their tests; scripts become state machines.
+
+mod checks;
+mod resolve;
+mod scripts;
+mod tail_calls;
+mod throws;
+
+use index_vec::{IndexVec, index_vec};
+
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Const, FunctionId, Operand, OriginId, Place, Program, TableId};
+use crate::kinds::{Inferred, InstanceId};
+use crate::runtime::{Routine, Runtime, Variable};
+use crate::source::Sources;
+use crate::specialise::{Script, Specialised, Template};
+
+/// The program, and the functions that `specialise` was asked for.
+pub(crate) fn lower(
+    specialised: Specialised,
+    inferred: &Inferred,
+    sources: &Sources,
+) -> Result<(Program, Vec<FunctionId>), Vec<Diagnostic>> {
+    let Specialised { mut program, templates, scripts, roots, runtime } = specialised;
+    let bodies = std::mem::take(&mut program.functions);
+    let mut lowering = Lowering {
+        program,
+        templates,
+        scripts,
+        runtime,
+        inferred,
+        sites: checks::Sites::new(sources),
+        awaits: index_vec![Vec::new(); inferred.instances.len()],
+        symbol_printer: None,
+        script_entries: None,
+    };
+    lowering.resolve(&bodies);
+    lowering.prepare_checks();
+    for id in lowering.program.functions.indices() {
+        if !lowering.is_script(id) {
+            tail_calls::make_loops(&mut lowering.program.functions[id], id);
+        }
+    }
+    lowering.lower_throws();
+    lowering.lower_scripts()?;
+    let roots = roots.into_iter().map(|root| lowering.address_of(root)).collect();
+    Ok((lowering.program, roots))
+}
+
+struct Lowering<'a> {
+    /// Its first functions are the instances, in order.
+    program: Program,
+    templates: IndexVec<FunctionId, Template>,
+    scripts: Vec<Script>,
+    runtime: Runtime,
+    inferred: &'a Inferred,
+    sites: checks::Sites<'a>,
+    /// For each script's body, the scripts that it may call.
+    awaits: IndexVec<FunctionId, Vec<(FunctionId, OriginId)>>,
+    symbol_printer: Option<FunctionId>,
+    /// Each script's entry by its value, for calls and starts by value.
+    script_entries: Option<TableId>,
+}
+
+fn function_of(instance: InstanceId) -> FunctionId {
+    FunctionId::new(instance.index())
+}
+
+impl Lowering<'_> {
+    fn template_of(&self, function: FunctionId) -> Option<&Template> {
+        Some(&self.templates[self.inferred.instances.get(InstanceId::new(function.index()))?.template])
+    }
+
+    fn is_script(&self, function: FunctionId) -> bool {
+        self.template_of(function).is_some_and(|template| template.is_script)
+    }
+
+    fn address_of(&self, template: FunctionId) -> FunctionId {
+        function_of(self.inferred.by_value[template].expect("`kinds` sees every address that is taken"))
+    }
+
+    fn routine(&self, routine: Routine) -> FunctionId {
+        self.address_of(self.runtime.routines[routine as usize])
+    }
+
+    fn variable(&self, variable: Variable) -> Place {
+        Place::Global(self.runtime.variable(variable))
+    }
+}
+
+fn count(number: usize) -> Operand {
+    Operand::Const(Const::Number(number as i16))
+}

@@ -1,0 +1,61 @@
+//! `zlisp build`: writes a story file.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use zlisp_compiler::{Options, Target};
+
+use crate::project::{self, Project};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .zl source
+    file: PathBuf,
+    /// Where to write the story [default: beside the source]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArg,
+    /// Keep the checks that stop the story on a fault
+    #[arg(long)]
+    debug: bool,
+}
+
+#[derive(clap::Args)]
+pub struct TargetArg {
+    /// The version of the Z-machine
+    #[arg(long, value_enum, default_value_t = Version::Z5)]
+    target: Version,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Version {
+    Z3,
+    Z5,
+    Z8,
+}
+
+impl TargetArg {
+    pub fn options(&self, checked: bool) -> Options {
+        let mut options = Options::default();
+        options.checked = checked;
+        options.target = match self.target {
+            Version::Z3 => Target::Z3,
+            Version::Z5 => Target::Z5,
+            Version::Z8 => Target::Z8,
+        };
+        options
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let project = Project::build(&args.file, args.target.options(args.debug))?;
+    project.show_warnings();
+    let bytes = &project.story.bytes;
+    let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(format!("z{}", bytes[0])));
+    let is_the_source = output.canonicalize().is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output));
+    ensure!(!is_the_source && !project::is_source(&output), "{} would overwrite a source", output.display());
+    project::write_whole(&output, bytes)?;
+    Ok(ExitCode::SUCCESS)
+}
