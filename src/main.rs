@@ -1,6 +1,7 @@
 //! The `zlisp` command. Each subcommand is a module of `commands`.
 
 mod commands;
+mod disk;
 mod play;
 mod playable;
 mod project;

@@ -42,16 +42,6 @@ pub fn entry_name(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("the name of {} is not UTF-8", path.display()))
 }
 
-/// Replaces a file in one step, so that a failure leaves the old one whole.
-pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        io::Write::write_all(&mut file, contents)?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
 /// The author's files from the disk, and the libraries from this program.
 pub struct Disk;
 

@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     let mut paths = Vec::new();
     collect(Path::new("zl"), "", &mut paths)?;
     paths.sort();
-    let entry = |path| format!("({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/zl/\", {path:?}))),\n");
+    let entry = |path| {
+        format!("({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/zl/\", {path:?}))),\n")
+    };
     let entries: String = paths.iter().map(entry).collect();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     fs::write(out.join("files.rs"), format!("&[\n{entries}]"))

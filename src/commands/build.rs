@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use zlisp_compiler::{Options, Target};
 
+use crate::disk;
 use crate::project::{self, Project};
 
 #[derive(clap::Args)]
@@ -54,8 +55,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     project.show_warnings();
     let bytes = &project.story.bytes;
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(format!("z{}", bytes[0])));
-    let is_the_source = output.canonicalize().is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output));
+    let is_the_source =
+        output.canonicalize().is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output));
     ensure!(!is_the_source && !project::is_source(&output), "{} would overwrite a source", output.display());
-    project::write_whole(&output, bytes)?;
+    disk::replace(&output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
     Ok(ExitCode::SUCCESS)
 }
