@@ -1,8 +1,47 @@
 //! From the graph to a story file and its debug map.
+//!
+//! 1. `plan` surveys the program, and chooses its character set and where its data is kept.
+//! 2. `select` gives the instructions, and `twins` merges equal routines.
+//! 3. `text` encodes every text; `objects`, `tables` and `overlap` make the data.
+//! 4. `pool` puts large constants in spare globals, and `assemble` makes each routine's bytes.
+//! 5. `image` gives every chunk an address, `limits` checks the totals, and `describe` makes the map.
+//!
+//! An address always takes two bytes, so no size depends on where anything goes, and nothing is
+//! laid out twice.
 
+mod assemble;
+pub(crate) mod cells;
+pub(crate) mod charset;
+pub(crate) mod classes;
+mod describe;
+mod header;
+mod image;
+mod limits;
+pub(crate) mod objects;
+mod overlap;
+pub(crate) mod plan;
+mod pool;
+pub(crate) mod storage;
+pub(crate) mod survey;
+pub(crate) mod symbol;
+pub(crate) mod tables;
+pub(crate) mod text;
+mod twins;
+
+use zlisp_zcode::header::{SIZE as HEADER_SIZE, max_length};
+
+use self::cells::Cells;
+use self::image::{Image, Sections};
+use self::plan::Plan;
+use self::symbol::{Chunk, TextId, total_size};
+use self::text::{Encoded, Sharing, Texts};
 use crate::debug_map::DebugMap;
 use crate::diagnostic::Diagnostic;
 use crate::graph::Program;
+use crate::select::select;
+
+/// Shared texts go with the tables only while all these stay well within 64 KB.
+const NEAR_TEXT_LIMIT: usize = 48 * 1024;
 
 /// A story file, and what is where in it.
 #[derive(Clone, Debug)]
@@ -12,6 +51,79 @@ pub struct Story {
     pub debug: DebugMap,
 }
 
-pub(crate) fn link(_program: &Program) -> Result<Story, Vec<Diagnostic>> {
-    Err(vec![Diagnostic::error("the linker is not written yet")])
+pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
+    limits::check_objects(program).map_err(|error| vec![error])?;
+    let mut cells = Cells::default();
+    let plan = Plan::of(program, &mut cells)?;
+    let sections = sections(&plan, &mut cells)?;
+    let mut image = Image::of(&sections, plan.version, plan.saves_bytes());
+    // Checks should not stop a story from running, and version 8 differs only in its packing.
+    if program.options.checked && plan.version == 5 && image.end > max_length(5) {
+        image = Image::of(&sections, 8, false);
+    }
+    limits::check_sizes(&image, &sections).map_err(|error| vec![error])?;
+
+    let mut bytes = Vec::new();
+    image.write(&mut bytes);
+    header::finish(&mut bytes, &image);
+    Ok(Story { debug: describe::story(&plan, &image, bytes.len()), bytes })
+}
+
+fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>> {
+    let mut texts = Texts::default();
+    let mut routines = select(plan, cells, &mut texts)?;
+    if plan.saves_bytes() {
+        twins::merge(plan, &mut routines);
+    }
+    let sharing = Sharing::choose(plan, &routines, &mut texts);
+    let names = object_names(plan, &mut texts);
+    let encoded = Encoded::of(plan, &texts, &[sharing.copies(&routines), names.clone()].concat());
+
+    let (mut writable, mut read_only) = (Vec::new(), Vec::new());
+    for (table, is_writable) in tables::chunks(plan) {
+        if is_writable { writable.push(table) } else { read_only.push(table) }
+    }
+    if plan.saves_bytes() {
+        read_only = overlap::pack(read_only);
+    }
+    read_only.push(tables::dictionary(plan, &encoded.codec).map_err(|error| vec![error])?);
+    read_only.extend(encoded.tables());
+    read_only.push(header::start(plan));
+    let objects = objects::chunks(plan, names.iter().map(|&name| encoded.bytes(name)));
+
+    let data_size = total_size(writable.iter().chain(&read_only).chain(&objects));
+    let near = data_size + sharing.size(&encoded) < NEAR_TEXT_LIMIT;
+    let mut shared = sharing.apply(&mut routines, &encoded, near);
+    if near {
+        read_only.append(&mut shared);
+    }
+    if plan.saves_bytes() {
+        pool::pool_constants(&mut routines, cells);
+    }
+    let mut high = assemble::routines(plan, &routines, &encoded, &mut read_only)?;
+    high.extend(shared.into_iter().chain(sharing.values(&encoded)));
+
+    let [header, extension] = header::chunks(plan, &encoded);
+    let mut dynamic = vec![header, cells.chunk(), extension];
+    dynamic.extend(writable);
+    pad(&mut dynamic, HEADER_SIZE + objects::overhang(plan));
+    dynamic.extend(objects);
+    pad(&mut dynamic, header::least_dynamic_memory(plan.version));
+    Ok(Sections { dynamic, read_only, high })
+}
+
+/// The names as the object table holds them. A routine prints those that it cannot hold whole.
+fn object_names(plan: &Plan, texts: &mut Texts) -> Vec<TextId> {
+    let name = |(id, object): (_, &crate::graph::Object)| {
+        let mut name = plan.charset.zscii(&plan.program.strings[object.printed_name]);
+        if plan.long_names.binary_search(&id).is_ok() {
+            name.truncate(40);
+        }
+        texts.add(name)
+    };
+    plan.program.objects.iter_enumerated().map(name).collect()
+}
+
+fn pad(chunks: &mut Vec<Chunk>, least: usize) {
+    chunks.push(Chunk::padding(least.saturating_sub(total_size(&*chunks))));
 }

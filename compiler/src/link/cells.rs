@@ -1,0 +1,84 @@
+//! The globals table. A cell is one of its words, and it may run on past the machine's 240.
+
+use super::symbol::{Chunk, Symbol};
+use crate::debug_map::PartKind;
+use crate::select::code::Value;
+
+/// The cells that an instruction can name.
+pub(crate) const DIRECT_CELLS: u32 = 240;
+/// If there are more, the last eight direct cells carry their values to and from an instruction.
+pub(crate) const FIRST_SCRATCH: u32 = 232;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cells {
+    initial: Vec<Value>,
+    wastebin: Option<u32>,
+    arguments: Vec<u32>,
+    shared_spills: Vec<u32>,
+    /// The story is running, so the table cannot grow.
+    frozen: bool,
+}
+
+impl Cells {
+    pub(super) fn add(&mut self, initial: Value) -> u32 {
+        if self.initial.len() == FIRST_SCRATCH as usize {
+            self.initial.resize(DIRECT_CELLS as usize, Value::ZERO);
+        }
+        self.add_direct(initial)
+    }
+
+    /// May use the scratch cells, so nothing else can be added afterwards.
+    pub(super) fn add_direct(&mut self, initial: Value) -> u32 {
+        self.initial.push(initial);
+        self.initial.len() as u32 - 1
+    }
+
+    pub(super) fn direct_cells_left(&self) -> usize {
+        (DIRECT_CELLS as usize).saturating_sub(self.initial.len())
+    }
+
+    pub(super) fn add_wastebin(&mut self) {
+        self.wastebin = Some(self.add(Value::ZERO));
+    }
+
+    pub(super) fn freeze(&mut self) {
+        self.frozen = true;
+    }
+
+    /// A cell that is written and never read, where that is cheaper than a local.
+    pub fn wastebin(&self) -> Option<u32> {
+        self.wastebin
+    }
+
+    /// The cell for an argument beyond the machine's limit, counted from 0.
+    pub fn argument(&mut self, index: usize) -> Option<u32> {
+        while self.arguments.len() <= index {
+            let cell = self.spare()?;
+            self.arguments.push(cell);
+        }
+        Some(self.arguments[index])
+    }
+
+    /// Routines that save their cells around every call can all use the same ones.
+    pub fn for_spills(&mut self, count: usize, saved_around_calls: bool) -> Option<Vec<u32>> {
+        if !saved_around_calls {
+            return (0..count).map(|_| self.spare()).collect();
+        }
+        while self.shared_spills.len() < count {
+            let cell = self.spare()?;
+            self.shared_spills.push(cell);
+        }
+        Some(self.shared_spills[..count].to_vec())
+    }
+
+    fn spare(&mut self) -> Option<u32> {
+        (!self.frozen).then(|| self.add(Value::ZERO))
+    }
+
+    /// The table ends at its last used cell.
+    pub(super) fn chunk(&self) -> Chunk {
+        let mut chunk = Chunk::labelled(PartKind::Globals, Symbol::Cells, Vec::new());
+        self.initial.iter().for_each(|&value| chunk.push_word(value));
+        chunk
+    }
+}

@@ -1,0 +1,156 @@
+//! Decides how each Unicode character is printed: as ZSCII, or by `print_unicode`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use zlisp_zcode::text::{Codec, DEFAULT_EXTRAS, MAX_EXTRAS};
+
+use super::survey::{Site, visit_constants};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Const, Program, Reach};
+
+pub(crate) struct Charset {
+    pub codec: Codec,
+    version: u8,
+}
+
+pub(crate) enum Piece {
+    Zscii(Vec<u8>),
+    Unicode(u16),
+}
+
+/// How a program uses one character outside ASCII.
+struct Demand {
+    /// Printing is not enough: it is a value, or is typed by the player.
+    needs_code: bool,
+    count: usize,
+    site: Site,
+}
+
+impl Charset {
+    /// With `fixed`, the story exists already and its table cannot change.
+    pub(super) fn of(
+        program: &Program,
+        reach: &Reach,
+        version: u8,
+        fixed: Option<Codec>,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let demands = demands(program, reach, version);
+        let codec = fixed.unwrap_or_else(|| match version {
+            3 => Codec::new(version),
+            _ => Codec::new(version).with_extras(choose_extras(&demands)),
+        });
+        let charset = Self { codec, version };
+        let mut errors: Vec<Diagnostic> = Vec::new();
+        for (&character, demand) in &demands {
+            let span = demand.site.span(program);
+            if let Some(error) = charset.objection(character, demand)
+                && errors.iter().all(|earlier| earlier.labels[0].0 != span)
+            {
+                errors.push(error.at(span, "used here"));
+            }
+        }
+        if errors.is_empty() { Ok(charset) } else { Err(errors) }
+    }
+
+    fn objection(&self, character: char, demand: &Demand) -> Option<Diagnostic> {
+        let code = u32::from(character);
+        let (message, note) = if self.codec.zscii(character).is_some() {
+            return None;
+        } else if character.is_control() {
+            (format!("a story cannot hold the control character U+{code:04X}"), "remove it".into())
+        } else if code > 0xffff {
+            let message = format!("a story cannot hold the character `{character}` (U+{code:04X})");
+            (message, "the Z-machine has only the characters up to U+FFFF".into())
+        } else if self.version == 3 {
+            let message = format!("version 3 of the Z-machine has no character `{character}` (U+{code:04X})");
+            (message, "build with `--target z5`, or spell it another way".into())
+        } else if demand.needs_code {
+            let message = format!("the story has no code left for the character `{character}` (U+{code:04X})");
+            let note = format!("words and character values can use {MAX_EXTRAS} characters beyond ASCII; text can use any");
+            (message, note)
+        } else {
+            return None;
+        };
+        Some(Diagnostic::error(message).note(note))
+    }
+
+    pub fn pieces(&self, text: &str) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for character in spell(text, self.version) {
+            match (self.codec.zscii(character), pieces.last_mut()) {
+                (Some(code), Some(Piece::Zscii(codes))) => codes.push(code),
+                (Some(code), _) => pieces.push(Piece::Zscii(vec![code])),
+                (None, _) => pieces.push(Piece::Unicode(character as u16)),
+            }
+        }
+        pieces
+    }
+
+    pub(super) fn has_codes_for(&self, text: &str) -> bool {
+        text.is_ascii() || spell(text, self.version).all(|character| self.codec.zscii(character).is_some())
+    }
+
+    /// With `?` for each character that has no code.
+    pub(super) fn zscii(&self, text: &str) -> Vec<u8> {
+        spell(text, self.version).map(|character| self.codec.zscii(character).unwrap_or(b'?')).collect()
+    }
+
+    pub(super) fn code(&self, character: char) -> u8 {
+        self.zscii(character.encode_utf8(&mut [0; 4]))[0]
+    }
+}
+
+/// The characters of a text, with ASCII for those that this version has to do without.
+fn spell(text: &str, version: u8) -> impl Iterator<Item = char> {
+    text.chars().flat_map(move |character| {
+        let (plain, count) = match (character, version) {
+            ('\t', _) | ('\u{a0}', 3) => (' ', 1),
+            ('‘' | '’' | '‚', 3) => ('\'', 1),
+            ('“' | '”' | '„', 3) => ('"', 1),
+            ('‐' | '‑' | '‒' | '–' | '−', 3) => ('-', 1),
+            ('—' | '―', 3) => ('-', 2),
+            ('…', 3) => ('.', 3),
+            _ => (character, 1),
+        };
+        std::iter::repeat_n(plain, count)
+    })
+}
+
+fn demands(program: &Program, reach: &Reach, version: u8) -> BTreeMap<char, Demand> {
+    let mut demands = BTreeMap::new();
+    let mut note = |text: &str, needs_code: bool, site: Site| {
+        for character in spell(text, version).filter(|&it| !matches!(it, '\n' | ' '..='~')) {
+            let demand = demands.entry(character).or_insert(Demand { needs_code, count: 0, site });
+            demand.count += 1;
+            if needs_code && !demand.needs_code {
+                (demand.needs_code, demand.site) = (true, site);
+            }
+        }
+    };
+    let mut seen = vec![false; program.strings.len()];
+    visit_constants(program, reach, |constant, site| match constant {
+        Const::Char(character) => note(character.encode_utf8(&mut [0; 4]), true, site),
+        Const::Word(word) => note(&program.words[word].text, true, site),
+        Const::String(string) if !std::mem::replace(&mut seen[string.index()], true) => {
+            note(&program.strings[string], false, site);
+        }
+        _ => {}
+    });
+    note(&program.separators, true, Site::Definition(program.functions[program.main].name.span));
+    demands
+}
+
+/// The default table, extended if that is enough, since a player may type its letters.
+fn choose_extras(demands: &BTreeMap<char, Demand>) -> Vec<char> {
+    let is_possible = |character: &char| !character.is_control() && *character <= '\u{ffff}';
+    let mut wanted: Vec<char> = demands.keys().copied().filter(is_possible).collect();
+    let mut extended: Vec<char> = DEFAULT_EXTRAS.chars().collect();
+    extended.extend(wanted.iter().filter(|&&character| !DEFAULT_EXTRAS.contains(character)));
+    if extended.len() <= MAX_EXTRAS {
+        return extended;
+    }
+    wanted.sort_by_key(|character| Reverse((demands[character].needs_code, demands[character].count)));
+    wanted.truncate(MAX_EXTRAS);
+    wanted
+}

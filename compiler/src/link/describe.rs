@@ -1,0 +1,144 @@
+//! Fills in the debug map from a placed story.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use zlisp_zcode::object::Layout;
+
+use super::image::{Image, Placed};
+use super::plan::Plan;
+use super::storage::{FieldHome, FlagHome, values_by_object};
+use super::symbol::{RoutineKey, Symbol};
+use super::tables;
+use crate::debug_map::{
+    DebugMap, Field, FieldStorage, Flag, Global, Memory, Name, Origin, Part, PartKind, Routine, Table,
+};
+use crate::graph::{self, Const, Width};
+use crate::select::code::Value;
+
+pub(super) fn story(plan: &Plan, image: &Image, length: usize) -> DebugMap {
+    let program = plan.program;
+    let mut map = DebugMap {
+        objects: program.objects.iter().map(|object| (&object.name).into()).collect(),
+        ..DebugMap::default()
+    };
+    code(&mut map, plan, image);
+    variables(&mut map, plan, image);
+    map.tables = (program.tables.iter_enumerated().filter(|&(id, _)| plan.reach.tables[id]))
+        .map(|(id, table)| self::table(table, image.value(Symbol::Table(id))))
+        .collect();
+    map.parts = image.placed.iter().filter(|placed| !placed.chunk.bytes.is_empty()).map(part).collect();
+    let size = length - map.parts.iter().map(|part| part.size).sum::<usize>();
+    map.parts.push(Part { kind: PartKind::Padding, name: None, memory: Memory::High, size, text_size: 0 });
+    map
+}
+
+/// Adds the routines, their origins, and the values that they may show.
+pub(super) fn code(map: &mut DebugMap, plan: &Plan, image: &Image) {
+    let program = plan.program;
+    let first_origin = map.origins.len();
+    let mut names: FxHashMap<&str, Arc<str>> = FxHashMap::default();
+    map.origins.extend(program.origins.iter().map(|origin| Origin {
+        span: origin.span,
+        call_site: origin.call_site,
+        function: names.entry(&origin.function).or_insert_with(|| (*origin.function).into()).clone(),
+        inlined_at: origin.inlined_at.map(|outer| first_origin + outer.index()),
+    }));
+    for placed @ Placed { chunk, address, .. } in &image.placed {
+        if let Some(&(Symbol::Routine(key), _)) = chunk.labels.last() {
+            map.routines.push(routine(plan, image, placed, key));
+            map.instructions.extend(chunk.listing.origins.iter().map(|&(offset, origin)| {
+                (address + offset, origin.map(|origin| first_origin + origin.index()))
+            }));
+        }
+    }
+    map.keywords = program.keywords.iter().map(|keyword| (**keyword).into()).collect();
+    for (id, text) in program.strings.iter_enumerated().filter(|&(id, _)| plan.reach.string_values[id]) {
+        map.strings.insert(word(plan, image, Const::String(id)), (**text).into());
+    }
+    for (id, word) in program.words.iter_enumerated().filter(|&(id, _)| plan.reach.words[id]) {
+        map.words.entry(image.value(Symbol::Word(id))).or_insert_with(|| (*word.text).into());
+    }
+}
+
+fn routine(plan: &Plan, image: &Image, Placed { chunk, address, .. }: &Placed, key: RoutineKey) -> Routine {
+    let function = if let RoutineKey::Function(id) = key { Some(&plan.program.functions[id]) } else { None };
+    let mut callees: Vec<u16> = chunk.listing.needs.callees.iter().map(|&key| image.value(Symbol::Routine(key))).collect();
+    callees.sort_unstable();
+    callees.dedup();
+    Routine {
+        name: plan.routine_name(key),
+        export: function.and_then(|function| function.export.as_deref()).map(Arc::from),
+        value: image.value(Symbol::Routine(key)),
+        range: *address..address + chunk.bytes.len(),
+        is_value: plan.has_identity(key),
+        stack_words: chunk.listing.needs.stack_words,
+        callees,
+        calls_values: chunk.listing.needs.calls_values,
+    }
+}
+
+fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
+    let (program, storage) = (plan.program, &plan.storage);
+    let address = |symbol| image.addresses[&symbol];
+    for (global, cell) in program.globals.iter().zip(&storage.globals) {
+        let address = cell.map(|cell| address(Symbol::Cells) + 2 * cell as usize);
+        map.globals.extend(address.map(|address| Global { name: (&global.name).into(), address }));
+    }
+    let layout = Layout::of(plan.version);
+    for (flag, home) in program.flags.iter().zip(&storage.flags) {
+        let (first, stride, mask) = match *home {
+            FlagHome::Nowhere => continue,
+            FlagHome::Attribute(number) => {
+                let (byte, mask) = Layout::attribute_bit(number);
+                (address(Symbol::Objects) + layout.entry_offset(1) + byte, layout.entry_size, mask)
+            }
+            FlagHome::Bit(column, mask) => (address(Symbol::Column(column)) + 1, 1, mask),
+        };
+        map.flags.push(Flag { name: (&flag.name).into(), first, stride, mask, count: program.objects.len() });
+    }
+    for (field, home) in program.fields.iter().zip(&storage.fields) {
+        let storage = match *home {
+            FieldHome::Nowhere => continue,
+            FieldHome::Property(number) => FieldStorage::Property(number),
+            FieldHome::Column(column, width) => {
+                FieldStorage::Column { base: address(Symbol::Column(column)), size: width.size() }
+            }
+            FieldHome::Routine => {
+                let values = values_by_object(field, program.objects.len());
+                FieldStorage::Fixed(values.into_iter().map(|value| word(plan, image, value)).collect())
+            }
+        };
+        map.fields.push(Field { name: (&field.name).into(), storage, count: program.objects.len() });
+    }
+}
+
+pub(super) fn table(table: &graph::Table, address: u16) -> Table {
+    Table {
+        name: (&table.name).into(),
+        address,
+        length: tables::length(table),
+        holds_bytes: table.width == Width::Byte,
+        writable: table.writable,
+    }
+}
+
+fn part(Placed { chunk, memory, .. }: &Placed) -> Part {
+    let size = chunk.bytes.len();
+    let text_size = if chunk.kind == PartKind::Text { size } else { chunk.listing.text_size };
+    Part { kind: chunk.kind, name: chunk.name.clone(), memory: *memory, size, text_size }
+}
+
+fn word(plan: &Plan, image: &Image, constant: Const) -> u16 {
+    match plan.constant(constant) {
+        Value::Number(number) => number,
+        Value::Address(address) => image.value(address.symbol),
+        _ => unreachable!("a constant is a number or an address"),
+    }
+}
+
+impl From<&graph::Name> for Name {
+    fn from(name: &graph::Name) -> Self {
+        Self { text: (*name.text).into(), module: (*name.module).into(), span: name.span }
+    }
+}

@@ -1,0 +1,176 @@
+//! All that is decided about a program before any instruction is chosen.
+
+use index_vec::IndexVec;
+use zlisp_zcode::text::Codec;
+
+use super::cells::Cells;
+use super::charset::Charset;
+use super::classes::{Classes, Findings};
+use super::storage::Storage;
+use super::survey::Survey;
+use super::symbol::{RoutineKey, Symbol};
+use crate::debug_map;
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Const, FieldId, ObjectId, Operand, Program, Reach, StringId};
+use crate::select::code::Value;
+
+/// An object's name has at most 765 Z-characters, and a fitted alphabet can double its length.
+const LONGEST_NAME: usize = 765 / 2;
+
+pub(crate) struct Plan<'a> {
+    pub program: &'a Program,
+    pub version: u8,
+    pub reach: Reach,
+    pub survey: Survey,
+    pub charset: Charset,
+    pub storage: Storage,
+    /// The objects whose names the object table cannot hold.
+    pub long_names: Vec<ObjectId>,
+    /// Whether code compiled at another time runs with this code, so that little can be assumed.
+    pub is_open: bool,
+    /// The strings whose value is a routine that prints them.
+    routine_texts: IndexVec<StringId, bool>,
+    has_strings: bool,
+    findings: Findings,
+}
+
+impl<'a> Plan<'a> {
+    /// The plan for a whole story.
+    pub(super) fn of(program: &'a Program, cells: &mut Cells) -> Result<Self, Vec<Diagnostic>> {
+        let mut plan = Self::without_storage(program, program.options.target.version(), None)?;
+        plan.storage = Storage::choose(&plan, cells);
+        Ok(plan)
+    }
+
+    /// `codec` is that of the running story, if the program is to be appended to one.
+    pub(super) fn without_storage(
+        program: &'a Program,
+        version: u8,
+        codec: Option<Codec>,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let is_open = program.options.open || codec.is_some();
+        let reach = Reach::of(program);
+        let charset = Charset::of(program, &reach, version, codec)?;
+        let routine_texts: IndexVec<StringId, bool> = (program.strings.iter_enumerated())
+            .map(|(id, text)| reach.string_values[id] && (is_open || !charset.has_codes_for(text)))
+            .collect();
+        let is_long = |&object: &ObjectId| {
+            let name = &program.strings[program.objects[object].printed_name];
+            let length: usize = charset.zscii(name).into_iter().map(|code| charset.codec.cost(code)).sum();
+            length > LONGEST_NAME || !charset.has_codes_for(name)
+        };
+        Ok(Self {
+            program,
+            version,
+            survey: Survey::of(program, &reach),
+            storage: Storage::default(),
+            long_names: program.objects.indices().filter(is_long).collect(),
+            is_open,
+            findings: if is_open { Findings::default() } else { Findings::of(program, &reach, &routine_texts) },
+            has_strings: reach.string_values != routine_texts,
+            routine_texts,
+            charset,
+            reach,
+        })
+    }
+
+    pub fn constant(&self, constant: Const) -> Value {
+        match constant {
+            Const::Number(number) | Const::Literal(_, number) => Value::Number(number as u16),
+            Const::Char(character) => Value::Number(self.charset.code(character).into()),
+            Const::String(string) if self.routine_texts[string] => RoutineKey::Text(string).into(),
+            Const::String(string) => Symbol::String(string).into(),
+            Const::Function(function) => RoutineKey::Function(function).into(),
+            Const::Table(table) => Symbol::Table(table).into(),
+            Const::Word(word) => Symbol::Word(word).into(),
+            Const::Dictionary => Symbol::Dictionary.into(),
+        }
+    }
+
+    /// The routines that data may name. Code leads to the rest.
+    pub fn routines(&self) -> Vec<RoutineKey> {
+        let texts = self.routine_texts.iter_enumerated().filter(|text| *text.1);
+        let functions = self.reach.function_ids().map(RoutineKey::Function);
+        functions.chain(texts.map(|text| RoutineKey::Text(text.0))).collect()
+    }
+
+    /// The values that really are strings.
+    pub(super) fn strings(&self) -> impl Iterator<Item = StringId> {
+        self.program.strings.indices().filter(|&id| self.reach.string_values[id] && !self.routine_texts[id])
+    }
+
+    /// Whether to spend time on passes that only make the story smaller.
+    pub fn saves_bytes(&self) -> bool {
+        !self.program.options.checked && !self.is_open
+    }
+
+    pub fn allows_jump_tables(&self) -> bool {
+        !self.is_open
+    }
+
+    pub fn result_matters(&self, key: RoutineKey) -> bool {
+        match key {
+            RoutineKey::Function(id) if !self.is_open && !self.has_identity(key) => {
+                self.survey.functions[id].result_is_used
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether its address is a value, or is known to the host.
+    pub(super) fn has_identity(&self, key: RoutineKey) -> bool {
+        match key {
+            RoutineKey::Function(id) => {
+                self.reach.function_values[id] || self.program.functions[id].export.is_some()
+            }
+            _ => matches!(key, RoutineKey::Text(_)),
+        }
+    }
+
+    /// Whether a call of the routine can begin before an earlier one has ended.
+    pub fn may_be_reentered(&self, key: RoutineKey) -> bool {
+        let (RoutineKey::Function(start), false) = (key, self.is_open) else { return true };
+        let mut seen = vec![false; self.program.functions.len()];
+        let mut values_are_called = false;
+        let mut pending = vec![start];
+        while let Some(function) = pending.pop() {
+            let calls = &self.survey.functions[function];
+            let mut callees = calls.callees.clone();
+            if calls.calls_values && !std::mem::replace(&mut values_are_called, true) {
+                callees.extend(self.reach.function_ids().filter(|&id| self.reach.function_values[id]));
+            }
+            pending.extend(callees.into_iter().filter(|id| !std::mem::replace(&mut seen[id.index()], true)));
+        }
+        seen[start.index()] || self.program.functions[start].export.is_some()
+    }
+
+    /// What an operand of the routine can be. In an open story no value is a string.
+    pub fn classes_of(&self, key: RoutineKey, operand: Operand) -> Classes {
+        match (key, operand.place(), operand.constant().map(|constant| self.constant(constant))) {
+            _ if !self.has_strings => Classes::default(),
+            (RoutineKey::Function(function), Some(place), _) => self.findings.place(function, place),
+            (.., Some(Value::Address(address))) if matches!(address.symbol, Symbol::String(_)) => Classes::STRING,
+            _ => Classes::default(),
+        }
+    }
+
+    pub(super) fn fits_a_byte(&self, field: FieldId) -> bool {
+        !self.is_open && self.findings.field(field).fits_a_byte()
+    }
+
+    pub fn routine_name(&self, key: RoutineKey) -> debug_map::Name {
+        let program = self.program;
+        let own = |text: &str| debug_map::Name {
+            text: text.into(),
+            module: "core".into(),
+            span: program.functions[program.main].name.span,
+        };
+        match key {
+            RoutineKey::Function(function) => (&program.functions[function].name).into(),
+            RoutineKey::Field(field) => (&program.fields[field].name).into(),
+            RoutineKey::Text(_) => own("%text"),
+            RoutineKey::PrintText => own("%print-text"),
+            RoutineKey::PrintName => own("%print-name"),
+        }
+    }
+}

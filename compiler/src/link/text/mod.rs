@@ -1,0 +1,111 @@
+//! Gathers the story's text, decides which texts are stored once, and encodes them all.
+
+mod abbreviate;
+mod alphabet;
+mod repeats;
+mod sharing;
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+use zlisp_zcode::text::{Codec, DEFAULT_ALPHABETS, DEFAULT_EXTRAS};
+
+use self::abbreviate::Abbreviator;
+pub(super) use self::sharing::Sharing;
+use super::plan::Plan;
+use super::symbol::{Chunk, Symbol, TextId};
+use super::tables;
+use crate::debug_map::PartKind;
+use crate::select::code::{Instr, Value};
+
+/// Distinct texts, in ZSCII.
+#[derive(Default)]
+pub(crate) struct Texts {
+    list: IndexVec<TextId, Vec<u8>>,
+    ids: FxHashMap<Vec<u8>, TextId>,
+}
+
+impl Texts {
+    pub fn add(&mut self, text: Vec<u8>) -> TextId {
+        *self.ids.entry(text).or_insert_with_key(|text| self.list.push(text.clone()))
+    }
+
+    pub fn get(&self, id: TextId) -> &[u8] {
+        &self.list[id]
+    }
+
+    /// About how many bytes an instruction will take, with its text.
+    pub fn likely_size(&self, instr: &Instr) -> usize {
+        instr.size() + instr.text.map_or(0, |text| likely_size(self.get(text)))
+    }
+}
+
+/// Abbreviated English comes to about half a byte a character.
+fn likely_size(text: &[u8]) -> usize {
+    2 * (text.len() + 1).div_ceil(4)
+}
+
+/// The bytes of each text, and what an interpreter needs to read them.
+pub(super) struct Encoded {
+    pub codec: Codec,
+    texts: IndexVec<TextId, Vec<u8>>,
+    abbreviations: Vec<Vec<u8>>,
+}
+
+impl Encoded {
+    /// `copies` lists each text as often as the story holds it.
+    pub fn of(plan: &Plan, texts: &Texts, copies: &[TextId]) -> Self {
+        let mut codec = plan.charset.codec.clone();
+        let mut encoded = index_vec![Vec::new(); texts.list.len()];
+        let mut abbreviations = Vec::new();
+        if plan.saves_bytes() {
+            let mut abbreviator = Abbreviator::new(copies.iter().map(|&id| texts.get(id)), &codec);
+            abbreviator.choose();
+            if plan.version >= 5 {
+                let words: Vec<Vec<u8>> = tables::words(plan).into_iter().map(|word| word.1).collect();
+                if let Some(fitted) = alphabet::fit(&codec, &abbreviator.spelled_out(), &words) {
+                    codec = fitted;
+                    abbreviator.set_codec(&codec);
+                }
+            }
+            abbreviator.refine();
+            abbreviations = abbreviator.abbreviations().map(|text| codec.encode(text)).collect();
+            copies.iter().enumerate().for_each(|(index, &id)| encoded[id] = abbreviator.encode(index, &codec));
+        } else {
+            copies.iter().for_each(|&id| encoded[id] = codec.encode(texts.get(id)));
+        }
+        Self { codec, texts: encoded, abbreviations }
+    }
+
+    pub fn bytes(&self, text: TextId) -> &[u8] {
+        &self.texts[text]
+    }
+
+    /// The abbreviations with their table, and the alphabets and Unicode table unless they are the default.
+    pub fn tables(&self) -> Vec<Chunk> {
+        let mut table = Chunk::labelled(PartKind::Abbreviations, Symbol::Abbreviations, Vec::new());
+        let mut chunks = Vec::new();
+        for (index, text) in (0..).zip(&self.abbreviations) {
+            table.push_word(Symbol::Abbreviation(index).into());
+            chunks.push(Chunk::labelled(PartKind::Abbreviations, Symbol::Abbreviation(index), text.clone()));
+        }
+        chunks.push(table);
+        if self.has_alphabets() {
+            chunks.push(Chunk::labelled(PartKind::Alphabets, Symbol::Alphabets, self.codec.alphabets().to_vec()));
+        }
+        if self.has_unicode_table() {
+            let extras = self.codec.extras();
+            let mut table = Chunk::labelled(PartKind::Alphabets, Symbol::UnicodeTable, vec![extras.len() as u8]);
+            extras.iter().for_each(|&character| table.push_word(Value::Number(character as u16)));
+            chunks.push(table);
+        }
+        chunks
+    }
+
+    pub fn has_alphabets(&self) -> bool {
+        self.codec.alphabets() != DEFAULT_ALPHABETS
+    }
+
+    pub fn has_unicode_table(&self) -> bool {
+        !self.codec.extras().iter().copied().eq(DEFAULT_EXTRAS.chars())
+    }
+}

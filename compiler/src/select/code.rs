@@ -1,0 +1,189 @@
+//! Z-instructions in blocks: the form that every step of `select` works on.
+
+use std::hash::{Hash, Hasher};
+
+use smallvec::SmallVec;
+use zlisp_zcode::{Family, Opcode, Variable};
+
+use crate::graph::OriginId;
+use crate::link::cells::DIRECT_CELLS;
+use crate::link::symbol::{Address, TextId};
+
+/// A routine whose instructions are chosen, but not yet in one line.
+#[derive(Clone)]
+pub(super) struct Body {
+    /// The first is the entry.
+    pub blocks: Vec<Block>,
+    /// The temporaries that arrive in the first locals.
+    pub params: Vec<usize>,
+    pub temp_count: usize,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Block {
+    pub instrs: Vec<Instr>,
+    pub next: Next,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) enum Next {
+    Goto(usize),
+    /// The block's last instruction decides.
+    Branch { yes: usize, no: usize },
+    /// The block's last instruction jumps by an entry of the numbered jump table.
+    Table(u32, Vec<usize>),
+    /// The block's last instruction leaves the routine.
+    #[default]
+    Stop,
+}
+
+/// One Z-instruction. Until `peephole` has run, `store` stands for any copy, of its one argument
+/// to `dest`, and `ret` for any return.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Instr {
+    pub opcode: Opcode,
+    pub args: SmallVec<[Value; 4]>,
+    pub dest: Option<Value>,
+    pub text: Option<TextId>,
+    pub origin: Provenance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Value {
+    Number(u16),
+    Address(Address),
+    /// A variable that has no home yet.
+    Temp(u32),
+    Stack,
+    /// Counted from 0.
+    Local(u8),
+    /// A word of the globals table.
+    Cell(u32),
+}
+
+/// An origin that comparisons ignore, so that equal code from two places can be shared.
+#[derive(Clone, Copy, Debug, Eq)]
+pub(crate) struct Provenance(pub Option<OriginId>);
+
+impl PartialEq for Provenance {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Hash for Provenance {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl Value {
+    pub const ZERO: Self = Self::Number(0);
+
+    pub fn temp(self) -> Option<usize> {
+        match self {
+            Self::Temp(temp) => Some(temp as usize),
+            _ => None,
+        }
+    }
+
+    /// The variable that an instruction can name it by.
+    pub fn variable(self) -> Option<Variable> {
+        match self {
+            Self::Stack => Some(Variable::STACK),
+            Self::Local(index) => Some(Variable::local(index)),
+            Self::Cell(index @ ..DIRECT_CELLS) => Some(Variable::global(index as u8)),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Number(_) | Self::Address(_))
+    }
+
+    /// Whether it takes two bytes as an operand.
+    pub fn is_large(self) -> bool {
+        matches!(self, Self::Number(256..) | Self::Address(_))
+    }
+}
+
+impl Instr {
+    pub fn new(opcode: Opcode, args: &[Value], dest: Option<Value>, origin: Provenance) -> Self {
+        Self { opcode, args: args.into(), dest, text: None, origin }
+    }
+
+    pub fn copy(dest: Value, source: Value, origin: Provenance) -> Self {
+        Self::new(Opcode::Store, &[source], Some(dest), origin)
+    }
+
+    /// The destination and source of a copy.
+    pub fn as_copy(&self) -> Option<(Value, Value)> {
+        self.dest.filter(|_| self.opcode == Opcode::Store).map(|dest| (dest, self.args[0]))
+    }
+
+    /// Whether other routines may run before it finishes. Input and sound can call back.
+    pub fn runs_routines(&self) -> bool {
+        use Opcode::*;
+        self.opcode.calls() || matches!(self.opcode, Aread | Sread | ReadChar | SoundEffect)
+    }
+
+    /// Its size with a short branch, and without its text.
+    pub fn size(&self) -> usize {
+        let large = self.args.iter().filter(|arg| arg.is_large()).count();
+        let opening = match self.opcode.family() {
+            Family::Zero | Family::One => 1,
+            Family::Two if large == 0 && self.args.len() <= 2 => 1,
+            Family::Two | Family::Var if self.args.len() <= 4 => 2,
+            _ => 3,
+        };
+        let closing = usize::from(self.dest.is_some()) + usize::from(self.opcode.branches());
+        opening + self.args.len() + large + closing
+    }
+}
+
+impl Block {
+    /// The value that it returns, if it is a lone `rtrue` or `rfalse` that a branch can stand for.
+    pub fn as_return(&self) -> Option<bool> {
+        match self.instrs[..] {
+            [Instr { opcode: Opcode::Rtrue, .. }] => Some(true),
+            [Instr { opcode: Opcode::Rfalse, .. }] => Some(false),
+            _ => None,
+        }
+    }
+}
+
+impl Next {
+    pub fn successors(&self) -> SmallVec<[usize; 2]> {
+        match *self {
+            Self::Goto(to) => [to].into_iter().collect(),
+            Self::Branch { yes, no } => [yes, no].into(),
+            Self::Table(_, ref targets) => targets[..].into(),
+            Self::Stop => SmallVec::new(),
+        }
+    }
+
+    pub fn retarget(&mut self, mut new: impl FnMut(usize) -> usize) {
+        match self {
+            Self::Goto(to) => *to = new(*to),
+            Self::Branch { yes, no } => (*yes, *no) = (new(*yes), new(*no)),
+            Self::Table(_, targets) => targets.iter_mut().for_each(|to| *to = new(*to)),
+            Self::Stop => {}
+        }
+    }
+
+    /// Exchanges the outcomes of a branch.
+    pub fn negate(&mut self) {
+        if let Self::Branch { yes, no } = self {
+            std::mem::swap(yes, no);
+        }
+    }
+}
+
+impl Body {
+    pub fn push(&mut self, instrs: Vec<Instr>, next: Next) -> usize {
+        self.blocks.push(Block { instrs, next });
+        self.blocks.len() - 1
+    }
+
+    pub fn instrs(&self) -> impl Iterator<Item = &Instr> {
+        self.blocks.iter().flat_map(|block| &block.instrs)
+    }
+}
