@@ -15,6 +15,7 @@ mod optimise;
 mod options;
 mod problem;
 mod runtime;
+mod select;
 mod source;
 mod specialise;
 mod tree;

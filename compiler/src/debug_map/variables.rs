@@ -37,7 +37,10 @@ pub struct Field {
 pub(crate) enum FieldStorage {
     Property(u8),
     /// Entries of `size` bytes, with object 0 at `base`.
-    Column { base: usize, size: usize },
+    Column {
+        base: usize,
+        size: usize,
+    },
     Fixed(Vec<u16>),
 }
 
@@ -158,7 +161,7 @@ fn read(memory: &[u8], (address, size): Slot) -> Option<u16> {
 }
 
 fn write(memory: &mut [u8], (address, size): Slot, value: u16) -> bool {
-    let is_dynamic = address + size <= header::field(memory, header::STATIC_MEMORY).into();
+    let is_dynamic = address + size <= usize::from(header::field(memory, header::STATIC_MEMORY));
     match memory.get_mut(address..address + size) {
         Some(bytes) if is_dynamic && (size == 2 || value < 256) => {
             bytes.copy_from_slice(&value.to_be_bytes()[2 - size..]);

@@ -48,8 +48,11 @@ fn routine(
         relayed = with_relays(&routine.lines, &assembly.starts);
         assembly = Assembly::of(&relayed, texts);
         if !assembly.relax() {
-            return Err(Diagnostic::error(format!("`{}` has too many jumps across too much code", name.text))
-                .at(name.span, "split this into smaller functions"));
+            return Err(Diagnostic::error(format!(
+                "`{}` has too many jumps across too much code",
+                name.text
+            ))
+            .at(name.span, "split this into smaller functions"));
         }
     }
     assembly.write(&mut chunk, tables);
@@ -160,7 +163,9 @@ impl<'a> Assembly<'a> {
             match (&line.link, self.link_sizes[index]) {
                 (Link::None, 0) => {}
                 (Link::None, _) => out.extend(short_branch(true, 2)),
-                (&Link::Branch(when, Target::Return(value)), _) => out.extend(short_branch(when, value.into())),
+                (&Link::Branch(when, Target::Return(value)), _) => {
+                    out.extend(short_branch(when, value.into()))
+                }
                 (&Link::Branch(when, Target::Line(to)), 1) => out.extend(short_branch(when, offset(to))),
                 (&Link::Branch(when, Target::Line(to)), 2) => {
                     out.extend(long_branch(when, offset(to)).into_iter().flatten());
@@ -206,7 +211,8 @@ fn with_relays(lines: &[Line], starts: &[usize]) -> Vec<Line> {
         line.link.retarget(|to| route(stretch_of(index), to));
     }
 
-    let jump = |to| Line { instr: Instr::new(Opcode::Jump, &[], None, Provenance(None)), link: Link::Jump(to) };
+    let jump =
+        |to| Line { instr: Instr::new(Opcode::Jump, &[], None, Provenance(None)), link: Link::Jump(to) };
     let mut places = vec![0; lines.len() + labels.len()];
     let mut relayed = Vec::new();
     for (index, line) in rerouted.into_iter().enumerate() {

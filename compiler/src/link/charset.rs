@@ -66,8 +66,11 @@ impl Charset {
             let message = format!("version 3 of the Z-machine has no character `{character}` (U+{code:04X})");
             (message, "build with `--target z5`, or spell it another way".into())
         } else if demand.needs_code {
-            let message = format!("the story has no code left for the character `{character}` (U+{code:04X})");
-            let note = format!("words and character values can use {MAX_EXTRAS} characters beyond ASCII; text can use any");
+            let message =
+                format!("the story has no code left for the character `{character}` (U+{code:04X})");
+            let note = format!(
+                "words and character values can use {MAX_EXTRAS} characters beyond ASCII; text can use any"
+            );
             (message, note)
         } else {
             return None;

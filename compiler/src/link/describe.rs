@@ -63,7 +63,8 @@ pub(super) fn code(map: &mut DebugMap, plan: &Plan, image: &Image) {
 
 fn routine(plan: &Plan, image: &Image, Placed { chunk, address, .. }: &Placed, key: RoutineKey) -> Routine {
     let function = if let RoutineKey::Function(id) = key { Some(&plan.program.functions[id]) } else { None };
-    let mut callees: Vec<u16> = chunk.listing.needs.callees.iter().map(|&key| image.value(Symbol::Routine(key))).collect();
+    let mut callees: Vec<u16> =
+        chunk.listing.needs.callees.iter().map(|&key| image.value(Symbol::Routine(key))).collect();
     callees.sort_unstable();
     callees.dedup();
     Routine {

@@ -6,7 +6,7 @@ use zlisp_zcode::{Opcode, put_word};
 
 use super::assemble;
 use super::cells::DIRECT_CELLS;
-use super::image::Image;
+use super::image::{ADDRESSABLE, Image};
 use super::plan::Plan;
 use super::symbol::{Address, Chunk, RoutineKey, Symbol};
 use super::text::Encoded;
@@ -61,7 +61,8 @@ fn wanted_features(plan: &Plan) -> u16 {
 pub(super) fn start(plan: &Plan) -> Chunk {
     let mut chunk = Chunk::labelled(PartKind::Header, Symbol::Start, Vec::new());
     let main = RoutineKey::Function(plan.program.main).into();
-    let (call, result) = if plan.version == 3 { (Opcode::CallVs, Some(Value::Stack)) } else { (Opcode::Call1n, None) };
+    let (call, result) =
+        if plan.version == 3 { (Opcode::CallVs, Some(Value::Stack)) } else { (Opcode::Call1n, None) };
     assemble::instruction(&Instr::new(call, &[main], result, Provenance(None)), &mut chunk);
     assemble::instruction(&Instr::new(Opcode::Quit, &[], None, Provenance(None)), &mut chunk);
     chunk
@@ -76,7 +77,11 @@ pub(super) fn least_dynamic_memory(version: u8) -> usize {
 pub(super) fn finish(story: &mut Vec<u8>, image: &Image) {
     story[header::VERSION] = image.version;
     put_word(story, header::STATIC_MEMORY, image.end_of(Memory::Dynamic) as u16);
-    // All that is read as data lies below the mark, even where it stands between routines.
-    put_word(story, header::HIGH_MEMORY, image.end_of(Memory::Static) as u16);
+    let first_high = image.placed.iter().find(|placed| placed.memory == Memory::High);
+    put_word(
+        story,
+        header::HIGH_MEMORY,
+        first_high.map_or(0, |placed| placed.address.min(ADDRESSABLE)) as u16,
+    );
     header::seal(story);
 }

@@ -71,7 +71,8 @@ impl<'a> Image<'a> {
     }
 
     pub fn place_at(&mut self, address: usize, chunk: &'a Chunk, memory: Memory) {
-        let labels = chunk.labels.iter().map(|&(symbol, offset)| (symbol, address.wrapping_add_signed(offset)));
+        let labels =
+            chunk.labels.iter().map(|&(symbol, offset)| (symbol, address.wrapping_add_signed(offset)));
         self.addresses.extend(labels);
         self.placed.push(Placed { chunk, address, memory });
     }

@@ -18,9 +18,14 @@ pub(super) fn check_objects(program: &Program) -> Result<(), Diagnostic> {
     let most = usize::from(Layout::of(version).max_objects);
     let Some(first_over) = program.objects.raw.get(most) else { return Ok(()) };
     let count = program.objects.len();
-    let error = Diagnostic::error(format!("the story has {count} objects, and version {version} allows {most}"))
-        .at(first_over.name.span, "this is the first that does not fit");
-    Err(if version == 3 { error.note("build with `--target z5`, which has room for thousands") } else { error })
+    let error =
+        Diagnostic::error(format!("the story has {count} objects, and version {version} allows {most}"))
+            .at(first_over.name.span, "this is the first that does not fit");
+    Err(if version == 3 {
+        error.note("build with `--target z5`, which has room for thousands")
+    } else {
+        error
+    })
 }
 
 pub(super) fn check_sizes(image: &Image, sections: &Sections) -> Result<(), Diagnostic> {
@@ -28,7 +33,8 @@ pub(super) fn check_sizes(image: &Image, sections: &Sections) -> Result<(), Diag
     let (dynamic, addressable) = (image.end_of(Memory::Dynamic), image.end_of(Memory::Static));
     let no_target = "every target has this limit";
     if dynamic > ADDRESSABLE {
-        let message = format!("the story needs {dynamic} bytes of dynamic memory, and {ADDRESSABLE} is the most");
+        let message =
+            format!("the story needs {dynamic} bytes of dynamic memory, and {ADDRESSABLE} is the most");
         Err(with_users(message, image, &[Memory::Dynamic]).note(no_target))
     } else if addressable > ADDRESSABLE {
         let message = format!(
@@ -37,7 +43,9 @@ pub(super) fn check_sizes(image: &Image, sections: &Sections) -> Result<(), Diag
         Err(with_users(message, image, &[Memory::Dynamic, Memory::Static]).note(no_target))
     } else if image.end > most {
         let message = format!("the story is {} bytes long, and version {version} allows {most}", image.end);
-        let fits = |&other: &u8| other > version && Image::of(sections, other, false).end <= header::max_length(other);
+        let fits = |&other: &u8| {
+            other > version && Image::of(sections, other, false).end <= header::max_length(other)
+        };
         let advice = match [5, 8].into_iter().find(fits) {
             Some(other) => format!("it fits `--target z{other}`"),
             None => format!("no target is large enough: z8 allows {} bytes", header::max_length(8)),

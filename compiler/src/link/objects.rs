@@ -31,7 +31,11 @@ fn entries(plan: &Plan) -> Chunk {
     let (objects, layout) = (&plan.program.objects, Layout::of(plan.version));
     let mut chunk = Chunk::new(PartKind::Objects, None);
     chunk.label(Symbol::Objects, overhang(plan));
-    plan.storage.properties.iter().rev().for_each(|property| chunk.push_word(plan.constant(property.default)));
+    plan.storage
+        .properties
+        .iter()
+        .rev()
+        .for_each(|property| chunk.push_word(plan.constant(property.default)));
 
     let mut attributes = vec![[0; 6]; objects.len()];
     for (flag, home) in plan.program.flags.iter().zip(&plan.storage.flags) {

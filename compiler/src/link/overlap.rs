@@ -39,7 +39,10 @@ impl Packer {
         host.extend(&table, shared..atoms.len());
         host_atoms.extend(&atoms[shared..]);
         for offset in old_length.saturating_sub(1)..host_atoms.len().saturating_sub(1) {
-            self.places.entry([host_atoms[offset], host_atoms[offset + 1]]).or_default().push((index, offset));
+            self.places
+                .entry([host_atoms[offset], host_atoms[offset + 1]])
+                .or_default()
+                .push((index, offset));
         }
     }
 

@@ -66,7 +66,11 @@ impl<'a> Plan<'a> {
             storage: Storage::default(),
             long_names: program.objects.indices().filter(is_long).collect(),
             is_open,
-            findings: if is_open { Findings::default() } else { Findings::of(program, &reach, &routine_texts) },
+            findings: if is_open {
+                Findings::default()
+            } else {
+                Findings::of(program, &reach, &routine_texts)
+            },
             has_strings: reach.string_values != routine_texts,
             routine_texts,
             charset,
@@ -149,7 +153,9 @@ impl<'a> Plan<'a> {
         match (key, operand.place(), operand.constant().map(|constant| self.constant(constant))) {
             _ if !self.has_strings => Classes::default(),
             (RoutineKey::Function(function), Some(place), _) => self.findings.place(function, place),
-            (.., Some(Value::Address(address))) if matches!(address.symbol, Symbol::String(_)) => Classes::STRING,
+            (.., Some(Value::Address(address))) if matches!(address.symbol, Symbol::String(_)) => {
+                Classes::STRING
+            }
             _ => Classes::default(),
         }
     }

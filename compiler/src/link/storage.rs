@@ -130,13 +130,19 @@ impl Property {
         };
         let mut sizes: FxHashMap<Const, usize> = FxHashMap::default();
         values.iter().for_each(|&value| *sizes.entry(value).or_default() += 1 + width(value).size());
-        let default = sizes.into_iter().max_by_key(|&(value, size)| (size, value)).map_or(Const::NIL, |it| it.0);
+        let default =
+            sizes.into_iter().max_by_key(|&(value, size)| (size, value)).map_or(Const::NIL, |it| it.0);
         let mut written_on = plan.survey.fields[field].written_on.clone();
         written_on.sort_unstable();
         let entries = plan.program.objects.indices().zip(values).filter_map(|(object, value)| {
             let is_written = written_on.binary_search(&number(object)).is_ok();
             let width = if is_written { written_width } else { width(value) };
-            (is_written || value != default).then_some(Entry { object: object.index(), value, width, is_written })
+            (is_written || value != default).then_some(Entry {
+                object: object.index(),
+                value,
+                width,
+                is_written,
+            })
         });
         Self { field, default, entries: entries.collect() }
     }

@@ -121,13 +121,16 @@ impl Site {
 pub(super) fn visit_constants(program: &Program, reach: &Reach, mut visit: impl FnMut(Const, Site)) {
     for block in reach.function_ids().flat_map(|id| &program.functions[id].blocks) {
         for instruction in &block.instructions {
-            let printed = if let Op::Print(string) = instruction.op { Some(Const::String(string)) } else { None };
+            let printed =
+                if let Op::Print(string) = instruction.op { Some(Const::String(string)) } else { None };
             let constants = instruction.args.iter().filter_map(|arg| arg.constant()).chain(printed);
             constants.for_each(|constant| visit(constant, Site::Code(instruction.origin)));
         }
         let cases = if let Exit::Switch { cases, .. } = &block.exit { &cases[..] } else { &[] };
         let constants = block.exit.args().iter().filter_map(|arg| arg.constant());
-        constants.chain(cases.iter().map(|case| case.0)).for_each(|it| visit(it, Site::Code(block.exit_origin)));
+        constants
+            .chain(cases.iter().map(|case| case.0))
+            .for_each(|it| visit(it, Site::Code(block.exit_origin)));
     }
     let mut visit = |constant, span| visit(constant, Site::Definition(span));
     for global in used(&program.globals, &reach.globals) {

@@ -88,7 +88,8 @@ pub(super) fn dictionary(plan: &Plan, codec: &Codec) -> Result<Chunk, Diagnostic
     let entry_size = key_size + widest.map_or(0, |word| size(data(word)));
     if let Some(word) = widest.filter(|_| entry_size > 255) {
         let (text, most) = (&plan.program.words[word].text, 255 - key_size);
-        let message = format!("the word `{text}` has {} bytes of data, and {most} is the most", size(data(word)));
+        let message =
+            format!("the word `{text}` has {} bytes of data, and {most} is the most", size(data(word)));
         return Err(Diagnostic::error(message).note("put the data in a table, and give the word its address"));
     }
 

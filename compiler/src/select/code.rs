@@ -29,7 +29,10 @@ pub(super) struct Block {
 pub(super) enum Next {
     Goto(usize),
     /// The block's last instruction decides.
-    Branch { yes: usize, no: usize },
+    Branch {
+        yes: usize,
+        no: usize,
+    },
     /// The block's last instruction jumps by an entry of the numbered jump table.
     Table(u32, Vec<usize>),
     /// The block's last instruction leaves the routine.

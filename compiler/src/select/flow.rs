@@ -110,7 +110,7 @@ impl Body {
         let predecessors = self.predecessors();
         let mut depths = vec![0; self.blocks.len()];
         let mut counted_for = vec![usize::MAX; self.blocks.len()];
-        let mut pending = Vec::new();
+        let mut pending: Vec<usize> = Vec::new();
         for (head, entries) in predecessors.iter().enumerate() {
             pending.extend(entries.iter().filter(|&&from| from >= head));
             while let Some(block) = pending.pop() {

@@ -106,7 +106,8 @@ impl Interference {
     fn can_merge(&mut self, a: usize, b: usize) -> bool {
         let both_fixed = self.nodes[a].fixed.is_some() && self.nodes[b].fixed.is_some();
         !both_fixed
-            && (0..self.nodes[a].neighbours.len()).all(|index| self.find(self.nodes[a].neighbours[index]) != b)
+            && (0..self.nodes[a].neighbours.len())
+                .all(|index| self.find(self.nodes[a].neighbours[index]) != b)
     }
 
     fn find(&mut self, mut temp: usize) -> usize {

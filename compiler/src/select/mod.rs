@@ -78,7 +78,11 @@ pub(crate) enum Target {
 }
 
 /// Every routine that the story needs. Their texts are added to `texts`.
-pub(crate) fn select(plan: &Plan, cells: &mut Cells, texts: &mut Texts) -> Result<Vec<Routine>, Vec<Diagnostic>> {
+pub(crate) fn select(
+    plan: &Plan,
+    cells: &mut Cells,
+    texts: &mut Texts,
+) -> Result<Vec<Routine>, Vec<Diagnostic>> {
     let mut keys = plan.routines();
     let mut known: FxHashSet<RoutineKey> = keys.iter().copied().collect();
     let mut selector = Selector { plan, cells, texts, jump_tables: 0, errors: Vec::new() };
@@ -104,7 +108,7 @@ impl Selector<'_> {
         let mut body = support::body(self, key);
         if !self.errors.is_empty() {
             let (aliases, locals, lines, needs) = Default::default();
- return Routine { key, aliases, locals, lines, needs };
+            return Routine { key, aliases, locals, lines, needs };
         }
         body.tidy();
         self.house_temporaries(&mut body, key);

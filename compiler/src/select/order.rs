@@ -10,8 +10,11 @@ use super::{Line, Link, Target};
 use crate::link::text::Texts;
 
 pub(super) fn lay_out(body: &Body, texts: &Texts) -> Vec<Line> {
-    let sizes: Vec<usize> =
-        body.blocks.iter().map(|block| block.instrs.iter().map(|instr| texts.likely_size(instr)).sum()).collect();
+    let sizes: Vec<usize> = body
+        .blocks
+        .iter()
+        .map(|block| block.instrs.iter().map(|instr| texts.likely_size(instr)).sum())
+        .collect();
     let order: Vec<usize> = chains(body, &sizes).concat();
     flatten(body, &order)
 }

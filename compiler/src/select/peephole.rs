@@ -10,7 +10,9 @@ use crate::link::text::Texts;
 pub(super) fn fuse_tests(body: &mut Body) {
     use Opcode::*;
     for block in &mut body.blocks {
-        let (Next::Branch { .. }, [.., source, test]) = (&block.next, &mut block.instrs[..]) else { continue };
+        let (Next::Branch { .. }, [.., source, test]) = (&block.next, &mut block.instrs[..]) else {
+            continue;
+        };
         if source.dest.is_none() || source.dest != test.args.first().copied() {
             continue;
         }
@@ -102,8 +104,9 @@ fn fuse_step(block: &mut Block) {
     use Opcode::*;
     let (Next::Branch { .. }, [.., step, test]) = (&block.next, &mut block.instrs[..]) else { return };
     let (Inc | Dec, Jl | Jg) = (step.opcode, test.opcode) else { return };
-    let is_stepped =
-        |value: Value| value != Value::Stack && value.variable().is_some() && reference(value) == step.args[0];
+    let is_stepped = |value: Value| {
+        value != Value::Stack && value.variable().is_some() && reference(value) == step.args[0]
+    };
     let (greater, limit) = match (is_stepped(test.args[0]), is_stepped(test.args[1])) {
         (true, false) => (test.opcode == Jg, test.args[1]),
         (false, true) => (test.opcode == Jl, test.args[0]),

@@ -79,7 +79,8 @@ impl Translator<'_, '_> {
                 self.current
             })
         };
-        let cases = field.values.iter().map(|&(object, value)| (Value::Number(number(object)), returning(value)));
+        let cases =
+            field.values.iter().map(|&(object, value)| (Value::Number(number(object)), returning(value)));
         let cases = cases.collect();
         let default = returning(field.default);
         self.current = 0;

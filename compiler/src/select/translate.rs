@@ -28,7 +28,12 @@ pub(super) struct Translator<'a, 'p> {
 }
 
 impl<'a, 'p> Translator<'a, 'p> {
-    pub fn new(selector: &'a mut Selector<'p>, key: RoutineKey, params: Vec<usize>, temp_count: usize) -> Self {
+    pub fn new(
+        selector: &'a mut Selector<'p>,
+        key: RoutineKey,
+        params: Vec<usize>,
+        temp_count: usize,
+    ) -> Self {
         let body = Body { blocks: vec![Block::default()], params, temp_count };
         Self { selector, body, current: 0, origin: Provenance(None), key }
     }
@@ -113,7 +118,9 @@ impl<'a, 'p> Translator<'a, 'p> {
                 let cases = cases.iter().map(|&(label, to)| (plan.constant(label), to.index() + 1));
                 self.switch(args[0], cases.collect(), default.index() + 1);
             }
-            Exit::Return(_) if self.selector.plan.result_matters(self.key) => self.emit(Opcode::Ret, &args, None),
+            Exit::Return(_) if self.selector.plan.result_matters(self.key) => {
+                self.emit(Opcode::Ret, &args, None)
+            }
             // Returning true is the cheapest way out: a branch or `print_ret` does it for nothing.
             Exit::Return(_) | Exit::Unreachable => self.emit(Opcode::Ret, &[Value::Number(1)], None),
         }
@@ -253,7 +260,9 @@ impl<'a, 'p> Translator<'a, 'p> {
     fn print_text(&mut self, operand: Operand, text: Value) {
         match self.selector.plan.classes_of(self.key, operand) {
             Classes::STRING => self.emit(Opcode::PrintPaddr, &[text], None),
-            classes if classes.may_be(Classes::STRING) => self.call(RoutineKey::PrintText.into(), &[text], None),
+            classes if classes.may_be(Classes::STRING) => {
+                self.call(RoutineKey::PrintText.into(), &[text], None)
+            }
             _ => self.call(text, &[], None),
         }
     }
@@ -360,9 +369,9 @@ impl<'a, 'p> Translator<'a, 'p> {
     fn place(&self, place: Place) -> Value {
         match place {
             Place::Var(var) => Value::Temp(var.raw()),
-            Place::Global(global) => {
-                Value::Cell(self.selector.plan.storage.globals[global].expect("a global that is used has a cell"))
-            }
+            Place::Global(global) => Value::Cell(
+                self.selector.plan.storage.globals[global].expect("a global that is used has a cell"),
+            ),
         }
     }
 }

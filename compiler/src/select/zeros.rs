@@ -32,9 +32,10 @@ pub(super) fn drop_needless_clearing(body: &mut Body, initial: &[Value]) {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (id, block) in body.blocks.iter().enumerate() {
-            let after = block.instrs.iter().fold(known[id], |mask, instr| {
-                step(mask, instr.dest, instr.as_copy().map(|copy| copy.1))
-            });
+            let after = block
+                .instrs
+                .iter()
+                .fold(known[id], |mask, instr| step(mask, instr.dest, instr.as_copy().map(|copy| copy.1)));
             for (edge, to) in block.next.successors().into_iter().enumerate() {
                 let mask = known[to] & (after | learned(block, edge == 0));
                 changed |= std::mem::replace(&mut known[to], mask) != mask && to <= id;

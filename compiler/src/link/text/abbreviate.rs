@@ -114,8 +114,7 @@ impl Abbreviator {
             let (mut best, mut freed) = ((0, None), 0);
             if let Some(holder) = holder {
                 self.toggle(slot, holder);
-                best = best.max((self.gain(holder, Padding::Counted) - 1, Some(holder)));
-                best.0 += i64::from(best.1.is_some());
+                best = best.max((self.gain(holder, Padding::Counted), Some(holder)));
                 freed = self.fingerprint(holder);
             }
             for &(bound, phrase, fingerprint) in &rivals {
@@ -218,7 +217,8 @@ impl Abbreviator {
         }
         self.effort += phrase.places.len();
         let Phrase { length, places, .. } = &self.phrases[index];
-        let stored = |zchars: u32| if padding == Padding::Counted { zchars.next_multiple_of(3) } else { zchars };
+        let stored =
+            |zchars: u32| if padding == Padding::Counted { zchars.next_multiple_of(3) } else { zchars };
         let mut gain = 0;
         for places in places.chunk_by(|&a, &b| self.owners[a as usize] == self.owners[b as usize]) {
             let whole = self.after[self.texts[self.owners[places[0] as usize] as usize].start];

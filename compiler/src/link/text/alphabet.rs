@@ -15,7 +15,8 @@ const RESERVED: [usize; 2] = [52, 53];
 /// `counts` says how often each ZSCII code is spelled out.
 pub(super) fn fit(default: &Codec, counts: &[usize; 256], words: &[Vec<u8>]) -> Option<Codec> {
     let count = |code: u8| counts[usize::from(code)];
-    let mut codes: Vec<u8> = (0..=255).filter(|&code| count(code) > 0 && code != b' ' && code != NEWLINE).collect();
+    let mut codes: Vec<u8> =
+        (0..=255).filter(|&code| count(code) > 0 && code != b' ' && code != NEWLINE).collect();
     codes.sort_by_key(|&code| Reverse(count(code)));
     let size = |codec: &Codec| codes.iter().map(|&code| count(code) * codec.cost(code)).sum::<usize>();
 
@@ -32,7 +33,8 @@ pub(super) fn fit(default: &Codec, counts: &[usize; 256], words: &[Vec<u8>]) -> 
         let mut better = trials.filter(|trial| size(trial) < size(&best));
         best = better.find(|trial| cuts_alike(default, trial, words)).unwrap_or(best.clone());
     }
-    let keys = |codec: &Codec| words.iter().map(|word| codec.dictionary_key(word)).collect::<BTreeSet<_>>().len();
+    let keys =
+        |codec: &Codec| words.iter().map(|word| codec.dictionary_key(word)).collect::<BTreeSet<_>>().len();
     let saved_bytes = (size(default) - size(&best)) * 2 / 3;
     (saved_bytes > TABLE_SIZE && keys(&best) == keys(default)).then_some(best)
 }
@@ -58,7 +60,8 @@ fn cuts_alike(default: &Codec, trial: &Codec, words: &[Vec<u8>]) -> bool {
     let [old, new]: [[usize; 256]; 2] =
         [default, trial].map(|codec| std::array::from_fn(|code| codec.cost(code as u8)));
     words.iter().all(|word| {
-        let costs = |table: &'_ [usize; 256]| word.iter().map(|&code| table[usize::from(code)]).sum::<usize>();
+        let costs =
+            |table: &'_ [usize; 256]| word.iter().map(|&code| table[usize::from(code)]).sum::<usize>();
         let is_unchanged = |&code: &u8| old[usize::from(code)] == new[usize::from(code)];
         word.iter().take(RESOLUTION).all(is_unchanged) || costs(&old).max(costs(&new)) < RESOLUTION
     })

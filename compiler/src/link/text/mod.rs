@@ -69,7 +69,10 @@ impl Encoded {
             }
             abbreviator.refine();
             abbreviations = abbreviator.abbreviations().map(|text| codec.encode(text)).collect();
-            copies.iter().enumerate().for_each(|(index, &id)| encoded[id] = abbreviator.encode(index, &codec));
+            copies
+                .iter()
+                .enumerate()
+                .for_each(|(index, &id)| encoded[id] = abbreviator.encode(index, &codec));
         } else {
             copies.iter().for_each(|&id| encoded[id] = codec.encode(texts.get(id)));
         }
@@ -90,11 +93,16 @@ impl Encoded {
         }
         chunks.push(table);
         if self.has_alphabets() {
-            chunks.push(Chunk::labelled(PartKind::Alphabets, Symbol::Alphabets, self.codec.alphabets().to_vec()));
+            chunks.push(Chunk::labelled(
+                PartKind::Alphabets,
+                Symbol::Alphabets,
+                self.codec.alphabets().to_vec(),
+            ));
         }
         if self.has_unicode_table() {
             let extras = self.codec.extras();
-            let mut table = Chunk::labelled(PartKind::Alphabets, Symbol::UnicodeTable, vec![extras.len() as u8]);
+            let mut table =
+                Chunk::labelled(PartKind::Alphabets, Symbol::UnicodeTable, vec![extras.len() as u8]);
             extras.iter().for_each(|&character| table.push_word(Value::Number(character as u16)));
             chunks.push(table);
         }

@@ -35,7 +35,8 @@ impl Sharing {
     pub fn choose(plan: &Plan, routines: &[Routine], texts: &mut Texts) -> Self {
         let zscii = |id: StringId| plan.charset.zscii(&plan.program.strings[id]);
         let strings: Vec<_> = plan.strings().map(|id| (id, texts.add(zscii(id)))).collect();
-        let values: BTreeMap<TextId, StringId> = strings.iter().map(|&(string, text)| (text, string)).collect();
+        let values: BTreeMap<TextId, StringId> =
+            strings.iter().map(|&(string, text)| (text, string)).collect();
         let mut sharing = Self { strings, shared: BTreeMap::new(), whole_lines: BTreeMap::new() };
 
         let mut sites: BTreeMap<TextId, Sites> = BTreeMap::new();
@@ -121,5 +122,8 @@ impl Sharing {
 }
 
 fn prints(routines: &[Routine]) -> impl Iterator<Item = (&Instr, TextId)> {
-    routines.iter().flat_map(|routine| &routine.lines).filter_map(|line| Some((&line.instr, line.instr.text?)))
+    routines
+        .iter()
+        .flat_map(|routine| &routine.lines)
+        .filter_map(|line| Some((&line.instr, line.instr.text?)))
 }
