@@ -16,6 +16,7 @@ mod options;
 mod problem;
 mod runtime;
 mod select;
+mod read;
 mod source;
 mod specialise;
 mod tree;

@@ -69,10 +69,13 @@ impl Sources {
         Self::default()
     }
 
-    /// Adds a file. A byte-order mark is dropped, and spans count from the byte after it.
+    /// Adds a file, unless it is here already. A byte-order mark is dropped, and spans count from
+    /// the byte after it.
     pub fn add(&mut self, name: &str, text: &str, is_library: bool) -> FileId {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).into();
-        self.files.push(File { name: name.into(), text, is_library, line_starts: OnceLock::new() })
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let known = self.files.position(|it| it.name == name && it.is_library == is_library && *it.text == *text);
+        let new = || File { name: name.into(), text: text.into(), is_library, line_starts: OnceLock::new() };
+        known.unwrap_or_else(|| self.files.push(new()))
     }
 
     pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {

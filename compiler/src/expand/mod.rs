@@ -1,22 +1,200 @@
 //! From source files to core forms, with every name resolved.
+//!
+//! There are three phases. `declare` takes the top-level forms in order, loading modules and
+//! running macros, and only names things. `define` then expands each body with every name known.
+//! `link` runs each `at-link`, which may read what the macros left in registries.
+//!
+//! An error is reported where it is found, and the form that has it becomes nil, so one run finds
+//! many errors and tools get an index of a broken file.
 
+mod comptime;
+mod control;
+mod data;
+mod declare;
+mod define;
+mod expression;
+pub(crate) mod forms;
+mod link;
+mod list;
+mod map;
+mod modules;
+mod names;
+mod print;
+mod replace;
+mod report;
+mod scope;
+mod symbols;
+mod unused;
+mod value;
+
+use std::cell::RefCell;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use self::comptime::{Evaluator, Registry};
+use self::declare::Declared;
+use self::link::Link;
+use self::modules::Module;
+use self::names::{Def, DefId, Found, Ident, Mark, MarkInfo, Meanings, ModuleId, RegistryId, Space};
+use self::replace::Replacements;
+use self::report::Reports;
+use self::scope::Scope;
+use self::symbols::{Sym, Symbols};
+use self::unused::Mentions;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
-use crate::source::{Loader, Sources};
-use crate::tree::Program;
+use crate::source::{FileId, Loader, Sources, Span};
+use crate::tree::{FunctionId, KeywordId, Program};
+
+/// Expands the author's file `entry` and all that it uses.
+pub(crate) fn expand(entry: &str, loader: &dyn Loader, options: Options, sources: &mut Sources) -> Expansion {
+    expand_with(entry, loader, options, sources, &Extras::default())
+}
+
+pub(crate) fn expand_with(
+    entry: &str,
+    loader: &dyn Loader,
+    options: Options,
+    sources: &mut Sources,
+    extras: &Extras,
+) -> Expansion {
+    let mut expander = Expander::declared(entry, loader, options, sources, extras);
+    expander.define_all();
+    let expression = extras.expression.as_deref().and_then(|text| expander.define_expression(text));
+    expander.link_all();
+    expander.warn_of_unused();
+    expander.finish(expression)
+}
+
+/// What a REPL adds to the entry module.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extras {
+    /// Source texts to append. A form in one takes the place of an earlier top-level form that
+    /// defines the same name.
+    pub additions: Vec<String>,
+    /// Expanded as the body of a function with no parameters.
+    pub expression: Option<String>,
+}
 
 pub(crate) struct Expansion {
     /// None if there is an error.
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The function made of `Extras::expression`.
+    pub expression: Option<FunctionId>,
 }
 
-/// Expands the author's file `entry` and all that it uses.
-pub(crate) fn expand(
-    _entry: &str,
-    _loader: &dyn Loader,
-    _options: Options,
-    _sources: &mut Sources,
-) -> Expansion {
-    Expansion { program: None, diagnostics: vec![Diagnostic::error("the expander is not written yet")] }
+/// An error that has been reported.
+struct Failed;
+
+type Fallible<T> = Result<T, Failed>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Declare,
+    Define,
+    Link,
+}
+
+struct Expander<'a> {
+    loader: &'a dyn Loader,
+    sources: &'a mut Sources,
+    options: Options,
+    phase: Phase,
+    program: Program,
+    reports: Reports,
+
+    symbols: Symbols,
+    marks: IndexVec<Mark, MarkInfo>,
+    modules: IndexVec<ModuleId, Module>,
+    defs: IndexVec<DefId, Def>,
+    names: FxHashMap<Ident, Meanings>,
+    built_ins: FxHashMap<Sym, DefId>,
+    /// A cache, emptied whenever a module gains an import.
+    found_outside: RefCell<FxHashMap<(ModuleId, Sym, Space), Found>>,
+    keywords: FxHashMap<Sym, KeywordId>,
+    /// The least and the most arguments of each top-level function.
+    arities: FxHashMap<FunctionId, (usize, usize)>,
+    mentions: Mentions,
+
+    /// The module, and the top-level form as it was written, that are being expanded.
+    module: ModuleId,
+    written: Span,
+    scope: Scope,
+    /// The files that are being read, outermost first.
+    reading: Vec<FileId>,
+    nesting: usize,
+    macro_nesting: usize,
+
+    declared: Vec<Declared>,
+    links: Vec<Option<Link>>,
+    registries: IndexVec<RegistryId, Registry>,
+    replacements: Replacements,
+    evaluator: Evaluator,
+    dictionary: Option<Span>,
+}
+
+impl<'a> Expander<'a> {
+    const CORE: ModuleId = ModuleId::from_raw_unchecked(0);
+    const ENTRY: ModuleId = ModuleId::from_raw_unchecked(1);
+
+    /// Runs phase 1. Which forms the additions replace is known only afterwards, so if there are
+    /// any it runs again.
+    fn declared(
+        entry: &str,
+        loader: &'a dyn Loader,
+        options: Options,
+        sources: &'a mut Sources,
+        extras: &Extras,
+    ) -> Self {
+        let mut expander = Self::new(loader, options, sources, Replacements::default());
+        expander.declare_all(entry, &extras.additions);
+        if let Some(replacements) = expander.replacements.plan() {
+            expander = Self::new(loader, options, expander.sources, replacements);
+            expander.declare_all(entry, &extras.additions);
+        }
+        expander
+    }
+
+    fn new(loader: &'a dyn Loader, options: Options, sources: &'a mut Sources, replacements: Replacements) -> Self {
+        let nowhere = Span::new(FileId::new(0), 0, 0);
+        Self {
+            loader,
+            sources,
+            options,
+            phase: Phase::Declare,
+            program: Program::default(),
+            reports: Reports::default(),
+            symbols: Symbols::new(),
+            marks: IndexVec::new(),
+            modules: IndexVec::new(),
+            defs: IndexVec::new(),
+            names: FxHashMap::default(),
+            built_ins: FxHashMap::default(),
+            found_outside: RefCell::default(),
+            keywords: FxHashMap::default(),
+            arities: FxHashMap::default(),
+            mentions: Mentions::default(),
+            module: Self::CORE,
+            written: nowhere,
+            scope: Scope::top_level(Sym::MAIN, None),
+            reading: Vec::new(),
+            nesting: 0,
+            macro_nesting: 0,
+            declared: Vec::new(),
+            links: Vec::new(),
+            registries: IndexVec::new(),
+            replacements,
+            evaluator: Evaluator::new(nowhere, options.target.version()),
+            dictionary: None,
+        }
+    }
+
+    fn finish(mut self, expression: Option<FunctionId>) -> Expansion {
+        self.program.is_library_file = self.sources.ids().map(|file| self.sources.is_library(file)).collect();
+        let diagnostics = self.reports.sorted();
+        let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(self.program);
+        Expansion { program, diagnostics, expression }
+    }
 }

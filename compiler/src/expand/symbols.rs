@@ -1,0 +1,72 @@
+//! Spellings, each stored once.
+
+use std::ops::Index;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::read::Prefix;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Sym(u32);
+
+macro_rules! well_known {
+    ($($name:ident $spelling:literal)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($name),* }
+
+        impl Sym {
+            $(pub const $name: Sym = Sym(Position::$name as u32);)*
+        }
+
+        const WELL_KNOWN: &[&str] = &[$($spelling),*];
+    };
+}
+
+well_known! {
+    QUOTE "quote" TEMPLATE "quasiquote" UNQUOTE "unquote" SPLICE "unquote-splicing"
+    NIL "nil" TRUE "true" FALSE "false" ELSE "else" OPTIONAL "&optional" REST "&rest"
+    WIDE "wide" IN "in" INSTANCES "instances" MAIN "main" CORE "core"
+}
+
+impl Sym {
+    pub fn of_prefix(prefix: Prefix) -> Sym {
+        [Sym::QUOTE, Sym::TEMPLATE, Sym::UNQUOTE, Sym::SPLICE][prefix as usize]
+    }
+}
+
+pub(super) struct Symbols {
+    spellings: Vec<Rc<str>>,
+    numbers: FxHashMap<Rc<str>, Sym>,
+}
+
+impl Symbols {
+    pub fn new() -> Self {
+        let mut symbols = Self { spellings: Vec::new(), numbers: FxHashMap::default() };
+        for spelling in WELL_KNOWN {
+            symbols.intern(spelling);
+        }
+        symbols
+    }
+
+    pub fn intern(&mut self, spelling: &str) -> Sym {
+        self.find(spelling).unwrap_or_else(|| {
+            let (sym, spelling) = (Sym(self.spellings.len() as u32), Rc::<str>::from(spelling));
+            self.spellings.push(spelling.clone());
+            self.numbers.insert(spelling, sym);
+            sym
+        })
+    }
+
+    pub fn find(&self, spelling: &str) -> Option<Sym> {
+        self.numbers.get(spelling).copied()
+    }
+}
+
+impl Index<Sym> for Symbols {
+    type Output = Rc<str>;
+
+    fn index(&self, sym: Sym) -> &Rc<str> {
+        &self.spellings[sym.0 as usize]
+    }
+}
