@@ -35,4 +35,6 @@ pub struct Options {
     pub main_is_optional: bool,
     /// Check the graph after each pass. This is slow, and is for testing the compiler.
     pub verify: bool,
+    /// Have libraries look for what is legal but likely to disappoint a player.
+    pub lint: bool,
 }

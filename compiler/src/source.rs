@@ -73,7 +73,8 @@ impl Sources {
     /// the byte after it.
     pub fn add(&mut self, name: &str, text: &str, is_library: bool) -> FileId {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let known = self.files.position(|it| it.name == name && it.is_library == is_library && *it.text == *text);
+        let known =
+            self.files.position(|it| it.name == name && it.is_library == is_library && *it.text == *text);
         let new = || File { name: name.into(), text: text.into(), is_library, line_starts: OnceLock::new() };
         known.unwrap_or_else(|| self.files.push(new()))
     }

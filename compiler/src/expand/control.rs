@@ -38,7 +38,10 @@ impl Expander<'_> {
         self.scoped(|this| {
             for [name, value] in pairs {
                 let ident = this.name_in(name)?;
-                let variable = tree::Variable { name: this.tree_name(ident.name, name.span()), value: this.constant(value) };
+                let variable = tree::Variable {
+                    name: this.tree_name(ident.name, name.span()),
+                    value: this.constant(value),
+                };
                 let global = this.program.globals.push(variable);
                 this.bind_variable(ident, name, Variable::Static(global));
             }
@@ -62,18 +65,21 @@ impl Expander<'_> {
         let bound = self.lookup(name, if args.is_some() { Space::Head } else { Space::Value })?;
         let def = if let Bound::Def(def) = bound { Some(def) } else { None };
         let meaning = def.map(|def| self.defs[def].meaning.clone());
-        let definition = if let Some(Meaning::Runtime(definition)) = meaning { Some(definition) } else { None };
+        let definition =
+            if let Some(Meaning::Runtime(definition)) = meaning { Some(definition) } else { None };
         match (args, bound, definition) {
             (None, Bound::Variable(Variable::Local(local)), _) => Ok(Place::Local(local)),
-            (None, Bound::Variable(Variable::Static(global)), _) | (None, _, Some(Definition::Global(global))) => {
-                Ok(Place::Global(global))
-            }
+            (None, Bound::Variable(Variable::Static(global)), _)
+            | (None, _, Some(Definition::Global(global))) => Ok(Place::Global(global)),
             (None, Bound::Form(form, contexts), _) => self.among(contexts, |this| this.place(&form)),
             (Some(_), ..) if let Some(Meaning::Macro(procedure)) = &meaning => {
                 let expanded = self.call_macro(procedure, form)?;
                 self.within_macro(form, |this| this.place(&expanded))
             }
-            (Some(args @ [_, ..]), ..) if let Some(Meaning::Special(arrow @ (Special::ThreadFirst | Special::ThreadLast))) = meaning => {
+            (Some(args @ [_, ..]), ..)
+                if let Some(Meaning::Special(arrow @ (Special::ThreadFirst | Special::ThreadLast))) =
+                    meaning =>
+            {
                 let threaded = self.threaded(arrow, args)?;
                 self.within_macro(form, |this| this.place(&threaded))
             }
@@ -81,9 +87,11 @@ impl Expander<'_> {
                 Ok(Place::Element(self.boxed(table), self.boxed(index)))
             }
             (Some([object]), bound @ Bound::Variable(Variable::Local(_)), _)
-            | (Some([object]), bound, Some(Definition::Flag(_) | Definition::Field(_) | Definition::Constant(_))) => {
-                Ok(Place::Access(Box::new(self.mention(name, bound)?), self.boxed(object)))
-            }
+            | (
+                Some([object]),
+                bound,
+                Some(Definition::Flag(_) | Definition::Field(_) | Definition::Constant(_)),
+            ) => Ok(Place::Access(Box::new(self.mention(name, bound)?), self.boxed(object))),
             _ => Err(self.not_a_place(form, def)),
         }
     }
@@ -92,9 +100,10 @@ impl Expander<'_> {
         Ok(match special {
             Special::And => Form::And(self.exprs(args)),
             Special::Or => Form::Or(self.exprs(args)),
-            Special::If => {
-                Form::If(vec![(self.expr(&args[0]), self.expr(&args[1]))], args.get(2).map(|last| self.boxed(last)))
-            }
+            Special::If => Form::If(
+                vec![(self.expr(&args[0]), self.expr(&args[1]))],
+                args.get(2).map(|last| self.boxed(last)),
+            ),
             Special::When => Form::If(vec![(self.expr(&args[0]), self.body(whole, &args[1..]))], None),
             Special::Unless => {
                 let test = self.negated(&args[0]);
@@ -108,14 +117,19 @@ impl Expander<'_> {
                         None => otherwise = Some(Box::new(self.body(clause, body))),
                     }
                 }
-                if clauses.is_empty() { otherwise.map_or(Form::Nil, |last| last.form) } else { Form::If(clauses, otherwise) }
+                if clauses.is_empty() {
+                    otherwise.map_or(Form::Nil, |last| last.form)
+                } else {
+                    Form::If(clauses, otherwise)
+                }
             }
             _ => {
                 let (subject, mut clauses, mut otherwise) = (self.boxed(&args[0]), Vec::new(), None);
                 for (clause, labels, body) in self.clauses_in(special, &args[1..])? {
                     match labels {
                         Some(labels) => {
-                            let labels = self.exprs(labels.brackets().unwrap_or(std::slice::from_ref(labels)));
+                            let labels =
+                                self.exprs(labels.brackets().unwrap_or(std::slice::from_ref(labels)));
                             clauses.push((labels, self.body(clause, body)));
                         }
                         None => otherwise = Some(Box::new(self.body(clause, body))),
@@ -132,15 +146,24 @@ impl Expander<'_> {
         self.placed(test, call)
     }
 
-    pub(super) fn clauses_in<'v>(&mut self, special: Special, forms: &'v [Value]) -> Fallible<Vec<Clause<'v>>> {
+    pub(super) fn clauses_in<'v>(
+        &mut self,
+        special: Special,
+        forms: &'v [Value],
+    ) -> Fallible<Vec<Clause<'v>>> {
         let mut clauses: Vec<Clause> = Vec::with_capacity(forms.len());
         for form in forms {
             let Some((test, body)) = form.brackets().and_then(<[Value]>::split_first) else {
-                return Err(self.misshapen(special, form, format!("each clause of `{}` goes in brackets", special.name())));
+                return Err(self.misshapen(
+                    special,
+                    form,
+                    format!("each clause of `{}` goes in brackets", special.name()),
+                ));
             };
             if let Some((otherwise, None, _)) = clauses.last() {
                 let error = self.error_at(form, "this clause can never be reached", "");
-                let error = error.at(self.call_site(otherwise.origin), "`else` takes everything that is left");
+                let error =
+                    error.at(self.call_site(otherwise.origin), "`else` takes everything that is left");
                 return Err(self.report(error));
             }
             clauses.push((form, (!test.is(Sym::ELSE)).then_some(test), body));
@@ -161,8 +184,12 @@ impl Expander<'_> {
         };
         Ok(match special {
             Special::While => Form::While(self.boxed(&args[0]), body_where(self, |it| it.in_loop = true)),
-            Special::Catch => Form::Catch(self.tag(special, &args[0])?, body_where(self, |it| it.in_catch = true)),
-            Special::Throw => Form::Throw(self.tag(special, &args[0])?, args.get(1).map(|value| self.boxed(value))),
+            Special::Catch => {
+                Form::Catch(self.tag(special, &args[0])?, body_where(self, |it| it.in_catch = true))
+            }
+            Special::Throw => {
+                Form::Throw(self.tag(special, &args[0])?, args.get(1).map(|value| self.boxed(value)))
+            }
             Special::OnThrow => Form::OnThrow(self.boxed(&args[0]), self.boxed(&args[1])),
             Special::Break => Form::Break,
             Special::Continue => Form::Continue,
@@ -187,16 +214,19 @@ impl Expander<'_> {
 /// Why a jump cannot stand at a position, and what to do about it.
 fn misplacement(special: Special, position: Position) -> Option<(&'static str, &'static str)> {
     let crossing = match position.body {
-        Body::Text => ("cannot cross the braces of a text", "a text runs whenever it is printed; move this out of it"),
+        Body::Text => {
+            ("cannot cross the braces of a text", "a text runs whenever it is printed; move this out of it")
+        }
         _ => ("cannot cross a `fn`", "the function could be called from anywhere; write the loop with `for`"),
     };
     let is_inner = matches!(position.body, Body::Text | Body::Lambda);
     Some(match special {
         Special::Break | Special::Continue if position.in_loop => return None,
         Special::Break | Special::Continue if position.in_outer_loop && is_inner => crossing,
-        Special::Break | Special::Continue => {
-            ("is outside any loop", "it belongs in the body of a `while` or a `for`; `return` leaves a function")
-        }
+        Special::Break | Special::Continue => (
+            "is outside any loop",
+            "it belongs in the body of a `while` or a `for`; `return` leaves a function",
+        ),
         Special::Return => match position.body {
             Body::Text => crossing,
             Body::Constant | Body::Default => ("is outside any function's body", "give the value itself"),
@@ -207,7 +237,10 @@ fn misplacement(special: Special, position: Position) -> Option<(&'static str, &
         Special::Yield => ("is outside any iterator", "only the body of a `defiter` can yield"),
         Special::Wait | Special::WaitUntil => match position.body {
             Body::Script if !position.in_catch => return None,
-            Body::Script => ("cannot stand inside `catch`", "a script keeps no stack while it waits; wait before or after"),
+            Body::Script => (
+                "cannot stand inside `catch`",
+                "a script keeps no stack while it waits; wait before or after",
+            ),
             _ if position.outermost == Body::Script && is_inner => crossing,
             _ => ("is outside any script", "only the body of a `defscript` can wait; run one with `start!`"),
         },

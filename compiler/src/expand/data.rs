@@ -65,7 +65,11 @@ impl Expander<'_> {
         let word = self.literal_string(form)?;
         if word.is_empty() || word.contains(char::is_whitespace) {
             let message = format!("{} is not one word", self.show(form));
-            return Err(self.fail(form, message, "the player's input is split at spaces, so it could never match"));
+            return Err(self.fail(
+                form,
+                message,
+                "the player's input is split at spaces, so it could never match",
+            ));
         }
         Ok(word.to_lowercase().into())
     }
@@ -87,7 +91,11 @@ impl Expander<'_> {
         let mut entries = Vec::with_capacity(args.len());
         for entry in &args[1..] {
             let Some([word, data @ ..]) = entry.brackets() else {
-                return Err(self.misshapen(Special::Dictionary, entry, "each entry is a word and its data, in brackets"));
+                return Err(self.misshapen(
+                    Special::Dictionary,
+                    entry,
+                    "each entry is a word and its data, in brackets",
+                ));
             };
             entries.push((self.dictionary_word(word)?, self.bytes(data)));
         }
@@ -97,7 +105,8 @@ impl Expander<'_> {
     pub(super) fn zop(&mut self, whole: &Value, args: &[Value]) -> Fallible<Form> {
         let ident = self.name_in(&args[0])?;
         let name = self.symbols[ident.name].clone();
-        let Some(opcode) = Opcode::named_in(&name, self.options.target.version()).or(Opcode::named(&name)) else {
+        let Some(opcode) = Opcode::named_in(&name, self.options.target.version()).or(Opcode::named(&name))
+        else {
             let help = match closest(&name, Opcode::all().map(Opcode::name)) {
                 Some(guess) => format!("did you mean `{guess}`?"),
                 None => "opcodes are named as in the Z-machine Standard, such as `get_child`".into(),
@@ -108,7 +117,11 @@ impl Expander<'_> {
         let (least, most) = if opcode.has_text() { (1, 1) } else { opcode.operands().into_inner() };
         if !(least..=most).contains(&operands.len()) {
             let message = count_mismatch(&name, "operand", (least, most), operands.len());
-            return Err(self.fail(whole, message, "a result or a branch is not an operand: it is the value of the `zop`"));
+            return Err(self.fail(
+                whole,
+                message,
+                "a result or a branch is not an operand: it is the value of the `zop`",
+            ));
         }
         if opcode.has_text() {
             let text = Form::String(self.literal_string(&operands[0])?);

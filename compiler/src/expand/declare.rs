@@ -8,7 +8,7 @@ use super::names::{Def, DefId, DefSource, Ident, Meaning, ModuleId, Space};
 use super::scope::Contexts;
 use super::symbols::Sym;
 use super::value::{Data, Origin, Value};
-use super::{Expander, Failed, Fallible};
+use super::{Expander, Fallible};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::tree::{Contents, Definition, Function, FunctionId, Object, Role, Table, Variable, Width};
@@ -37,12 +37,15 @@ impl Expander<'_> {
         let mut early = Vec::with_capacity(forms.len());
         for form in &forms {
             use Special::{Defcomptime, Defconst, Defcontext, Defregistry};
-            early.push(matches!(self.special_at_head(form), Some(Defcomptime | Defconst | Defcontext | Defregistry)).then(|| {
-                let before = self.declared.len();
-                self.written = form.span();
-                self.declare(form);
-                self.declared.split_off(before)
-            }));
+            early.push(
+                matches!(self.special_at_head(form), Some(Defcomptime | Defconst | Defcontext | Defregistry))
+                    .then(|| {
+                        let before = self.declared.len();
+                        self.written = form.span();
+                        self.declare(form);
+                        self.declared.split_off(before)
+                    }),
+            );
         }
         let mut after_stray_atom = false;
         for (form, early) in forms.iter().zip(early) {
@@ -125,11 +128,15 @@ impl Expander<'_> {
     fn declare_definition(&mut self, special: Special, form: &Value, args: &[Value]) -> Fallible<()> {
         use Special::*;
         let ident = match &args[0].data {
-            Data::String(title) if special == Deftest => Ident { name: self.symbols.intern(title), mark: args[0].origin.mark },
+            Data::String(title) if special == Deftest => {
+                Ident { name: self.symbols.intern(title), mark: args[0].origin.mark }
+            }
             _ => self.name_in(&args[0])?,
         };
         let stands_alone = matches!(special, Defattr | Defregistry);
-        let has_doc = special != Defobject && args.get(1).is_some_and(Value::is_text) && (stands_alone || args.len() > 2);
+        let has_doc = special != Defobject
+            && args.get(1).is_some_and(Value::is_text)
+            && (stands_alone || args.len() > 2);
         let contents = &args[1 + usize::from(has_doc)..];
         let room = match special {
             Defattr | Defregistry => 0,
@@ -137,9 +144,14 @@ impl Expander<'_> {
             _ => usize::MAX,
         };
         if let Some(extra) = contents.get(room) {
-            return Err(self.misshapen(special, extra, format!("this is one form too many for `{}`", special.name())));
+            return Err(self.misshapen(
+                special,
+                extra,
+                format!("this is one form too many for `{}`", special.name()),
+            ));
         }
-        let has_params = matches!(special, Defn | Defiter | Defscript | Defmacro) || special == Defcomptime && contents.len() > 1;
+        let has_params = matches!(special, Defn | Defiter | Defscript | Defmacro)
+            || special == Defcomptime && contents.len() > 1;
         if has_params {
             self.params_in(special, &contents[0])?;
         }
@@ -162,14 +174,26 @@ impl Expander<'_> {
     }
 
     /// Makes the thing that a definition names. Its insides are nil until phase 2.
-    fn new_meaning(&mut self, special: Special, spelling: Sym, at: &Value, contents: &[Value]) -> Fallible<Meaning> {
+    fn new_meaning(
+        &mut self,
+        special: Special,
+        spelling: Sym,
+        at: &Value,
+        contents: &[Value],
+    ) -> Fallible<Meaning> {
         let (name, nil) = (self.tree_name(spelling, at.span()), self.nil(at));
-        let procedure = |this: &Self| Rc::new(Procedure::new(spelling, contents, special == Special::Defmacro, this.written));
+        let procedure = |this: &Self| {
+            Rc::new(Procedure::new(spelling, contents, special == Special::Defmacro, this.written))
+        };
         Ok(Meaning::Runtime(match special {
             Special::Defmacro => return Ok(Meaning::Macro(procedure(self))),
             Special::Defcomptime if contents.len() > 1 => return Ok(Meaning::Helper(procedure(self))),
-            Special::Defcomptime => return Ok(Meaning::Known(Rc::new(Deferred::new(spelling, &contents[0], false)))),
-            Special::Defregistry => return Ok(Meaning::Registry(self.registries.push(Registry::new(spelling)))),
+            Special::Defcomptime => {
+                return Ok(Meaning::Known(Rc::new(Deferred::new(spelling, &contents[0], false))));
+            }
+            Special::Defregistry => {
+                return Ok(Meaning::Registry(self.registries.push(Registry::new(spelling))));
+            }
             Special::Defcontext => match contents {
                 [message] if !message.is_text() => return Err(self.expected(message, "a message")),
                 _ => return Ok(Meaning::Context(contents.first().map(|message| self.prose(message).into()))),
@@ -178,15 +202,22 @@ impl Expander<'_> {
                 self.evaluator.constants.push(Rc::new(Deferred::new(spelling, &contents[0], true)));
                 Definition::Constant(self.program.constants.push(Variable { name, value: nil }))
             }
-            Special::Defglobal => Definition::Global(self.program.globals.push(Variable { name, value: nil })),
+            Special::Defglobal => {
+                Definition::Global(self.program.globals.push(Variable { name, value: nil }))
+            }
             Special::Defprop => Definition::Field(self.program.fields.push(Variable { name, value: nil })),
             Special::Defattr => Definition::Flag(self.program.flags.push(name)),
             Special::Deftable | Special::Defbytes => {
                 let width = if special == Special::Deftable { Width::Word } else { Width::Byte };
-                Definition::Table(self.program.tables.push(Table { name, width, contents: Contents::Zeroed(nil) }))
+                Definition::Table(self.program.tables.push(Table {
+                    name,
+                    width,
+                    contents: Contents::Zeroed(nil),
+                }))
             }
             Special::Defobject => {
-                let object = Object { name, printed_name: nil, parent: None, flags: Vec::new(), fields: Vec::new() };
+                let object =
+                    Object { name, printed_name: nil, parent: None, flags: Vec::new(), fields: Vec::new() };
                 Definition::Object(self.program.objects.push(object))
             }
             _ => {
@@ -195,7 +226,8 @@ impl Expander<'_> {
                     Special::Defscript => Role::Script { instances: None },
                     _ => Role::Function,
                 };
-                let function = self.program.functions.push(Function { name, role, params: Vec::new(), body: nil });
+                let function =
+                    self.program.functions.push(Function { name, role, params: Vec::new(), body: nil });
                 match contents.first().and_then(Value::brackets) {
                     Some(params) if special != Special::Deftest => self.note_arity(function, params),
                     _ => self.program.tests.push(function),
@@ -214,9 +246,23 @@ impl Expander<'_> {
         self.arities.insert(function, arity);
     }
 
-    fn postpone(&mut self, special: Special, form: &Value, definition: Option<Definition>, contents_start: usize) {
+    fn postpone(
+        &mut self,
+        special: Special,
+        form: &Value,
+        definition: Option<Definition>,
+        contents_start: usize,
+    ) {
         let (module, written, contexts) = (self.module, self.written, self.scope.contexts.clone());
-        self.declared.push(Declared { special, form: form.clone(), definition, contents_start, module, written, contexts });
+        self.declared.push(Declared {
+            special,
+            form: form.clone(),
+            definition,
+            contents_start,
+            module,
+            written,
+            contexts,
+        });
     }
 
     fn bind(&mut self, ident: Ident, def: DefId, name: &Value) {
@@ -224,10 +270,15 @@ impl Expander<'_> {
         // An object may share its name with anything that is mostly seen at the head of a form.
         let is_variable = |def: &DefId| {
             use Definition::{Constant, Global, Table};
-            matches!(self.defs[*def].meaning, Meaning::Runtime(Constant(_) | Global(_) | Table(_)) | Meaning::Context(_))
+            matches!(
+                self.defs[*def].meaning,
+                Meaning::Runtime(Constant(_) | Global(_) | Table(_)) | Meaning::Context(_)
+            )
         };
         let (slot, rival) = match self.defs[def].meaning {
-            Meaning::Runtime(Definition::Object(_)) => (&mut meanings.object, meanings.other.filter(is_variable)),
+            Meaning::Runtime(Definition::Object(_)) => {
+                (&mut meanings.object, meanings.other.filter(is_variable))
+            }
             Meaning::Helper(_) | Meaning::Known(_) | Meaning::Registry(_) => (&mut meanings.comptime, None),
             _ => (&mut meanings.other, meanings.object.filter(|_| is_variable(&def))),
         };
@@ -235,20 +286,20 @@ impl Expander<'_> {
             match self.replacements.settle(first.written, self.written) {
                 Some(true) => {}
                 Some(false) => return,
-                None => return _ = self.defined_twice(name, first.name),
+                None => return self.defined_twice(name, first.name),
             }
         }
         *slot = Some(def);
         self.names.insert(ident, meanings);
     }
 
-    fn defined_twice(&mut self, name: &Value, first: Origin) -> Failed {
+    fn defined_twice(&mut self, name: &Value, first: Origin) {
         let mut places = [self.call_site(first), self.call_site(name.origin)];
         if places[0].file == places[1].file {
             places.sort();
         }
         let message = format!("`{}` is defined twice", self.show(name));
         let error = Diagnostic::error(message).at(places[1], "defined again here");
-        self.report(error.at(places[0], "first defined here"))
+        self.report(error.at(places[0], "first defined here"));
     }
 }

@@ -33,21 +33,33 @@ impl Expander<'_> {
         (self.module, self.written, self.scope) = (module, written, Scope::top_level(owner, contexts));
         let value = |this: &mut Self| this.body(&form, contents);
         match definition {
-            Some(Definition::Function(function)) => self.define_function(special, function, &form, contents)?,
+            Some(Definition::Function(function)) => {
+                self.define_function(special, function, &form, contents)?
+            }
             Some(Definition::Constant(constant)) => self.program.constants[constant].value = value(self),
             Some(Definition::Global(global)) => self.program.globals[global].value = value(self),
             Some(Definition::Field(field)) => self.program.fields[field].value = value(self),
-            Some(Definition::Table(table)) => self.program.tables[table].contents = Contents::Zeroed(value(self)),
+            Some(Definition::Table(table)) => {
+                self.program.tables[table].contents = Contents::Zeroed(value(self))
+            }
             Some(Definition::Object(object)) => self.define_object(object, contents)?,
             _ if special == Special::Export => self.check_exports(contents),
-            _ if special == Special::OnResume => self.program.on_resume = Some(self.function_named(&contents[0])?),
+            _ if special == Special::OnResume => {
+                self.program.on_resume = Some(self.function_named(&contents[0])?)
+            }
             _ if special == Special::AtLink => _ = self.expr(&form),
             _ => {}
         }
         Ok(())
     }
 
-    fn define_function(&mut self, special: Special, id: FunctionId, form: &Value, contents: &[Value]) -> Fallible<()> {
+    fn define_function(
+        &mut self,
+        special: Special,
+        id: FunctionId,
+        form: &Value,
+        contents: &[Value],
+    ) -> Fallible<()> {
         let (params, mut forms) = match special {
             Special::Deftest => (&[][..], contents),
             _ => (contents[0].brackets().unwrap_or_default(), &contents[1..]),
@@ -120,7 +132,10 @@ impl Expander<'_> {
                 "a function takes a fixed number of arguments",
                 "give it `&optional` parameters, pass a table or an iterator, or write a macro with `&rest`",
             ),
-            Some(_) => ("this is not a parameter", "write `&optional` once, before the parameters that may be left out"),
+            Some(_) => (
+                "this is not a parameter",
+                "write `&optional` once, before the parameters that may be left out",
+            ),
             None if param.children().is_some() => {
                 ("a parameter is a name", "one with a default comes after `&optional`: `[a &optional [b 1]]`")
             }
@@ -132,7 +147,11 @@ impl Expander<'_> {
     fn define_object(&mut self, id: ObjectId, contents: &[Value]) -> Fallible<()> {
         let (printed_name, pairs) = (&contents[0], &contents[1..]);
         if let Data::Keyword(_) = printed_name.data {
-            return Err(self.misshapen(Special::Defobject, printed_name, "the object's printed name is missing"));
+            return Err(self.misshapen(
+                Special::Defobject,
+                printed_name,
+                "the object's printed name is missing",
+            ));
         }
         self.program.objects[id].printed_name = self.expr(printed_name);
         // None is the parent.
@@ -144,7 +163,11 @@ impl Expander<'_> {
             }
             let [key, value] = pair else {
                 let message = format!("`{}` has no value", self.show(&pair[0]));
-                return Err(self.fail(&pair[0], message, "each key is followed by its value, as in `:lit? true`"));
+                return Err(self.fail(
+                    &pair[0],
+                    message,
+                    "each key is followed by its value, as in `:lit? true`",
+                ));
             };
             if let Ok(key) = self.key(key) {
                 let position = *positions.entry(key).or_insert(given.len());
@@ -177,8 +200,14 @@ impl Expander<'_> {
     fn function_named(&mut self, name: &Value) -> Fallible<FunctionId> {
         self.name_in(name)?;
         match self.lookup(name, Space::Head)? {
-            Bound::Def(def) if let Meaning::Runtime(Definition::Function(id)) = self.defs[def].meaning => Ok(id),
-            _ => Err(self.fail(name, format!("`{}` is not a function", self.show(name)), "define it with `defn`")),
+            Bound::Def(def) if let Meaning::Runtime(Definition::Function(id)) = self.defs[def].meaning => {
+                Ok(id)
+            }
+            _ => Err(self.fail(
+                name,
+                format!("`{}` is not a function", self.show(name)),
+                "define it with `defn`",
+            )),
         }
     }
 
@@ -196,7 +225,9 @@ impl Expander<'_> {
         let name = source.name.holding(Data::Symbol(Sym::MAIN));
         self.mentions.roots.push(source.written);
         match self.defs[def].meaning {
-            Meaning::Runtime(Definition::Function(id)) if matches!(self.program.functions[id].role, Role::Function) => {
+            Meaning::Runtime(Definition::Function(id))
+                if matches!(self.program.functions[id].role, Role::Function) =>
+            {
                 if self.arities[&id].0 > 0 {
                     self.fail(&name, "`main` takes no arguments", "a story starts with `(defn main [] …)`");
                 }
@@ -217,6 +248,7 @@ impl Expander<'_> {
     /// Reads text as if it stood at the end of the entry module: a place for it all, and its forms.
     pub(super) fn read_input(&mut self, text: &str) -> Option<(Value, Vec<Value>)> {
         self.modules[Self::ENTRY].files.first()?;
+        self.phase = Phase::Afterwards;
         let file = self.add_file("<input>", text, false);
         let span = Span::new(file, 0, self.sources.text(file).len());
         let owner = self.symbols.intern("<input>");

@@ -46,7 +46,11 @@ impl Expander<'_> {
     }
 
     /// Goes one level into a form, unless that is too deep.
-    pub(super) fn nested<T>(&mut self, form: &Value, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+    pub(super) fn nested<T>(
+        &mut self,
+        form: &Value,
+        work: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<T> {
         self.descend(form)?;
         let result = deeper(|| work(self));
         self.nesting -= 1;
@@ -63,7 +67,11 @@ impl Expander<'_> {
     }
 
     /// Expands what a macro call gave, unless macros have led to macros too many times.
-    pub(super) fn within_macro<T>(&mut self, call: &Value, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+    pub(super) fn within_macro<T>(
+        &mut self,
+        call: &Value,
+        work: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<T> {
         if self.macro_nesting >= MAX_NESTING {
             return Err(self.too_deep(call));
         }
@@ -94,7 +102,11 @@ impl Expander<'_> {
             Data::List(_) => return self.list(form),
             _ => {
                 let message = format!("{} cannot be part of a story", form.description());
-                return Err(self.fail(form, message, "it exists only while compiling; give a form, or a table in brackets"));
+                return Err(self.fail(
+                    form,
+                    message,
+                    "it exists only while compiling; give a form, or a table in brackets",
+                ));
             }
         };
         Ok(self.placed(form, result))
@@ -168,7 +180,8 @@ impl Expander<'_> {
             Meaning::Runtime(Definition::Table(_)) => {
                 let name = self.show(head);
                 let help = format!("an element is `(at {name} i)`");
-                return _ = self.fail(head, format!("`{name}` is a table, and cannot be called"), help);
+                self.fail(head, format!("`{name}` is a table, and cannot be called"), help);
+                return;
             }
             _ => return,
         };
@@ -220,7 +233,10 @@ impl Expander<'_> {
         let mut value = self.evaluate_inline(whole, code)?;
         // A list that cannot be a call is meant as a table.
         if let Data::List(list) = &value.data
-            && !list.as_slice().first().is_some_and(|head| matches!(head.data, Data::Symbol(_) | Data::List(_)))
+            && !list
+                .as_slice()
+                .first()
+                .is_some_and(|head| matches!(head.data, Data::Symbol(_) | Data::List(_)))
         {
             value.data = Data::Brackets(list.clone());
         }

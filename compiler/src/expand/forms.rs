@@ -182,10 +182,14 @@ pub(crate) fn describe(primitive: Primitive) -> (&'static str, &'static str) {
         "remove!" => ("(remove! o)", "Takes `o` out of its parent. It keeps what it holds."),
         "print" => ("(print x…)", "Prints each value as its kind decides. A void prints nothing."),
         "println" => ("(println x…)", "Prints as `print` does, then ends the line."),
-        "cursor" => ("(cursor xs)", "Suspends an iterator before its first element, for `advance!` and `current`."),
+        "cursor" => {
+            ("(cursor xs)", "Suspends an iterator before its first element, for `advance!` and `current`.")
+        }
         "advance!" => ("(advance! c)", "Moves a cursor on, and tells whether it reached another element."),
         "current" => ("(current c)", "The element that a cursor has reached."),
-        "start!" => ("(start! script arg…)", "Readies a script for the next tick, or gives false if it is running."),
+        "start!" => {
+            ("(start! script arg…)", "Readies a script for the next tick, or gives false if it is running.")
+        }
         name => (name, "Internal to `core`."),
     }
 }

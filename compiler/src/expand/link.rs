@@ -22,12 +22,20 @@ const FIRST_HOLE: usize = 1 << 31;
 impl Expander<'_> {
     pub(super) fn leave_hole(&mut self, form: &Value) -> Form {
         let (scope, nesting) = (self.scope.clone(), (self.nesting, self.macro_nesting));
-        self.links.push(Some(Link { form: form.clone(), scope, module: self.module, written: self.written, nesting }));
+        self.links.push(Some(Link {
+            form: form.clone(),
+            scope,
+            module: self.module,
+            written: self.written,
+            nesting,
+        }));
         Form::Local(LocalId::new(FIRST_HOLE + self.links.len() - 1))
     }
 
     pub(super) fn link_all(&mut self) {
-        self.phase = Phase::Link;
+        if self.phase == Phase::Define {
+            self.phase = Phase::Link;
+        }
         let mut fillings = Vec::new();
         // One that another gives joins the end of the queue.
         while let Some(link) = self.links.get_mut(fillings.len()).and_then(Option::take) {
@@ -36,6 +44,7 @@ impl Expander<'_> {
             let code = &link.form.list().unwrap_or_default()[1];
             fillings.push(self.embed(&link.form, code).ok());
         }
+        self.links.clear();
         if !fillings.is_empty() {
             for_each_root(&mut self.program, |expr| fill(expr, &mut fillings));
         }
@@ -102,9 +111,15 @@ fn for_each_child(form: &mut Form, visit: &mut dyn FnMut(&mut Expr)) {
             bindings.iter_mut().for_each(|(_, value)| visit(value));
             visit(body);
         }
-        Form::Do(forms) | Form::And(forms) | Form::Or(forms) | Form::Zop(_, forms) => forms.iter_mut().for_each(visit),
+        Form::Do(forms) | Form::And(forms) | Form::Or(forms) | Form::Zop(_, forms) => {
+            forms.iter_mut().for_each(visit)
+        }
         Form::If(clauses, otherwise) => {
-            clauses.iter_mut().flat_map(|(test, body)| [test, body]).chain(otherwise.as_deref_mut()).for_each(visit);
+            clauses
+                .iter_mut()
+                .flat_map(|(test, body)| [test, body])
+                .chain(otherwise.as_deref_mut())
+                .for_each(visit);
         }
         Form::Case(subject, clauses, otherwise) => {
             visit(subject);
@@ -120,6 +135,11 @@ fn for_each_child(form: &mut Form, visit: &mut dyn FnMut(&mut Expr)) {
         Form::Call(head, args) => std::iter::once(&mut **head).chain(args).for_each(visit),
         Form::Assert(test, text) => std::iter::once(&mut **test).chain(text.as_deref_mut()).for_each(visit),
         Form::Nil | Form::Bool(_) | Form::Int(_) | Form::Char(_) | Form::Keyword(_) | Form::String(_) => {}
-        Form::Word(_) | Form::Local(_) | Form::Definition(_) | Form::Closure(_) | Form::Break | Form::Continue => {}
+        Form::Word(_)
+        | Form::Local(_)
+        | Form::Definition(_)
+        | Form::Closure(_)
+        | Form::Break
+        | Form::Continue => {}
     }
 }

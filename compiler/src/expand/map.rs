@@ -52,7 +52,8 @@ impl Map {
     /// A key that is there already keeps its place.
     pub fn insert(&mut self, hashed: Key, key: Value, value: Value) {
         let trie = self.trie.get_or_insert_with(|| Trie::new_with_hasher_and_ptr_kind(FxBuildHasher));
-        let (order, key) = trie.get(&hashed).map_or((self.insertions, key), |old| (old.order, old.key.clone()));
+        let (order, key) =
+            trie.get(&hashed).map_or((self.insertions, key), |old| (old.order, old.key.clone()));
         trie.insert_mut(hashed, Entry { order, key, value });
         self.insertions += 1;
     }

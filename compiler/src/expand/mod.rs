@@ -61,9 +61,10 @@ pub(crate) fn expand_with(
 ) -> Expansion {
     let mut expander = Expander::declared(entry, loader, options, sources, extras);
     expander.define_all();
-    let expression = extras.expression.as_deref().and_then(|text| expander.define_expression(text));
     expander.link_all();
     expander.warn_of_unused();
+    let expression = extras.expression.as_deref().and_then(|text| expander.define_expression(text));
+    expander.link_all();
     expander.finish(expression)
 }
 
@@ -73,7 +74,8 @@ pub(crate) struct Extras {
     /// Source texts to append. A form in one takes the place of an earlier top-level form that
     /// defines the same name.
     pub additions: Vec<String>,
-    /// Expanded as the body of a function with no parameters.
+    /// Expanded last, as the body of a function with no parameters. What its macros add to a
+    /// registry that has been read is dropped.
     pub expression: Option<String>,
 }
 
@@ -95,6 +97,8 @@ enum Phase {
     Declare,
     Define,
     Link,
+    /// The story is complete, and an expression is being added to it.
+    Afterwards,
 }
 
 struct Expander<'a> {
@@ -157,7 +161,12 @@ impl<'a> Expander<'a> {
         expander
     }
 
-    fn new(loader: &'a dyn Loader, options: Options, sources: &'a mut Sources, replacements: Replacements) -> Self {
+    fn new(
+        loader: &'a dyn Loader,
+        options: Options,
+        sources: &'a mut Sources,
+        replacements: Replacements,
+    ) -> Self {
         let nowhere = Span::new(FileId::new(0), 0, 0);
         Self {
             loader,

@@ -39,7 +39,10 @@ impl Expander<'_> {
         self.add_module(entry);
         let file = match self.loader.file(entry) {
             Ok(text) => self.add_file(entry, &text, false),
-            Err(reason) => return _ = self.report(Diagnostic::error(format!("cannot read `{entry}`: {reason}"))),
+            Err(reason) => {
+                self.report(Diagnostic::error(format!("cannot read `{entry}`: {reason}")));
+                return;
+            }
         };
         if let Some(text) = self.loader.library("core.zl") {
             let core = self.add_file("core.zl", text, true);
@@ -48,7 +51,8 @@ impl Expander<'_> {
         }
         self.module = Self::ENTRY;
         let names = (1..).map(|number| format!("<input {number}>"));
-        let added: Vec<_> = names.zip(additions).map(|(name, text)| self.add_file(&name, text, false)).collect();
+        let added: Vec<_> =
+            names.zip(additions).map(|(name, text)| self.add_file(&name, text, false)).collect();
         self.replacements.additions = added.clone();
         self.declare_file(file, &added);
         self.found_outside.get_mut().clear();
@@ -57,7 +61,14 @@ impl Expander<'_> {
     fn add_module(&mut self, path: &str) -> ModuleId {
         let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into();
         let mark = self.marks.push(MarkInfo { module: self.modules.next_idx(), expansion: None });
-        let module = Module { name, mark, files: Vec::new(), imports: Vec::new(), exports: None, is_incomplete: false };
+        let module = Module {
+            name,
+            mark,
+            files: Vec::new(),
+            imports: Vec::new(),
+            exports: None,
+            is_incomplete: false,
+        };
         self.modules.push(module)
     }
 
@@ -144,12 +155,21 @@ impl Expander<'_> {
             _ => self.open_relative(target)?,
         };
         self.mentions.files.push((target.span(), file));
-        self.refuse_cycle(target, file, "use", "move what both need into a third file, or `include` the one in the other")?;
+        self.refuse_cycle(
+            target,
+            file,
+            "use",
+            "move what both need into a third file, or `include` the one in the other",
+        )?;
         if let Some(module) = self.modules.position(|module| module.files.first() == Some(&file)) {
             return Ok(module);
         }
         let module = self.add_module(&self.sources.name(file).to_owned());
-        let outer = (self.module, self.written, std::mem::replace(&mut self.scope, Scope::top_level(Sym::MAIN, None)));
+        let outer = (
+            self.module,
+            self.written,
+            std::mem::replace(&mut self.scope, Scope::top_level(Sym::MAIN, None)),
+        );
         self.module = module;
         self.declare_file(file, &[]);
         (self.module, self.written, self.scope) = outer;
@@ -179,7 +199,8 @@ impl Expander<'_> {
             return Err(self.report(error.note(format!("the limit is {MAX_FILE_NESTING}"))));
         }
         let Some(start) = self.reading.iter().position(|&open| open == file) else { return Ok(()) };
-        let names: Vec<_> = self.reading[start..].iter().chain([&file]).map(|&it| self.sources.name(it)).collect();
+        let names: Vec<_> =
+            self.reading[start..].iter().chain([&file]).map(|&it| self.sources.name(it)).collect();
         let error = self.error_at(target, format!("a file cannot {verb} itself, even by way of others"), "");
         Err(self.report(error.note(names.join(" → ")).note(help)))
     }
@@ -213,7 +234,9 @@ impl Expander<'_> {
         }
         let path = tidy(&Path::new(self.sources.name(base)).with_file_name("").join(&**written));
         let is_library = self.sources.is_library(base);
-        let same = |&file: &FileId| self.sources.is_library(file) == is_library && tidy(Path::new(self.sources.name(file))) == path;
+        let same = |&file: &FileId| {
+            self.sources.is_library(file) == is_library && tidy(Path::new(self.sources.name(file))) == path
+        };
         if let Some(file) = self.modules.iter().flat_map(|module| &module.files).copied().find(same) {
             return Ok(file);
         }

@@ -167,7 +167,9 @@ impl Expander<'_> {
             };
         }
         let found = found
-            .or_else(|| if module == Self::CORE { self.built_in(name, space) } else { self.core(name, space) })
+            .or_else(
+                || if module == Self::CORE { self.built_in(name, space) } else { self.core(name, space) },
+            )
             .or_else(|| self.qualified(module, name, space));
         self.found_outside.borrow_mut().insert(key, found);
         found
@@ -176,18 +178,24 @@ impl Expander<'_> {
     pub(super) fn exported(&self, module: ModuleId, name: Sym, space: Space) -> Found {
         let module = &self.modules[module];
         match &module.exports {
-            Some(exports) => exports.get(&name).map_or(Found::Nothing, |&mark| self.find(Ident { name, mark }, space)),
+            Some(exports) => {
+                exports.get(&name).map_or(Found::Nothing, |&mark| self.find(Ident { name, mark }, space))
+            }
             None => self.own(Ident { name, mark: module.mark }, space).map_or(Found::Nothing, Found::One),
         }
     }
 
     fn core(&self, name: Sym, space: Space) -> Found {
-        self.exported(Self::CORE, name, space)
-            .or_else(|| if self.symbols[name].starts_with('%') { Found::Nothing } else { self.built_in(name, space) })
+        self.exported(Self::CORE, name, space).or_else(|| {
+            if self.symbols[name].starts_with('%') { Found::Nothing } else { self.built_in(name, space) }
+        })
     }
 
     fn built_in(&self, name: Sym, space: Space) -> Found {
-        self.built_ins.get(&name).filter(|_| space != Space::Comptime).map_or(Found::Nothing, |&def| Found::One(def))
+        self.built_ins
+            .get(&name)
+            .filter(|_| space != Space::Comptime)
+            .map_or(Found::Nothing, |&def| Found::One(def))
     }
 
     fn qualified(&self, from: ModuleId, name: Sym, space: Space) -> Found {
@@ -217,7 +225,8 @@ impl Expander<'_> {
 
     pub(super) fn add_built_ins(&mut self) {
         let specials = Special::ALL.iter().map(|&special| (special.name(), Meaning::Special(special)));
-        let primitives = Primitive::ALL.iter().map(|&it| (it.name(), Meaning::Runtime(Definition::Primitive(it))));
+        let primitives =
+            Primitive::ALL.iter().map(|&it| (it.name(), Meaning::Runtime(Definition::Primitive(it))));
         for (name, meaning) in specials.chain(primitives) {
             let name = self.symbols.intern(name);
             let def = self.defs.push(Def { name, meaning, source: None });

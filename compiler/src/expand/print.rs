@@ -21,7 +21,9 @@ impl Expander<'_> {
 
     /// The characters of a docstring. Braces in it are shown, not run.
     pub(super) fn prose(&self, form: &Value) -> String {
-        let Data::Text(parts) = &form.data else { return form.string().map_or_else(String::new, |it| it.to_string()) };
+        let Data::Text(parts) = &form.data else {
+            return form.string().map_or_else(String::new, |it| it.to_string());
+        };
         let part = |part: &Value| match (part.string(), self.sources.excerpt(part.span())) {
             (Some(string), _) => string.to_string(),
             (None, written) if written.starts_with('{') => written.to_owned(),

@@ -39,7 +39,8 @@ impl Replacements {
 
     pub fn plan(&self) -> Option<Self> {
         let newest = |form| std::iter::successors(Some(form), |form| self.found.get(form).copied()).last();
-        let planned: FxHashMap<_, _> = self.found.keys().filter_map(|&old| Some((old, newest(old)?))).collect();
+        let planned: FxHashMap<_, _> =
+            self.found.keys().filter_map(|&old| Some((old, newest(old)?))).collect();
         (!planned.is_empty()).then(|| Self { planned, ..Self::default() })
     }
 }
@@ -52,7 +53,8 @@ impl Expander<'_> {
         }
         let planned = self.replacements.planned.clone();
         let movers: FxHashSet<Span> = planned.values().copied().collect();
-        let (moving, staying): (Vec<_>, Vec<_>) = forms.into_iter().partition(|form| movers.contains(&form.span()));
+        let (moving, staying): (Vec<_>, Vec<_>) =
+            forms.into_iter().partition(|form| movers.contains(&form.span()));
         self.replacements.waiting.extend(moving);
         // A form that moves up may need a macro or a library that was added before it.
         let (mut needed, staying): (Vec<_>, Vec<_>) = staying.into_iter().partition(|form| {

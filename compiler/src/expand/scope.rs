@@ -91,7 +91,14 @@ pub(super) enum Bound {
 impl Scope {
     pub fn top_level(owner: Sym, contexts: Contexts) -> Self {
         let body = Body::Constant;
-        let position = Position { body, outermost: body, in_loop: false, in_outer_loop: false, in_catch: false, floor: 0 };
+        let position = Position {
+            body,
+            outermost: body,
+            in_loop: false,
+            in_outer_loop: false,
+            in_catch: false,
+            floor: 0,
+        };
         Self { owner, locals: Vec::new(), innermost: FxHashMap::default(), contexts, position }
     }
 
@@ -109,7 +116,8 @@ impl Scope {
 }
 
 pub(super) fn context_named(contexts: &Contexts, name: DefId) -> Option<&Rc<Context>> {
-    std::iter::successors(contexts.as_ref(), |context| context.outer.as_ref()).find(|context| context.name == name)
+    std::iter::successors(contexts.as_ref(), |context| context.outer.as_ref())
+        .find(|context| context.name == name)
 }
 
 impl Expander<'_> {
@@ -204,7 +212,11 @@ impl Expander<'_> {
     }
 
     /// Does `work` inside `(with-context bindings …)`.
-    pub(super) fn with_contexts<T>(&mut self, bindings: &Value, work: impl FnOnce(&mut Self) -> T) -> Fallible<T> {
+    pub(super) fn with_contexts<T>(
+        &mut self,
+        bindings: &Value,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Fallible<T> {
         let mut contexts = self.scope.contexts.clone();
         for [name, form] in self.pairs_in(Special::WithContext, bindings)? {
             let name = self.context_name(name)?;
@@ -227,6 +239,10 @@ impl Expander<'_> {
         if let Meaning::Context(_) = self.defs[def].meaning {
             return Ok(def);
         }
-        Err(self.fail(name, format!("`{}` is not a context", self.show(name)), "declare one with `defcontext`"))
+        Err(self.fail(
+            name,
+            format!("`{}` is not a context", self.show(name)),
+            "declare one with `defcontext`",
+        ))
     }
 }

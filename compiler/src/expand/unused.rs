@@ -35,7 +35,8 @@ pub(super) struct Mention {
 
 impl Expander<'_> {
     pub(super) fn note_mention(&mut self, mention: &Value, def: DefId) {
-        if self.mentions.in_libraries || !self.sources.is_library(mention.span().file) || self.is_authors(def) {
+        if self.mentions.in_libraries || !self.sources.is_library(mention.span().file) || self.is_authors(def)
+        {
             self.mentions.of_defs.push(Mention { span: mention.span(), def, within: self.written });
         }
     }
@@ -66,7 +67,11 @@ impl Expander<'_> {
             let Some(used) = self.defs[def].source.as_ref().map(|source| source.written) else { continue };
             if used != within {
                 mentioned.insert(used);
-                if suspects.contains_key(&within) { uses.entry(within).or_default().push(used) } else { pending.push(used) }
+                if suspects.contains_key(&within) {
+                    uses.entry(within).or_default().push(used)
+                } else {
+                    pending.push(used)
+                }
             }
         }
         let mut unreached = suspects;
@@ -79,7 +84,8 @@ impl Expander<'_> {
         for (form, (def, name)) in unreached {
             let (sort, text) = (self.sort_of(def), &self.symbols[self.defs[def].name]);
             let warning = if mentioned.contains(&form) {
-                Diagnostic::warning(format!("the {sort} `{text}` can never be reached")).at(name, "only unused code mentions it")
+                Diagnostic::warning(format!("the {sort} `{text}` can never be reached"))
+                    .at(name, "only unused code mentions it")
             } else {
                 Diagnostic::warning(format!("the {sort} `{text}` is never used")).at(name, "")
             };
@@ -91,7 +97,9 @@ impl Expander<'_> {
     /// never among them, since a walk of the forest can find it.
     fn suspects(&self) -> FxHashMap<Span, (DefId, Span)> {
         let is_plain = |form: &&Value| {
-            self.special_at_head(form).is_some_and(|head| head.is_top_level() && !matches!(head, Special::Defobject | Special::Deftest))
+            self.special_at_head(form).is_some_and(|head| {
+                head.is_top_level() && !matches!(head, Special::Defobject | Special::Deftest)
+            })
         };
         let plain: FxHashSet<Span> = self.mentions.written.iter().filter(is_plain).map(Value::span).collect();
         let suspects = self.defs.iter_enumerated().filter_map(|(id, def)| {

@@ -133,9 +133,10 @@ struct Opener {
 impl<'a> Mender<'a> {
     /// Mends one top-level form, with whatever follows it.
     fn mend(&mut self, form: &[Placed<'a>]) {
-        let count = |wanted: fn(&Kind) -> bool| form.iter().filter(|placed| wanted(&placed.token.kind)).count();
-        let mut missing =
-            count(|kind| matches!(kind, Kind::Open(_))).saturating_sub(count(|kind| matches!(kind, Kind::Close(_))));
+        let count =
+            |wanted: fn(&Kind) -> bool| form.iter().filter(|placed| wanted(&placed.token.kind)).count();
+        let mut missing = count(|kind| matches!(kind, Kind::Open(_)))
+            .saturating_sub(count(|kind| matches!(kind, Kind::Close(_))));
         // A line left of its bracket may be a matter of style. One that is not even indented
         // under the bracket's line is surer evidence.
         let by_indent = has_unindented_line(form);
@@ -207,9 +208,10 @@ impl<'a> Mender<'a> {
         let Some(&Opener { bracket, span, .. }) = self.open.last() else { return };
         let end = self.mended.last().map_or(0, |last| last.end);
         self.errors.push(
-            Diagnostic::error(format!("this `{}` is never closed", bracket.opener()))
-                .at(span, "")
-                .at(Span::new(self.file, end, end), format!("the `{}` seems to belong here", bracket.closer())),
+            Diagnostic::error(format!("this `{}` is never closed", bracket.opener())).at(span, "").at(
+                Span::new(self.file, end, end),
+                format!("the `{}` seems to belong here", bracket.closer()),
+            ),
         );
         self.pop(end, end);
     }
@@ -224,7 +226,8 @@ impl<'a> Mender<'a> {
     fn drop_prefixes(&mut self) {
         while let Some(&Token { start, end, kind: Kind::Prefix(prefix) }) = self.mended.last() {
             let message = format!("nothing follows this {}", prefix.mark());
-            self.errors.push(Diagnostic::error(message).at(Span::new(self.file, start, end), "expected a form"));
+            self.errors
+                .push(Diagnostic::error(message).at(Span::new(self.file, start, end), "expected a form"));
             self.mended.pop();
         }
     }

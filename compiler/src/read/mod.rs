@@ -8,7 +8,10 @@ mod balance;
 mod lex;
 mod token;
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all)] grammar);
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar
+);
 
 use std::borrow::Cow;
 

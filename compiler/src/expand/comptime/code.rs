@@ -57,10 +57,17 @@ pub(super) enum Op {
     Continue,
     Return(Box<Node>),
     Fn(Rc<Code>, Vec<Variable>),
-    Call { head: Box<Node>, args: Vec<Node>, is_tail: bool },
+    Call {
+        head: Box<Node>,
+        args: Vec<Node>,
+        is_tail: bool,
+    },
     Builtin(&'static Builtin, Vec<Node>),
     /// Cuts a number to 16 bits, as the story would.
-    Wrap { value: Box<Node>, signed: bool },
+    Wrap {
+        value: Box<Node>,
+        signed: bool,
+    },
     Build(Container, Origin, Vec<Part>),
 }
 
@@ -113,7 +120,9 @@ impl Node {
                 Op::Call { is_tail, .. } => *is_tail = true,
                 Op::Let(_, body) => pending.push(body),
                 Op::Do(nodes) | Op::Until(_, nodes) => pending.extend(nodes.last_mut()),
-                Op::If(clauses, last) => pending.extend(clauses.iter_mut().map(|it| &mut it.1).chain(last.as_deref_mut())),
+                Op::If(clauses, last) => {
+                    pending.extend(clauses.iter_mut().map(|it| &mut it.1).chain(last.as_deref_mut()))
+                }
                 Op::Case(_, clauses, last) => {
                     pending.extend(clauses.iter_mut().map(|it| &mut it.1).chain(last.as_deref_mut()));
                 }

@@ -45,9 +45,16 @@ impl Expander<'_> {
         self.compile(*name, Mode::Procedure, |compiler| compiler.function(None, params, body, *is_macro))
     }
 
-    pub(super) fn compile_expression(&mut self, name: Sym, form: &Value, mode: Mode) -> Fallible<Rc<Closure>> {
+    pub(super) fn compile_expression(
+        &mut self,
+        name: Sym,
+        form: &Value,
+        mode: Mode,
+    ) -> Fallible<Rc<Closure>> {
         let params = form.origin.holding(Data::Brackets(Vec::new().into()));
-        self.compile(name, mode, |compiler| compiler.function(None, &params, std::slice::from_ref(form), false))
+        self.compile(name, mode, |compiler| {
+            compiler.function(None, &params, std::slice::from_ref(form), false)
+        })
     }
 
     fn compile(
@@ -87,7 +94,13 @@ impl Compiler<'_, '_> {
         self.frames.last_mut().expect("code is always inside a function")
     }
 
-    fn function(&mut self, name: Option<&Value>, params: &Value, body: &[Value], strict: bool) -> Fallible<(Code, Vec<Variable>)> {
+    fn function(
+        &mut self,
+        name: Option<&Value>,
+        params: &Value,
+        body: &[Value],
+        strict: bool,
+    ) -> Fallible<(Code, Vec<Variable>)> {
         self.frames.push(Frame::default());
         let own_slot = name.and_then(|name| Some(self.bind(name.symbol()?, name)));
         let pattern = self.list_pattern(params, strict);
@@ -113,7 +126,11 @@ impl Compiler<'_, '_> {
         let ident = self.expander.name_in(form)?;
         if self.expander.symbols[ident.name].starts_with('&') {
             let help = "the order is `[a &optional [b 1] &rest more]`";
-            return Err(self.expander.fail(form, format!("`{}` cannot stand here", self.expander.show(form)), help));
+            return Err(self.expander.fail(
+                form,
+                format!("`{}` cannot stand here", self.expander.show(form)),
+                help,
+            ));
         }
         Ok(Pattern::Slot(self.bind(ident, form)))
     }
@@ -149,7 +166,8 @@ impl Compiler<'_, '_> {
     fn variable(&mut self, name: &Value) -> Option<Variable> {
         let ident = name.symbol()?;
         let slot_in = |frame: &Frame| frame.variables.iter().rposition(|(bound, _)| *bound == ident);
-        let (owner, slot) = self.frames.iter().enumerate().rev().find_map(|(depth, it)| Some((depth, slot_in(it)?)))?;
+        let (owner, slot) =
+            self.frames.iter().enumerate().rev().find_map(|(depth, it)| Some((depth, slot_in(it)?)))?;
         self.expander.note_local(name, self.frames[owner].variables[slot].1);
         Some(self.frames[owner + 1..].iter_mut().fold(Variable::Slot(slot), |outer, frame| {
             Variable::Captured(frame.captures.iter().position(|&known| known == outer).unwrap_or_else(|| {
@@ -229,25 +247,35 @@ impl Compiler<'_, '_> {
             return Ok(Op::Late(name.clone()));
         }
         if !is_defined {
-            expander.evaluator.names_in_scope = self.frames.iter().flat_map(|it| &it.variables).map(|it| it.0).collect();
+            expander.evaluator.names_in_scope =
+                self.frames.iter().flat_map(|it| &it.variables).map(|it| it.0).collect();
         }
         Ok(Op::Global(expander.late_definition(name)?))
     }
 
     fn beyond_macros(&mut self, form: &Value) -> Failed {
         let message = "a macro reads this constant, but cannot work out its value";
-        self.expander.fail(form, message, "it can follow literals, arithmetic, conditionals and other constants")
+        self.expander.fail(
+            form,
+            message,
+            "it can follow literals, arithmetic, conditionals and other constants",
+        )
     }
 
     fn call(&mut self, form: &Value, head: &Value, args: &[Value]) -> Fallible<Op> {
         let Some(ident) = head.symbol() else {
             if head.list().is_none() {
-                return Err(self.expander.fail(head, format!("{} cannot be called", head.description()), "a list is made with `list`, or quoted"));
+                return Err(self.expander.fail(
+                    head,
+                    format!("{} cannot be called", head.description()),
+                    "a list is made with `list`, or quoted",
+                ));
             }
             return Ok(Op::Call { head: self.boxed(head), args: self.nodes(args), is_tail: false });
         };
         let expander = &*self.expander;
-        let is_function = expander.find(ident, Space::Comptime) != Found::Nothing || expander.builtin_called(ident.name).is_some();
+        let is_function = expander.find(ident, Space::Comptime) != Found::Nothing
+            || expander.builtin_called(ident.name).is_some();
         if !self.has_variable(ident) && (!is_function || self.mode == Mode::Constant) {
             let is_special = |def: &DefId| matches!(expander.defs[*def].meaning, Meaning::Special(_));
             let special = expander.built_ins.get(&ident.name).copied().filter(is_special);
@@ -276,7 +304,11 @@ impl Compiler<'_, '_> {
                 let args = self.nodes(args);
                 self.builtin(builtin, form, args)
             }
-            op => Ok(Op::Call { head: Box::new(Node { span: head.span(), op }), args: self.nodes(args), is_tail: false }),
+            op => Ok(Op::Call {
+                head: Box::new(Node { span: head.span(), op }),
+                args: self.nodes(args),
+                is_tail: false,
+            }),
         }
     }
 
@@ -289,8 +321,10 @@ impl Compiler<'_, '_> {
     }
 
     fn story_arithmetic(&mut self, builtin: &'static Builtin, form: &Value, args: &[Value]) -> Fallible<Op> {
-        let wrap = |node: Node, signed| Node { span: node.span, op: Op::Wrap { value: Box::new(node), signed } };
-        let args = self.nodes(args).into_iter().map(|arg| wrap(arg, builtin.name() != "shift-right")).collect();
+        let wrap =
+            |node: Node, signed| Node { span: node.span, op: Op::Wrap { value: Box::new(node), signed } };
+        let args =
+            self.nodes(args).into_iter().map(|arg| wrap(arg, builtin.name() != "shift-right")).collect();
         Ok(wrap(Node { span: form.span(), op: self.builtin(builtin, form, args)? }, true).op)
     }
 
@@ -302,7 +336,10 @@ impl Compiler<'_, '_> {
             Template => self.quoted(&args[0], Some(0))?.op,
             Do => self.body(whole, args).op,
             And | Or => Op::Until(special == Or, self.nodes(args)),
-            If => Op::If(vec![(self.node(&args[0]), self.node(&args[1]))], args.get(2).map(|last| self.boxed(last))),
+            If => Op::If(
+                vec![(self.node(&args[0]), self.node(&args[1]))],
+                args.get(2).map(|last| self.boxed(last)),
+            ),
             When => Op::If(vec![(self.node(&args[0]), self.body(whole, &args[1..]))], None),
             Unless => {
                 let clause = (self.node(&args[0]), self.body(whole, &[]));
@@ -323,7 +360,11 @@ impl Compiler<'_, '_> {
             Continue if self.frame().in_loop => Op::Continue,
             Break | Continue => {
                 let message = format!("`{}` is outside any loop", special.name());
-                return Err(self.expander.fail(whole, message, "it belongs in a `while` or a `for`, and cannot cross a `fn`"));
+                return Err(self.expander.fail(
+                    whole,
+                    message,
+                    "it belongs in a `while` or a `for`, and cannot cross a `fn`",
+                ));
             }
             Return => Op::Return(Box::new(self.body(whole, args))),
             Set | Inc | Dec => self.assignment(special, whole, args)?,
@@ -342,9 +383,13 @@ impl Compiler<'_, '_> {
             Assert => {
                 let message = match args.get(1) {
                     Some(message) => self.node(message),
-                    None => Node { span: whole.span(), op: Op::Verbatim(whole.origin.holding(Data::String("an assertion failed".into()))) },
+                    None => Node {
+                        span: whole.span(),
+                        op: Op::Verbatim(whole.origin.holding(Data::String("an assertion failed".into()))),
+                    },
                 };
-                let fail = Node { span: whole.span(), op: Op::Builtin(Builtin::named("error"), vec![message]) };
+                let fail =
+                    Node { span: whole.span(), op: Op::Builtin(Builtin::named("error"), vec![message]) };
                 Op::If(vec![(self.node(&args[0]), self.body(whole, &[]))], Some(Box::new(fail)))
             }
             As => self.node(&args[1]).op,
@@ -357,11 +402,19 @@ impl Compiler<'_, '_> {
             }
             _ if self.mode == Mode::Constant => return Err(self.beyond_macros(whole)),
             Unquote | Splice => {
-                return Err(self.expander.fail(whole, "this comma is outside any template", "a template starts with a backquote"));
+                return Err(self.expander.fail(
+                    whole,
+                    "this comma is outside any template",
+                    "a template starts with a backquote",
+                ));
             }
             _ => {
                 let message = format!("`{}` cannot run while compiling", special.name());
-                return Err(self.expander.fail(whole, message, "to put it in the story's code, write it in a template"));
+                return Err(self.expander.fail(
+                    whole,
+                    message,
+                    "to put it in the story's code, write it in a template",
+                ));
             }
         })
     }

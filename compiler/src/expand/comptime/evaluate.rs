@@ -44,7 +44,9 @@ impl Expander<'_> {
         match &function.data {
             Data::Closure(closure) => self.call_closure(closure.clone(), args),
             Data::Builtin(builtin) if builtin.accepts(args.len()) => self.call_builtin(builtin, args),
-            Data::Builtin(builtin) => Err(self.fault(count_mismatch(builtin.name(), "argument", builtin.arity, args.len()))),
+            Data::Builtin(builtin) => {
+                Err(self.fault(count_mismatch(builtin.name(), "argument", builtin.arity, args.len())))
+            }
             _ => Err(self.wrong("a function", function)),
         }
     }
@@ -86,13 +88,20 @@ impl Expander<'_> {
         if let Some(slot) = code.own_slot {
             self.evaluator.stack[frame.base + slot].data = Data::Closure(closure.clone());
         }
-        let result = self.bind_list(&code.params, args, None, &frame).and_then(|()| self.evaluate(&code.body, &frame));
+        let result =
+            self.bind_list(&code.params, args, None, &frame).and_then(|()| self.evaluate(&code.body, &frame));
         self.evaluator.stack.truncate(frame.base);
         result
     }
 
     /// `whole` is the list that `items` are, if they are one.
-    fn bind_list(&mut self, pattern: &ListPattern, items: &[Value], whole: Option<&Value>, frame: &Frame) -> Result<(), Exit> {
+    fn bind_list(
+        &mut self,
+        pattern: &ListPattern,
+        items: &[Value],
+        whole: Option<&Value>,
+        frame: &Frame,
+    ) -> Result<(), Exit> {
         let mut given = items.iter();
         for pattern in &pattern.required {
             let value = given.next().cloned().unwrap_or_else(|| self.made(Data::Nil));
@@ -128,7 +137,8 @@ impl Expander<'_> {
     fn take_apart(&mut self, pattern: &ListPattern, value: &Value, frame: &Frame) -> Result<(), Exit> {
         let (least, most) = pattern.arity();
         if let Some(written) = &pattern.strict
-            && (value.is_text() || !value.children().is_some_and(|items| (least..=most).contains(&items.len())))
+            && (value.is_text()
+                || !value.children().is_some_and(|items| (least..=most).contains(&items.len())))
         {
             let message = format!("expected `{}` here", self.show(written));
             return Err(self.report(self.error_at(value, message, "")).into());
@@ -162,7 +172,9 @@ impl Expander<'_> {
     fn runaway_recursion(&mut self, node: &Node) -> Failed {
         self.evaluator.here = node.span;
         let error = self.fault_here("this recursion does not seem to end");
-        self.halt(error.note(format!("compile-time code may nest {MAX_DEPTH} deep; a call in tail position does not nest")))
+        self.halt(error.note(format!(
+            "compile-time code may nest {MAX_DEPTH} deep; a call in tail position does not nest"
+        )))
     }
 
     fn variable<'v>(&'v self, variable: Variable, frame: &'v Frame) -> &'v Value {
@@ -243,7 +255,9 @@ impl Expander<'_> {
                 let def = self.late_definition(name)?;
                 Some(self.value_of(def)?)
             }
-            Op::Context(name) => context_named(&self.scope.contexts, *name).map(|context| context.form.clone()),
+            Op::Context(name) => {
+                context_named(&self.scope.contexts, *name).map(|context| context.form.clone())
+            }
             Op::Case(subject, clauses, otherwise) => {
                 let subject = self.evaluate(subject, frame)?;
                 for (labels, body) in clauses {
@@ -333,7 +347,13 @@ impl Expander<'_> {
     }
 
     #[inline(never)]
-    fn build(&mut self, container: Container, origin: Origin, parts: &[Part], frame: &Frame) -> Result<Value, Exit> {
+    fn build(
+        &mut self,
+        container: Container,
+        origin: Origin,
+        parts: &[Part],
+        frame: &Frame,
+    ) -> Result<Value, Exit> {
         self.spend(FUEL_PER_ALLOCATION + parts.len())?;
         let mut items = Vec::with_capacity(parts.len());
         for part in parts {

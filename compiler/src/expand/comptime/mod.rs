@@ -131,7 +131,14 @@ impl Evaluator {
 impl Procedure {
     /// `contents` are the parameters and the body.
     pub fn new(name: Sym, contents: &[Value], is_macro: bool, written: Span) -> Self {
-        Self { name, params: contents[0].clone(), body: contents[1..].to_vec(), is_macro, written, compiled: Once::new() }
+        Self {
+            name,
+            params: contents[0].clone(),
+            body: contents[1..].to_vec(),
+            is_macro,
+            written,
+            compiled: Once::new(),
+        }
     }
 }
 
@@ -155,7 +162,8 @@ impl Registry {
 
 impl Expander<'_> {
     pub(super) fn add_comptime_built_ins(&mut self) {
-        self.evaluator.builtins = Builtin::all().map(|builtin| (self.symbols.intern(builtin.name()), builtin)).collect();
+        self.evaluator.builtins =
+            Builtin::all().map(|builtin| (self.symbols.intern(builtin.name()), builtin)).collect();
     }
 
     /// Expands a macro call by one step.
@@ -165,11 +173,18 @@ impl Expander<'_> {
         let arity = closure.code.params.arity();
         if args.len() < arity.0 || args.len() > arity.1 {
             let name = self.symbols[procedure.name].clone();
-            let params = procedure.params.brackets().unwrap_or_default().iter().map(|it| format!(" {}", self.show(it)));
+            let params = procedure
+                .params
+                .brackets()
+                .unwrap_or_default()
+                .iter()
+                .map(|it| format!(" {}", self.show(it)));
             let help = format!("it is written `({name}{})`", params.collect::<String>());
             return Err(self.fail(call, count_mismatch(&name, "form", arity, args.len()), help));
         }
-        self.running(call, procedure.name, procedure.params.origin.mark, |this| this.call_closure(closure, args))
+        self.running(call, procedure.name, procedure.params.origin.mark, |this| {
+            this.call_closure(closure, args)
+        })
     }
 
     /// Evaluates the code of a `comptime` or an `at-link`.
@@ -237,7 +252,11 @@ impl Expander<'_> {
         }
         if once.started.replace(true) {
             let message = format!("`{}` is needed to work out itself", self.symbols[name]);
-            return Err(self.fail(at, message, "a macro can use itself only in a template; a helper can call itself"));
+            return Err(self.fail(
+                at,
+                message,
+                "a macro can use itself only in a template; a helper can call itself",
+            ));
         }
         let scope = std::mem::replace(&mut self.scope, Scope::top_level(name, None));
         let result = deeper(|| work(self)).ok();
@@ -307,7 +326,8 @@ impl Expander<'_> {
         if self.evaluator.fuel < fuel {
             let made = self.marks[form.origin.mark].expansion;
             let run = &self.evaluator.run;
-            let (call_site, called) = made.map_or((run.call_site, run.called), |made| (made.call_site, made.called));
+            let (call_site, called) =
+                made.map_or((run.call_site, run.called), |made| (made.call_site, made.called));
             return Err(self.out_of_fuel(call_site, called));
         }
         self.spend(fuel)
@@ -319,8 +339,13 @@ impl Expander<'_> {
         let called = &self.symbols[called];
         let error = Diagnostic::error(format!("`{called}` does not seem to end"))
             .at(call_site, "stopped while expanding this")
-            .note("look for a loop or a recursion that never stops, or for a form that doubles each time round")
-            .note(format!("a build's macros may take {} million steps, and more for a long source", BASE_FUEL / 1_000_000));
+            .note(
+                "look for a loop or a recursion that never stops, or for a form that doubles each time round",
+            )
+            .note(format!(
+                "a build's macros may take {} million steps, and more for a long source",
+                BASE_FUEL / 1_000_000
+            ));
         self.halt(error)
     }
 

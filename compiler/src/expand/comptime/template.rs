@@ -33,7 +33,8 @@ impl Compiler<'_, '_> {
             Data::Text(items) => (Container::Text, items),
             _ => return Ok(Part::One(Node { span: form.span(), op: self.atom(form) })),
         };
-        let parts = self.nested(form, |this| items.as_slice().iter().map(|item| this.part(item, level)).collect())?;
+        let parts =
+            self.nested(form, |this| items.as_slice().iter().map(|item| this.part(item, level)).collect())?;
         Ok(Part::One(Node { span: form.span(), op: Op::Build(container, form.origin, parts) }))
     }
 

@@ -29,7 +29,12 @@ impl Expander<'_> {
         Err(self.report(error))
     }
 
-    pub(in crate::expand) fn misshapen(&mut self, special: Special, part: &Value, message: impl Into<String>) -> Failed {
+    pub(in crate::expand) fn misshapen(
+        &mut self,
+        special: Special,
+        part: &Value,
+        message: impl Into<String>,
+    ) -> Failed {
         self.fail(part, message, format!("it is written `{}`", special.usage()))
     }
 
@@ -43,17 +48,27 @@ impl Expander<'_> {
             Data::Keyword(_) => "leave out the colon",
             Data::String(_) => "leave out the quotes",
             Data::List(_) => "a function's name comes before its parameters: `(defn name [a b] …)`",
-            Data::Brackets(_) => "only the compile-time Lisp takes lists apart; an element of a table is `(at t i)`",
+            Data::Brackets(_) => {
+                "only the compile-time Lisp takes lists apart; an element of a table is `(at t i)`"
+            }
             _ => return Err(self.expected(form, "a name")),
         };
         Err(self.fail(form, format!("expected a name, but this is {}", form.description()), help))
     }
 
-    pub(in crate::expand) fn params_in<'v>(&mut self, special: Special, form: &'v Value) -> Fallible<&'v [Value]> {
+    pub(in crate::expand) fn params_in<'v>(
+        &mut self,
+        special: Special,
+        form: &'v Value,
+    ) -> Fallible<&'v [Value]> {
         form.brackets().ok_or_else(|| match form.list() {
             Some(params) if params.iter().all(|param| param.symbol().is_some()) => {
                 let fixed = form.origin.holding(Data::Brackets(params.to_vec().into()));
-                let error = self.error_at(form, "parameters go in square brackets", &format!("write `{}`", self.show(&fixed)));
+                let error = self.error_at(
+                    form,
+                    "parameters go in square brackets",
+                    &format!("write `{}`", self.show(&fixed)),
+                );
                 self.report(error.note(format!("it is written `{}`", special.usage())))
             }
             _ => self.misshapen(special, form, "expected the parameters, in brackets"),
@@ -61,23 +76,45 @@ impl Expander<'_> {
     }
 
     /// The names and values of `let` and its kin.
-    pub(in crate::expand) fn pairs_in<'v>(&mut self, special: Special, form: &'v Value) -> Fallible<&'v [[Value; 2]]> {
+    pub(in crate::expand) fn pairs_in<'v>(
+        &mut self,
+        special: Special,
+        form: &'v Value,
+    ) -> Fallible<&'v [[Value; 2]]> {
         let items = form.children().map_or(&[][..], |items| items.as_slice());
-        let is_pair = |item: &Value| item.children().is_some_and(|pair| matches!(pair.as_slice(), [name, _] if name.symbol().is_some()));
+        let is_pair = |item: &Value| {
+            item.children()
+                .is_some_and(|pair| matches!(pair.as_slice(), [name, _] if name.symbol().is_some()))
+        };
         let all_pairs = !items.is_empty() && items.iter().all(is_pair);
         // `[[a b] (f x)]` is a pattern and its value.
-        let is_nested = all_pairs && (form.list().is_some() || items[0].list().is_some() || self.evaluator.compiling == 0 || items.len() % 2 == 1);
+        let is_nested = all_pairs
+            && (form.list().is_some()
+                || items[0].list().is_some()
+                || self.evaluator.compiling == 0
+                || items.len() % 2 == 1);
         if is_nested || form.list().is_some() {
-            let flat = items.iter().flat_map(|item| item.children().filter(|_| is_nested).map_or(std::slice::from_ref(item), |pair| pair.as_slice()));
-            let fixed = self.show(&form.origin.holding(Data::Brackets(flat.cloned().collect::<Vec<_>>().into())));
+            let flat = items.iter().flat_map(|item| {
+                item.children()
+                    .filter(|_| is_nested)
+                    .map_or(std::slice::from_ref(item), |pair| pair.as_slice())
+            });
+            let fixed =
+                self.show(&form.origin.holding(Data::Brackets(flat.cloned().collect::<Vec<_>>().into())));
             let message = format!("the bindings of `{}` go in one pair of square brackets", special.name());
             return Err(self.report(self.error_at(form, message, &format!("write `{fixed}`"))));
         }
         match items.as_chunks() {
-            _ if form.brackets().is_none() => Err(self.misshapen(special, form, "expected the bindings, in brackets")),
-            ([], []) if special == Special::For => Err(self.misshapen(special, form, "`for` needs something to walk")),
+            _ if form.brackets().is_none() => {
+                Err(self.misshapen(special, form, "expected the bindings, in brackets"))
+            }
+            ([], []) if special == Special::For => {
+                Err(self.misshapen(special, form, "`for` needs something to walk"))
+            }
             (pairs, []) => Ok(pairs),
-            (_, [last, ..]) => Err(self.misshapen(special, last, "names and values come in pairs, and this is left over")),
+            (_, [last, ..]) => {
+                Err(self.misshapen(special, last, "names and values come in pairs, and this is left over"))
+            }
         }
     }
 
@@ -87,7 +124,9 @@ impl Expander<'_> {
             let help = if form.list().is_some() { WHERE_CODE_GOES } else { "a comment starts with `;`" };
             return self.fail(form, NOT_A_DEFINITION, help);
         };
-        let error = self.error_at(form, "this looks like ZIL", "").note("zlisp's forms are in parentheses, and in lower case");
+        let error = self
+            .error_at(form, "this looks like ZIL", "")
+            .note("zlisp's forms are in parentheses, and in lower case");
         // Every form after it would be an error too.
         self.halt(error.note(habits::zil_advice(zil)))
     }
@@ -105,12 +144,19 @@ impl Expander<'_> {
     pub(in crate::expand) fn only_at_compile_time(&mut self, special: Special, form: &Value) -> Failed {
         let inner = prefixed(form).map(|(_, inner)| inner).filter(|inner| inner.symbol().is_some());
         let (message, help) = match (special, inner) {
-            (Special::Unquote | Special::Splice, _) => {
-                ("this comma is outside any template", "arguments and elements are parted by spaces alone".into())
+            (Special::Unquote | Special::Splice, _) => (
+                "this comma is outside any template",
+                "arguments and elements are parted by spaces alone".into(),
+            ),
+            (Special::Context, _) => {
+                ("`context` is for macros", "in the story's code, write the name itself".into())
             }
-            (Special::Context, _) => ("`context` is for macros", "in the story's code, write the name itself".into()),
-            (_, Some(name)) => ("a story has no quoted names", format!("use a keyword: `:{}`", self.show(name))),
-            (_, None) => ("a story has no lists", "a table is `[1 2 3]`; quotes and templates are for macros".into()),
+            (_, Some(name)) => {
+                ("a story has no quoted names", format!("use a keyword: `:{}`", self.show(name)))
+            }
+            (_, None) => {
+                ("a story has no lists", "a table is `[1 2 3]`; quotes and templates are for macros".into())
+            }
         };
         self.fail(form, message, help)
     }
@@ -120,8 +166,12 @@ impl Expander<'_> {
             second.symbol().is_some_and(|ident| !self.symbols[ident.name].contains(char::is_alphanumeric))
         });
         let help = match (&head.data, operator) {
-            (_, Some(operator)) => format!("the operator comes first: `({} {} …)`", self.show(operator), self.show(head)),
-            (Data::Keyword(name), _) => format!("a flag or a field is read without the colon: `({} o)`", self.symbols[*name]),
+            (_, Some(operator)) => {
+                format!("the operator comes first: `({} {} …)`", self.show(operator), self.show(head))
+            }
+            (Data::Keyword(name), _) => {
+                format!("a flag or a field is read without the colon: `({} o)`", self.symbols[*name])
+            }
             (Data::String(_) | Data::Text(_), _) => "a text is printed with `(print \"…\")`".into(),
             _ => "parentheses always make a call; a table is `[1 2 3]`".into(),
         };

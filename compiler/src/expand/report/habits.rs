@@ -4,13 +4,28 @@
 type Habits = &'static [(&'static str, &'static str)];
 
 const ANYWHERE: Habits = &[
-    ("define", "a function is `(defn name [args] …)`; a value is `(defconst name v)`, `(defglobal name v)` or a `let`"),
+    (
+        "define",
+        "a function is `(defn name [args] …)`; a value is `(defconst name v)`, `(defglobal name v)` or a `let`",
+    ),
     ("defun defn- define-function function", "a function is `(defn name [args] …)`"),
-    ("def defvar defparameter defonce var global", "a variable is `(defglobal name value)`; a constant is `(defconst name value)`"),
+    (
+        "def defvar defparameter defonce var global",
+        "a variable is `(defglobal name value)`; a constant is `(defconst name value)`",
+    ),
     ("defconstant const constant", "a constant is `(defconst name value)`"),
-    ("define-syntax define-macro syntax-rules defsyntax", "a macro is `(defmacro name [args] …)`, and is hygienic"),
-    ("defstruct defrecord deftype defclass define-record-type struct", "data lives in objects: see `defobject`, `defprop` and `defattr`"),
-    ("require import load ns in-package", "write `(use library)`, `(use \"file.zl\")` or `(include \"file.zl\")`"),
+    (
+        "define-syntax define-macro syntax-rules defsyntax",
+        "a macro is `(defmacro name [args] …)`, and is hygienic",
+    ),
+    (
+        "defstruct defrecord deftype defclass define-record-type struct",
+        "data lives in objects: see `defobject`, `defprop` and `defattr`",
+    ),
+    (
+        "require import load ns in-package",
+        "write `(use library)`, `(use \"file.zl\")` or `(include \"file.zl\")`",
+    ),
     ("provide", "write `(export name…)`"),
     ("lambda λ", "write `(fn [x] …)`"),
     ("let* letrec", "write `(let [a 1 b (+ a 1)] …)`, which binds in sequence"),
@@ -58,10 +73,16 @@ const ANYWHERE: Habits = &[
 
 const IN_A_STORY: Habits = &[
     ("display princ prin1 write write-string pr prn tell say", "write `print` or `println`"),
-    ("format printf str string-append concatenate", "put the values in a text: `(println \"You have {n} coins.\")`"),
+    (
+        "format printf str string-append concatenate",
+        "put the values in a text: `(println \"You have {n} coins.\")`",
+    ),
     ("newline terpri crlf", "write `(println)`"),
     ("nil?", "write `not`: nil, false and 0 are all false"),
-    ("list cons cdr rest vector conj append concat", "a story has no lists: use a table `[1 2 3]`, an iterator, or the object forest"),
+    (
+        "list cons cdr rest vector conj append concat",
+        "a story has no lists: use a table `[1 2 3]`, an iterator, or the object forest",
+    ),
     ("make-array make-vector", "write `(deftable name size)` at top level"),
     ("aref elt svref vector-ref list-ref aget get", "write `(at table i)`"),
     ("vector-set! aset put", "write `(set! (at table i) value)`"),
@@ -102,7 +123,9 @@ pub(super) fn advice(name: &str, in_macro: bool) -> Option<&'static str> {
 /// For the head of a top-level ZIL form.
 pub(super) fn zil_advice(head: &str) -> &'static str {
     match head.to_lowercase().as_str() {
-        "object" => "`<OBJECT …>` is `(defobject lamp \"brass lamp\" :in shed)`, or `thing` with `(use adventure)`",
+        "object" => {
+            "`<OBJECT …>` is `(defobject lamp \"brass lamp\" :in shed)`, or `thing` with `(use adventure)`"
+        }
         "room" => "`<ROOM …>` is `(room yard \"Yard\" \"Description.\" :north lane)`, with `(use adventure)`",
         "global" => "`<GLOBAL …>` is `(defglobal name value)`",
         "constant" => "`<CONSTANT …>` is `(defconst name value)`",

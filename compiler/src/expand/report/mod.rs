@@ -54,7 +54,9 @@ impl Reports {
             let Some(Def { meaning, source: Some(source), .. }) = def else { continue };
             let error = &mut self.found[index];
             let (message, help) = match meaning {
-                Meaning::Macro(_) => ("this macro is used before its definition", "move the `defmacro` above its first use"),
+                Meaning::Macro(_) => {
+                    ("this macro is used before its definition", "move the `defmacro` above its first use")
+                }
                 _ => (forms::NOT_A_DEFINITION, forms::WHERE_CODE_GOES),
             };
             error.labels.truncate(1);
@@ -67,7 +69,8 @@ impl Reports {
     }
 
     pub fn sorted(&mut self) -> Vec<Diagnostic> {
-        let mut all = std::mem::take(if self.unreadable.is_empty() { &mut self.found } else { &mut self.unreadable });
+        let mut all =
+            std::mem::take(if self.unreadable.is_empty() { &mut self.found } else { &mut self.unreadable });
         all.sort_by_key(|it| it.labels.first().map(|(span, _)| (span.file, span.start)));
         if self.errors > MAX_ERRORS || all.iter().filter(|it| it.is_error()).count() > MAX_ERRORS {
             all.retain(Diagnostic::is_error);
@@ -81,7 +84,8 @@ impl Reports {
 impl Expander<'_> {
     pub(super) fn report(&mut self, diagnostic: Diagnostic) -> Failed {
         let reports = &mut self.reports;
-        let is_echo = reports.halted || reports.lost_a_form && reports.errors > 0 && self.phase == Phase::Link;
+        let is_echo =
+            reports.halted || reports.lost_a_form && reports.errors > 0 && self.phase == Phase::Link;
         let identity = (diagnostic.message.clone(), diagnostic.labels.first().map(|&(span, _)| span));
         if !is_echo && reports.errors <= MAX_ERRORS && reports.seen.insert(identity) {
             reports.errors += usize::from(diagnostic.is_error());
@@ -96,7 +100,12 @@ impl Expander<'_> {
         Failed
     }
 
-    pub(super) fn fail(&mut self, form: &Value, message: impl Into<String>, help: impl Into<String>) -> Failed {
+    pub(super) fn fail(
+        &mut self,
+        form: &Value,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Failed {
         let error = self.error_at(form, message, "").note(help);
         self.report(error)
     }
@@ -125,9 +134,15 @@ pub(super) fn closest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c s
     let plain = |name: &str| name.to_lowercase().replace('_', "-").trim_end_matches(['?', '!']).to_owned();
     let (length, plain_name) = (name.chars().count(), plain(name));
     let allowed = (length / 3).min(3);
-    let near = candidates.into_iter().filter(|it| *it != name && it.chars().count().abs_diff(length) <= allowed.max(1));
-    let scored = near.map(|it| (if plain(it) == plain_name { 0 } else { strsim::osa_distance(name, it) }, it));
-    scored.filter(|&(distance, _)| distance <= allowed).min_by_key(|&(distance, _)| distance).map(|(_, it)| it)
+    let near = candidates
+        .into_iter()
+        .filter(|it| *it != name && it.chars().count().abs_diff(length) <= allowed.max(1));
+    let scored =
+        near.map(|it| (if plain(it) == plain_name { 0 } else { strsim::osa_distance(name, it) }, it));
+    scored
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, it)| it)
 }
 
 /// "`f` takes 2 arguments, but is given 1".
@@ -140,5 +155,8 @@ pub(super) fn count_mismatch(name: &str, noun: &str, (least, most): (usize, usiz
         _ if most == least + 1 => format!("{least} or {most} {noun}s"),
         _ => format!("{least} to {most} {noun}s"),
     };
-    format!("`{name}` takes {wanted}, but is given {}", if given == 0 { "none".into() } else { given.to_string() })
+    format!(
+        "`{name}` takes {wanted}, but is given {}",
+        if given == 0 { "none".into() } else { given.to_string() }
+    )
 }

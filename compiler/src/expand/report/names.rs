@@ -23,7 +23,11 @@ impl Expander<'_> {
         let (message, help) = self.known_elsewhere(ident, space).unwrap_or_else(|| {
             let guess = || self.guess(ident, space).map(|guess| format!("did you mean `{guess}`?"));
             let habit = habits::advice(&name, space == Space::Comptime).map(String::from);
-            let help = self.hygiene_advice(mention, ident).or(habit).or_else(|| self.library_advice(ident)).or_else(guess);
+            let help = self
+                .hygiene_advice(mention, ident)
+                .or(habit)
+                .or_else(|| self.library_advice(ident))
+                .or_else(guess);
             (format!("`{name}` is not defined"), help.unwrap_or_default())
         });
         let mut error = self.error_at(mention, message, "");
@@ -66,7 +70,9 @@ impl Expander<'_> {
             Some((module, bare)) => (vec![module], self.symbols.find(bare)?),
             None => (self.modules[from].imports.clone(), ident.name),
         };
-        let defines = |&&module: &&ModuleId| self.names.contains_key(&Ident { name: bare, mark: self.modules[module].mark });
+        let defines = |&&module: &&ModuleId| {
+            self.names.contains_key(&Ident { name: bare, mark: self.modules[module].mark })
+        };
         let module = &self.modules[*modules.iter().find(defines)?];
         let is_library = module.files.first().is_none_or(|&file| self.sources.is_library(file));
         // What a library keeps to itself is most likely the same name by chance.
@@ -80,7 +86,9 @@ impl Expander<'_> {
     fn hygiene_advice(&self, mention: &Value, ident: Ident) -> Option<String> {
         let name = &self.symbols[ident.name];
         if self.evaluator.quoted_variables.contains(&mention.span()) {
-            return Some(format!("`{name}` is a variable of the macro: write `,{name}` to put its value in the template"));
+            return Some(format!(
+                "`{name}` is a variable of the macro: write `,{name}` to put its value in the template"
+            ));
         }
         let is_twin = |other: &Ident| other.name == ident.name && other.mark != ident.mark;
         let made_by_author = |other: &Ident| {
@@ -90,8 +98,9 @@ impl Expander<'_> {
             }
         };
         let in_template = self.marks[ident.mark].expansion.is_some();
-        let is_hidden = self.scope.idents().filter(is_twin).any(|other| in_template || made_by_author(&other))
-            || self.names.keys().any(|other| is_twin(other) && made_by_author(other));
+        let is_hidden =
+            self.scope.idents().filter(is_twin).any(|other| in_template || made_by_author(&other))
+                || self.names.keys().any(|other| is_twin(other) && made_by_author(other));
         is_hidden.then(|| {
             format!(
                 "a macro's own names and its caller's are kept apart, and so is this `{name}` from the other\n\
@@ -108,11 +117,15 @@ impl Expander<'_> {
             let text = self.loader.library(&format!("{library}.zl")).unwrap_or_default();
             let lists = text.split("\n(export").skip(1).flat_map(|rest| {
                 let code = rest.lines().map(|line| line.split(';').next().unwrap_or_default());
-                code.scan(false, |ended, line| (!std::mem::replace(ended, line.contains(')'))).then_some(line))
+                code.scan(false, |ended, line| {
+                    (!std::mem::replace(ended, line.contains(')'))).then_some(line)
+                })
             });
             lists.flat_map(|line| line.split([' ', ')'])).any(|word| word == name)
         };
-        let is_used = |library: &String| library == "core" || imports.iter().any(|&it| *self.modules[it].name == **library);
+        let is_used = |library: &String| {
+            library == "core" || imports.iter().any(|&it| *self.modules[it].name == **library)
+        };
         let library = self.loader.library_names().into_iter().filter(|it| !is_used(it)).find(exports_name)?;
         Some(format!("the library `{library}` has it: put `(use {library})` at the top of the file"))
     }
@@ -124,14 +137,15 @@ impl Expander<'_> {
             Space::Comptime => self.evaluator.names_in_scope.clone(),
             _ => self.scope.idents().collect(),
         };
-        let locals = locals.into_iter().filter(|local| local.mark == ident.mark).map(|local| spelling(local.name));
+        let locals =
+            locals.into_iter().filter(|local| local.mark == ident.mark).map(|local| spelling(local.name));
         let mut defs: Vec<DefId> = self.visible(module, space).collect();
         // The author's own names come last, and are the likeliest.
         defs.reverse();
         if self.phase == Phase::Declare && space == Space::Head {
             defs.retain(|&def| matches!(self.defs[def].meaning, Meaning::Special(_) | Meaning::Macro(_)));
         }
-        let built_in = Builtin::all().filter(|_| space == Space::Comptime).map(Builtin::name);
+        let built_in = Builtin::all().filter(|_| space == Space::Comptime).map(|builtin| builtin.name());
         let literals = ["nil", "true", "false"].into_iter().filter(|_| space != Space::Head);
         let defs = defs.into_iter().map(|def| spelling(self.defs[def].name));
         closest(spelling(ident.name), locals.chain(defs).chain(built_in).chain(literals))
@@ -147,7 +161,9 @@ impl Expander<'_> {
         let keys = keys.map(|def| &*self.symbols[self.defs[def].name]).chain(["in"]);
         let help = match closest(name, keys) {
             Some(guess) => format!("did you mean `:{guess}`?"),
-            None if matches!(&**name, "parent" | "location" | "loc") => "an object's place is given with `:in`".into(),
+            None if matches!(&**name, "parent" | "location" | "loc") => {
+                "an object's place is given with `:in`".into()
+            }
             None if name.ends_with('?') => format!("declare it with `(defattr {name})`"),
             None => format!("declare it with `(defprop {name} nil)`"),
         };
@@ -156,20 +172,31 @@ impl Expander<'_> {
 
     pub(in crate::expand) fn not_a_key(&mut self, key: &Value, def: DefId) -> Failed {
         let (name, sort) = (self.defs[def].name, self.sort_of(def));
-        let message = format!("`{}` names the {sort} `{}`, not an attribute or a property", self.show(key), self.symbols[name]);
+        let message = format!(
+            "`{}` names the {sort} `{}`, not an attribute or a property",
+            self.show(key),
+            self.symbols[name]
+        );
         let hidden = self.modules[self.module_of(key.origin)].imports.iter().find(|&&module| {
             self.exported(module, name, Space::Head).one().is_some_and(|def| self.is_key(def))
         });
         match hidden {
             Some(&module) => {
-                let help = format!("the one that it hides is `:{}/{}`", self.modules[module].name, self.symbols[name]);
+                let help = format!(
+                    "the one that it hides is `:{}/{}`",
+                    self.modules[module].name, self.symbols[name]
+                );
                 self.fail(key, message, help)
             }
             None => self.unknown_key(key, Ident { name, mark: key.origin.mark }, message),
         }
     }
 
-    pub(in crate::expand) fn ambiguous(&mut self, mention: &Value, candidates: [(ModuleId, DefId); 2]) -> Failed {
+    pub(in crate::expand) fn ambiguous(
+        &mut self,
+        mention: &Value,
+        candidates: [(ModuleId, DefId); 2],
+    ) -> Failed {
         let name = &self.symbols[self.defs[candidates[0].1].name];
         let [first, second] = candidates.map(|(module, _)| &self.modules[module].name);
         let message = format!("both `{first}` and `{second}` give the name `{name}`");
@@ -189,13 +216,19 @@ impl Expander<'_> {
         });
         let name = def.map_or("", |def| &self.symbols[self.defs[def].name]);
         let help = match definition {
-            Some(Definition::Constant(_)) if form.symbol().is_some() => "a variable is defined with `defglobal`".into(),
-            Some(Definition::Primitive(Primitive::Parent | Primitive::Child | Primitive::Sibling | Primitive::In)) => {
-                "the forest is changed with `(move! o holder)` and `(remove! o)`".into()
+            Some(Definition::Constant(_)) if form.symbol().is_some() => {
+                "a variable is defined with `defglobal`".into()
             }
-            Some(Definition::Flag(_) | Definition::Field(_)) => format!("name one object: `(set! ({name} o) value)`"),
+            Some(Definition::Primitive(
+                Primitive::Parent | Primitive::Child | Primitive::Sibling | Primitive::In,
+            )) => "the forest is changed with `(move! o holder)` and `(remove! o)`".into(),
+            Some(Definition::Flag(_) | Definition::Field(_)) => {
+                format!("name one object: `(set! ({name} o) value)`")
+            }
             Some(Definition::Table(_)) => format!("an element is set with `(set! (at {name} i) value)`"),
-            _ => "a place is a local, a global, `(at table i)`, or a flag or field such as `(weight o)`".into(),
+            _ => {
+                "a place is a local, a global, `(at table i)`, or a flag or field such as `(weight o)`".into()
+            }
         };
         let message = match def {
             Some(def) => format!("the {} `{name}` cannot be set", self.sort_of(def)),
@@ -204,7 +237,13 @@ impl Expander<'_> {
         self.fail(form, message, help)
     }
 
-    pub(in crate::expand) fn wrong_count(&mut self, call: &Value, def: DefId, arity: (usize, usize), given: usize) -> Failed {
+    pub(in crate::expand) fn wrong_count(
+        &mut self,
+        call: &Value,
+        def: DefId,
+        arity: (usize, usize),
+        given: usize,
+    ) -> Failed {
         let name = &self.symbols[self.defs[def].name];
         let mut error = self.error_at(call, count_mismatch(name, "argument", arity, given), "");
         error = error.note(format!("it is called as `{}`", self.usage_of(def)));

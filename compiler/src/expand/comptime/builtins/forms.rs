@@ -9,7 +9,7 @@ use crate::expand::list::List;
 use crate::expand::names::{DefId, MadeBy, MarkInfo, Meaning, RegistryId, Space};
 use crate::expand::symbols::Sym;
 use crate::expand::value::{Data, Origin, Value};
-use crate::expand::{Expander, Fallible};
+use crate::expand::{Expander, Fallible, Phase};
 use crate::tree::Definition;
 
 macro_rules! is {
@@ -103,12 +103,15 @@ pub(super) static BUILD: &[Builtin] = &[
     }),
     builtin("(target-version)", "3, 5 or 8.", |x, _| Ok(x.counted(x.options.target.version().into()))),
     builtin("(checked-build?)", "Whether this build stops on faults.", |x, _| x.truth(x.options.checked)),
+    builtin("(linting?)", "Whether this is `zlisp check --lint`.", |x, _| x.truth(x.options.lint)),
 ];
 
 impl Expander<'_> {
     /// None if the form is no macro call.
     pub(in crate::expand) fn expand_once(&mut self, form: &Value) -> Fallible<Option<Value>> {
-        let Some((head, _)) = form.call().filter(|(head, _)| head.symbol().is_some()) else { return Ok(None) };
+        let Some((head, _)) = form.call().filter(|(head, _)| head.symbol().is_some()) else {
+            return Ok(None);
+        };
         let Ok(Some(def)) = self.peek(head, Space::Head) else { return Ok(None) };
         let Meaning::Macro(procedure) = self.defs[def].meaning.clone() else { return Ok(None) };
         self.note_mention(head, def);
@@ -198,9 +201,16 @@ fn register(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     x.spend(FUEL_PER_ALLOCATION)?;
     let registry = &mut x.registries[id];
     if let Some((read, _)) = registry.read {
-        let message = format!("the registry `{}` has been read, so nothing can be added", x.symbols[registry.name]);
+        if x.phase == Phase::Afterwards {
+            let length = registry.entries.len();
+            return Ok(x.counted(length));
+        }
+        let message =
+            format!("the registry `{}` has been read, so nothing can be added", x.symbols[registry.name]);
         let error = x.fault_here(message).at(read, "read here");
-        return Err(x.report(error.note("read it in an `at-link` that comes after everything that adds to it")));
+        return Err(
+            x.report(error.note("read it in an `at-link` that comes after everything that adds to it"))
+        );
     }
     registry.entries.push(args[1].clone());
     let length = registry.entries.len();

@@ -181,7 +181,9 @@ pub(super) fn nth(x: &mut Expander, index: usize, value: &Value) -> Fallible<Val
 /// Drops a few elements, if that needs no copy. Gives the rest, and how many are still to drop.
 fn skip_conses(mut list: List, mut count: usize) -> (List, usize) {
     const FEW: usize = 4;
-    while (1..=FEW).contains(&count) && let Some((_, rest)) = list.uncons() {
+    while (1..=FEW).contains(&count)
+        && let Some((_, rest)) = list.uncons()
+    {
         (list, count) = (rest, count - 1);
     }
     (list, count)

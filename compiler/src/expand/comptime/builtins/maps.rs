@@ -77,7 +77,11 @@ pub(super) fn assoc(x: &mut Expander, map: &Value, pairs: &[Value]) -> Fallible<
     Ok(x.made(Data::Map(Rc::new(map))))
 }
 
-fn column(x: &mut Expander, map: &Value, pick: for<'v> fn((&'v Value, &'v Value)) -> &'v Value) -> Fallible<Value> {
+fn column(
+    x: &mut Expander,
+    map: &Value,
+    pick: for<'v> fn((&'v Value, &'v Value)) -> &'v Value,
+) -> Fallible<Value> {
     let map = map_in(x, map)?;
     x.spend(4 * map.len())?;
     x.list_of(map.entries().map(pick).cloned().collect())

@@ -121,7 +121,8 @@ impl Expander<'_> {
             return Ok(());
         }
         let error = self.fault_here("this makes a list or a string that is too long");
-        Err(self.halt(error.note(format!("the limit is {MAX_LENGTH}; is something doubling each time round?"))))
+        Err(self
+            .halt(error.note(format!("the limit is {MAX_LENGTH}; is something doubling each time round?"))))
     }
 
     pub(super) fn list_of(&mut self, items: Vec<Value>) -> Fallible<Value> {
@@ -138,7 +139,9 @@ impl Expander<'_> {
             Data::String(string) => string.chars().map(|it| value.origin.holding(Data::Char(it))).collect(),
             Data::Map(map) => {
                 self.spend(map.len() * 2 * FUEL_PER_ALLOCATION)?;
-                map.entries().map(|(key, value)| self.made(Data::Brackets(vec![key.clone(), value.clone()].into()))).collect()
+                map.entries()
+                    .map(|(key, value)| self.made(Data::Brackets(vec![key.clone(), value.clone()].into())))
+                    .collect()
             }
             _ => return Err(self.wrong("a list", value)),
         };
@@ -184,7 +187,9 @@ impl Expander<'_> {
             (Data::Bool(left), Data::Bool(right)) => left == right,
             (Data::Int(left), Data::Int(right)) => left == right,
             (Data::Char(left), Data::Char(right)) => left == right,
-            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => left == right,
+            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => {
+                left == right
+            }
             (Data::String(left), Data::String(right)) => {
                 self.spend(left.len() / 64)?;
                 left == right
@@ -203,9 +208,10 @@ impl Expander<'_> {
                 true
             }
             (Data::Map(_), Data::Map(_))
-            | (Data::Closure(_) | Data::Builtin(_) | Data::Registry(_), Data::Closure(_) | Data::Builtin(_) | Data::Registry(_)) => {
-                self.hashed(left)? == self.hashed(right)?
-            }
+            | (
+                Data::Closure(_) | Data::Builtin(_) | Data::Registry(_),
+                Data::Closure(_) | Data::Builtin(_) | Data::Registry(_),
+            ) => self.hashed(left)? == self.hashed(right)?,
             _ => false,
         })
     }
@@ -221,7 +227,9 @@ impl Expander<'_> {
         }
         let mut inner = |value: &Value| deeper(|| self.hashed_at(value, depth + 1));
         Ok(match &value.data {
-            Data::List(list) | Data::Brackets(list) => Key::List(list.as_slice().iter().map(inner).collect::<Fallible<_>>()?),
+            Data::List(list) | Data::Brackets(list) => {
+                Key::List(list.as_slice().iter().map(inner).collect::<Fallible<_>>()?)
+            }
             Data::Text(list) => Key::Text(list.as_slice().iter().map(inner).collect::<Fallible<_>>()?),
             Data::Map(map) => {
                 let entries = map.entries().map(|(key, value)| Ok((inner(key)?, inner(value)?)));

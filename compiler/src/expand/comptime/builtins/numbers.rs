@@ -49,7 +49,12 @@ pub(super) static ALL: &[Builtin] = &[
 
 type Operator = fn(i64, i64) -> Option<i64>;
 
-pub(super) fn fold(x: &mut Expander, mut total: i64, operands: &[Value], operator: Operator) -> Fallible<Value> {
+pub(super) fn fold(
+    x: &mut Expander,
+    mut total: i64,
+    operands: &[Value],
+    operator: Operator,
+) -> Fallible<Value> {
     for operand in operands {
         let number = x.int(operand)?;
         let fault = if number == 0 { "division by zero" } else { "the result does not fit in 64 bits" };
