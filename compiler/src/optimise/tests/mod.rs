@@ -3,6 +3,7 @@
 
 mod generate;
 mod interpret;
+mod linked;
 
 use crate::graph::program_text;
 
