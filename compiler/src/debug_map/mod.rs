@@ -85,6 +85,8 @@ pub struct Part {
     pub kind: PartKind,
     pub name: Option<Name>,
     pub memory: Memory,
+    /// The padding between all the other parts is given the address of the end.
+    pub address: usize,
     pub size: usize,
     /// How much of `size` is encoded text that the code prints.
     pub text_size: usize,

@@ -29,7 +29,14 @@ pub(super) fn story(plan: &Plan, image: &Image, length: usize) -> DebugMap {
         .collect();
     map.parts = image.placed.iter().filter(|placed| !placed.chunk.bytes.is_empty()).map(part).collect();
     let size = length - map.parts.iter().map(|part| part.size).sum::<usize>();
-    map.parts.push(Part { kind: PartKind::Padding, name: None, memory: Memory::High, size, text_size: 0 });
+    map.parts.push(Part {
+        kind: PartKind::Padding,
+        name: None,
+        memory: Memory::High,
+        address: length,
+        size,
+        text_size: 0,
+    });
     map
 }
 
@@ -124,13 +131,13 @@ pub(super) fn table(table: &graph::Table, address: u16) -> Table {
     }
 }
 
-fn part(Placed { chunk, memory, .. }: &Placed) -> Part {
+fn part(Placed { chunk, memory, address }: &Placed) -> Part {
     let size = chunk.bytes.len();
     let text_size = if chunk.kind == PartKind::Text { size } else { chunk.listing.text_size };
-    Part { kind: chunk.kind, name: chunk.name.clone(), memory: *memory, size, text_size }
+    Part { kind: chunk.kind, name: chunk.name.clone(), memory: *memory, address: *address, size, text_size }
 }
 
-fn word(plan: &Plan, image: &Image, constant: Const) -> u16 {
+pub(super) fn word(plan: &Plan, image: &Image, constant: Const) -> u16 {
     match plan.constant(constant) {
         Value::Number(number) => number,
         Value::Address(address) => image.value(address.symbol),

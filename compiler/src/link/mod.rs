@@ -6,9 +6,12 @@
 //! 4. `pool` puts large constants in spare globals, and `assemble` makes each routine's bytes.
 //! 5. `image` gives every chunk an address, `limits` checks the totals, and `describe` makes the map.
 //!
+//! `append` runs the same steps to add code to an open story.
+//!
 //! An address always takes two bytes, so no size depends on where anything goes, and nothing is
 //! laid out twice.
 
+mod append;
 mod assemble;
 pub(crate) mod cells;
 pub(crate) mod charset;
@@ -28,8 +31,11 @@ pub(crate) mod tables;
 pub(crate) mod text;
 mod twins;
 
+use rustc_hash::FxHashMap;
 use zlisp_zcode::header::{SIZE as HEADER_SIZE, max_length};
 
+use self::append::Opening;
+pub(crate) use self::append::append;
 use self::cells::Cells;
 use self::image::{Image, Sections};
 use self::plan::Plan;
@@ -37,11 +43,14 @@ use self::symbol::{Chunk, TextId, total_size};
 use self::text::{Encoded, Sharing, Texts};
 use crate::debug_map::DebugMap;
 use crate::diagnostic::Diagnostic;
-use crate::graph::Program;
+use crate::graph::{Const, Object, Program};
 use crate::select::select;
 
 /// Shared texts go with the tables only while all these stay well within 64 KB.
 const NEAR_TEXT_LIMIT: usize = 48 * 1024;
+
+/// An open story leaves this much of its file for appended code.
+const SPARE_LENGTH: usize = 48 * 1024;
 
 /// A story file, and what is where in it.
 #[derive(Clone, Debug)]
@@ -49,6 +58,9 @@ const NEAR_TEXT_LIMIT: usize = 48 * 1024;
 pub struct Story {
     pub bytes: Vec<u8>,
     pub debug: DebugMap,
+    /// In an open story, the word that stands for each address that its latest program names.
+    pub(crate) values: FxHashMap<Const, u16>,
+    opening: Option<Opening>,
 }
 
 pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
@@ -58,7 +70,8 @@ pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
     let sections = sections(&plan, &mut cells)?;
     let mut image = Image::of(&sections, plan.version, plan.saves_bytes());
     // Checks should not stop a story from running, and version 8 differs only in its packing.
-    if program.options.checked && plan.version == 5 && image.end > max_length(5) {
+    let spare = if plan.is_open { SPARE_LENGTH } else { 0 };
+    if !plan.saves_bytes() && plan.version == 5 && image.end + spare > max_length(5) {
         image = Image::of(&sections, 8, false);
     }
     limits::check_sizes(&image, &sections).map_err(|error| vec![error])?;
@@ -66,7 +79,12 @@ pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
     let mut bytes = Vec::new();
     image.write(&mut bytes);
     header::finish(&mut bytes, &image);
-    Ok(Story { debug: describe::story(&plan, &image, bytes.len()), bytes })
+    Ok(Story {
+        debug: describe::story(&plan, &image, bytes.len()),
+        bytes,
+        values: if plan.is_open { append::values(&plan, &image) } else { FxHashMap::default() },
+        opening: plan.is_open.then(|| Opening::of(&plan, cells, &image)),
+    })
 }
 
 fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>> {
@@ -89,6 +107,7 @@ fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>>
     read_only.push(tables::dictionary(plan, &encoded.codec).map_err(|error| vec![error])?);
     read_only.extend(encoded.tables());
     read_only.push(header::start(plan));
+    read_only.extend(plan.is_open.then(|| append::reserve(cells)));
     let objects = objects::chunks(plan, names.iter().map(|&name| encoded.bytes(name)));
 
     let data_size = total_size(writable.iter().chain(&read_only).chain(&objects));
@@ -114,7 +133,7 @@ fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>>
 
 /// The names as the object table holds them. A routine prints those that it cannot hold whole.
 fn object_names(plan: &Plan, texts: &mut Texts) -> Vec<TextId> {
-    let name = |(id, object): (_, &crate::graph::Object)| {
+    let name = |(id, object): (_, &Object)| {
         let mut name = plan.charset.zscii(&plan.program.strings[object.printed_name]);
         if plan.long_names.binary_search(&id).is_ok() {
             name.truncate(40);
