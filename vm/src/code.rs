@@ -1,5 +1,5 @@
-//! Decoded code. When the machine first reaches an address, all that can follow it within the
-//! routine is turned into [`Op`]s of one size, whose branches hold the index of their target.
+//! Decoded code. When the machine first reaches an address, all that it is known to lead to is
+//! turned into [`Op`]s of one size, whose branches and calls hold the index of their target.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,9 @@ use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::{Instruction, Opcode, Operand, Target, header};
 
 use crate::Story;
-use crate::cpu::Place;
+use crate::common::handler_for;
+use crate::cpu::{Place, routine_header};
+use crate::execute::{Handler, Run};
 
 #[derive(Clone)]
 pub(crate) struct Code {
@@ -20,13 +22,18 @@ pub(crate) struct Code {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Op {
+    pub handler: Handler,
+    /// The handler that a breakpoint hides.
+    unbroken: Handler,
     pub action: Action,
-    /// The action that a breakpoint hides.
-    unbroken: Action,
+    pub breakpoint: bool,
     pub when: bool,
     pub count: u8,
     pub operands: [Place; 4],
     pub store: Place,
+    /// The packed address and number of locals of the routine that it calls, if they cannot change.
+    /// The operands are then only the arguments, and the target is the routine's body.
+    pub callee: Option<(u16, u8)>,
     /// An index, or 0 or 1 to return that value.
     pub target: u32,
     pub address: u32,
@@ -36,40 +43,19 @@ pub(crate) struct Op {
 /// of that op: one inside the header, where no code can be.
 pub(crate) const RESUME: u32 = 2;
 
-macro_rules! actions {
-    ($($opcode:ident)*) => {
-        #[derive(Clone, Copy, PartialEq, Eq)]
-        pub(crate) enum Action {
-            $($opcode,)*
-            /// `je` with other than two operands.
-            JeAny,
-            Call,
-            /// Any other instruction, valid or not: it is decoded again and run by `rare`.
-            Rare,
-            /// Not an instruction: joins ops that could not be laid side by side.
-            Link,
-            /// Not an instruction: the next two ops must be rewritten each time before they run,
-            /// because their bytes can change or an operand is known only then.
-            Rewrite,
-            Breakpoint,
-            Resume,
-        }
-
-        fn action_for(opcode: Opcode) -> Action {
-            match opcode {
-                $(Opcode::$opcode => Action::$opcode,)*
-                _ => Action::Rare,
-            }
-        }
-    };
-}
-
-actions! {
-    Je Jl Jg Jz Test Jump DecChk IncChk Inc Dec Store Load Push Pull CheckArgCount
-    Add Sub Mul Div Mod And Or LogShift ArtShift Loadw Loadb Storew Storeb
-    Ret Rtrue Rfalse RetPopped
-    Jin TestAttr SetAttr ClearAttr GetParent GetSibling GetChild InsertObj RemoveObj
-    GetProp PutProp GetPropAddr GetPropLen
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// An instruction with a handler of its own.
+    Common,
+    /// Any other instruction, valid or not: it is decoded again and run by `rare`.
+    Rare,
+    /// Not an instruction: joins ops that could not be laid side by side.
+    Link,
+    /// Not an instruction: the next two ops must be rewritten each time before they run, because
+    /// their bytes can change or an operand is known only then.
+    Rewrite,
+    /// Not an instruction: see [`RESUME`].
+    Resume,
 }
 
 impl Code {
@@ -122,8 +108,7 @@ impl Code {
             false => self.breakpoints.remove(&address),
         };
         if let Some(index) = self.find(address) {
-            let op = &mut self.ops[index as usize];
-            op.action = if on { Action::Breakpoint } else { op.unbroken };
+            self.ops[index as usize].set_breakpoint(on);
         }
     }
 
@@ -139,7 +124,7 @@ impl Code {
             self.index[address] = index as u32;
             let next = self.decode_one(address, unlinked);
             if self.has_breakpoint(address) {
-                self.ops[index].action = Action::Breakpoint;
+                self.ops[index].set_breakpoint(true);
             }
             let Some(next) = next else { break };
             if let Some(target) = self.find(next) {
@@ -176,17 +161,8 @@ impl Code {
     fn translate(&self, instruction: &Instruction, first: Option<u16>) -> (Op, Option<usize>) {
         let (opcode, operands) = (instruction.opcode, instruction.operands());
         let first = first.or_else(|| operands.first()?.constant());
-        let surplus = operands.len() > 4.min(*opcode.operands().end());
-        let action = match opcode {
-            _ if surplus && opcode.calls() => Action::Rare,
-            _ if opcode.calls() => Action::Call,
-            _ if opcode.is_indirect() && first > Some(255) => Action::Rare,
-            Opcode::Je if operands.len() != 2 => Action::JeAny,
-            _ => action_for(opcode),
-        };
-
         let globals = self.story.address_in_header(header::GLOBALS);
-        let mut op = Op::new(action, instruction.address);
+        let mut op = Op::new(Action::Rare, instruction.address);
         op.count = operands.len() as u8;
         for (place, &operand) in op.operands.iter_mut().zip(operands) {
             *place = Place::of_operand(operand, globals);
@@ -199,6 +175,22 @@ impl Code {
         }
 
         let mut target = None;
+        if opcode.calls()
+            && operands.len() <= 4
+            && let Some(packed) = first
+            && let Some((locals, body)) = self.fixed_routine(packed)
+        {
+            op.callee = Some((packed, locals));
+            op.operands = [op.operands[1], op.operands[2], op.operands[3], Place::NOWHERE];
+            op.count -= 1;
+            target = Some(body);
+        }
+
+        let bad_variable = opcode.is_indirect() && first > Some(255);
+        if let Some(handler) = handler_for(opcode, &op, self.story.version()).filter(|_| !bad_variable) {
+            op = Op { handler, unbroken: handler, action: Action::Common, ..op };
+        }
+
         if let Some(offset) = first.filter(|_| opcode == Opcode::Jump) {
             let address = zlisp_zcode::instruction::offset_target(instruction.next, offset as i16);
             target = Some(address.unwrap_or(usize::MAX));
@@ -212,6 +204,14 @@ impl Code {
         }
         (op, target)
     }
+
+    /// The number of locals and the body of a routine whose locals will always begin as 0.
+    fn fixed_routine(&self, packed: u16) -> Option<(u8, usize)> {
+        let (bytes, routine) = (self.story.bytes(), self.story.routine_address(packed));
+        let (locals, body) = routine_header(bytes, routine, self.story.version()).ok()?;
+        let zeroed = bytes.get(routine + 1..body)?.iter().all(|&byte| byte == 0);
+        (zeroed && packed != 0 && routine >= self.story.dynamic_size()).then_some((locals, body))
+    }
 }
 
 /// Whether a variable holds the variable that it changes, or the place that it jumps to.
@@ -221,14 +221,23 @@ pub(crate) fn has_computed_target(instruction: &Instruction) -> bool {
 }
 
 impl Op {
+    fn set_breakpoint(&mut self, on: bool) {
+        self.breakpoint = on;
+        self.handler = if on { Run::leave } else { self.unbroken };
+    }
+
     fn new(action: Action, address: usize) -> Op {
+        let handler = if action == Action::Link { Run::link as Handler } else { Run::leave as Handler };
         Op {
+            handler,
+            unbroken: handler,
             action,
-            unbroken: action,
+            breakpoint: false,
             when: false,
             count: 0,
             operands: [Place::NOWHERE; 4],
             store: Place::NOWHERE,
+            callee: None,
             target: 0,
             address: address as u32,
         }

@@ -1,83 +1,94 @@
 //! Variables, the stack, calls and memory: what nearly every instruction needs.
 //!
-//! Everything here is inlined into the loop of `execute`, so that a [`Cpu`] lives in the
-//! processor's registers. One call that took its address would put it back in memory.
+//! It is all inlined into each handler, where most of the tests fold away.
 
-use zlisp_zcode::{Operand, header};
+use zlisp_zcode::Operand;
 
 use crate::Story;
 use crate::fault::{FaultKind, Outcome};
 
 /// The most words that the stack can hold.
-pub(crate) const STACK_LIMIT: u16 = 61440;
+pub(crate) const STACK_LIMIT: usize = 61440;
 /// The words that each call takes besides its locals, as the Standard counts them (6.3.3).
-pub(crate) const FRAME_WORDS: u16 = 4;
+pub(crate) const FRAME_WORDS: usize = 4;
 /// Any `u16` plus any `u8` is an index, so no access needs a bounds check.
 const STACK_SIZE: usize = 0x10100;
 
 pub(crate) struct Stack {
     pub words: Box<[u16; STACK_SIZE]>,
-    /// Never empty: the first stands for the code outside any routine.
-    pub frames: Vec<Frame>,
-    pub top: u16,
-    pub peak: u16,
+    /// Those past `depth` are spare, so that a call never has to allocate.
+    frames: Vec<Frame>,
+    /// The index of the current frame. Frame 0 stands for the code outside any routine.
+    pub depth: usize,
+    pub top: usize,
+    pub peak: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Frame {
     /// The index of an op while the machine runs, and an address in an `Image`.
     pub return_to: u32,
-    /// 0 if unknown, as after a restore.
-    pub routine: u32,
+    /// A packed address, or 0 if it is unknown, as after a restore.
+    pub routine: u16,
     pub store: Place,
     /// Where its locals begin.
-    pub base: u16,
+    pub base: usize,
     /// Where its locals end, and the values that it pushes begin.
-    pub floor: u16,
+    pub floor: usize,
     pub arguments: u8,
 }
 
-/// Where a value comes from or goes to. The kinds are bits so that telling them apart compiles to
-/// tests, which predict better than a jump table.
+/// What a call puts in its frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Call {
+    pub routine: u16,
+    pub locals: u8,
+    pub arguments: u8,
+    pub store: Place,
+    pub return_to: u32,
+}
+
+/// Where a value comes from or goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
-    kind: u8,
+    pub kind: u8,
     /// The number of the variable.
     pub variable: u8,
     /// A constant, or the address of a global.
-    value: u16,
+    pub value: u16,
 }
 
-const LOCAL: u8 = 1;
-const CONSTANT: u8 = 2;
+// The kinds of place are bits, so that a handler can be made for any set of them.
+pub(crate) const LOCAL: u8 = 1;
+pub(crate) const CONSTANT: u8 = 2;
 const STACK: u8 = 4;
 const GLOBAL: u8 = 8;
+pub(crate) const STACK_OR_GLOBAL: u8 = STACK | GLOBAL;
+pub(crate) const ANY: u8 = LOCAL | CONSTANT | STACK_OR_GLOBAL;
 
 pub(crate) struct Cpu<'a> {
     pub memory: &'a mut [u8],
-    pub frames: &'a mut Vec<Frame>,
+    frames: &'a mut [Frame],
     words: &'a mut [u16; STACK_SIZE],
     dynamic_size: usize,
-    packing: usize,
-    routines_offset: usize,
-    pub top: u16,
-    pub peak: u16,
-    base: u16,
-    floor: u16,
+    depth: usize,
+    top: usize,
+    peak: usize,
+    base: usize,
+    floor: usize,
 }
 
 impl<'a> Cpu<'a> {
-    /// The caller must copy `top` and `peak` back to the stack when it has finished.
+    /// The caller must give [`Cpu::levels`] back to the stack when it has finished.
     #[inline(always)]
     pub fn new(story: &Story, memory: &'a mut [u8], stack: &'a mut Stack) -> Cpu<'a> {
-        let Frame { base, floor, .. } = stack.frames[stack.frames.len() - 1];
+        let Frame { base, floor, .. } = stack.frames[stack.depth];
         Cpu {
             dynamic_size: story.dynamic_size().min(memory.len()),
             memory,
             frames: &mut stack.frames,
             words: &mut stack.words,
-            packing: header::packing(story.version()),
-            routines_offset: story.routine_address(0),
+            depth: stack.depth,
             top: stack.top,
             peak: stack.peak,
             base,
@@ -85,11 +96,12 @@ impl<'a> Cpu<'a> {
         }
     }
 
+    /// Reads a place that is of one of the `KINDS`.
     #[inline(always)]
-    pub fn get(&mut self, place: &Place) -> Outcome<u16> {
-        if place.kind & LOCAL != 0 {
+    pub fn get<const KINDS: u8>(&mut self, place: &Place) -> Outcome<u16> {
+        if KINDS == LOCAL || (KINDS == ANY && place.kind & LOCAL != 0) {
             Ok(*self.local(place))
-        } else if place.kind & CONSTANT != 0 {
+        } else if KINDS == CONSTANT || (KINDS == ANY && place.kind & CONSTANT != 0) {
             Ok(place.value)
         } else if place.kind & STACK != 0 {
             self.pop()
@@ -99,8 +111,8 @@ impl<'a> Cpu<'a> {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, place: &Place, value: u16) -> Outcome {
-        if place.kind & LOCAL != 0 {
+    pub fn set<const KINDS: u8>(&mut self, place: &Place, value: u16) -> Outcome {
+        if KINDS == LOCAL || (KINDS == ANY && place.kind & LOCAL != 0) {
             *self.local(place) = value;
         } else if place.kind & STACK != 0 {
             self.push(value)?;
@@ -110,17 +122,9 @@ impl<'a> Cpu<'a> {
         Ok(())
     }
 
-    /// Changes a variable where it is, even if it is the top of the stack (6.3.4).
-    #[inline(always)]
-    pub fn update(&mut self, place: &Place, change: impl Fn(u16) -> u16) -> Outcome<u16> {
-        let value = change(self.get(place)?);
-        self.set(place, value)?;
-        Ok(value)
-    }
-
     #[inline(always)]
     pub fn push(&mut self, value: u16) -> Outcome {
-        self.words[usize::from(self.top)] = value;
+        self.words[slot(self.top)] = value;
         self.raise_top(self.top + 1)
     }
 
@@ -131,57 +135,72 @@ impl<'a> Cpu<'a> {
             return Err(FaultKind::StackUnderflow);
         }
         self.top -= 1;
-        Ok(self.words[usize::from(self.top)])
+        Ok(self.words[slot(self.top)])
     }
 
-    /// Enters a routine, and gives the address of its first instruction. Only `count` of the
-    /// arguments are given, and the others must be 0.
+    /// Enters a routine, given a spare frame. Locals that `values` does not cover begin as 0.
     #[inline(always)]
-    pub fn call<const N: usize>(
-        &mut self,
-        version: u8,
-        packed: u16,
-        (arguments, count): ([u16; N], u8),
-        store: Place,
-        return_to: u32,
-    ) -> Outcome<usize> {
-        let routine = usize::from(packed) * self.packing + self.routines_offset;
-        let Some(&locals @ ..=15) = self.memory.get(routine) else {
-            std::hint::cold_path();
-            return Err(FaultKind::BadRoutine(routine));
-        };
+    pub fn call<const N: usize>(&mut self, call: Call, values: [u16; N]) -> Outcome {
+        let Call { routine, locals, arguments, store, return_to } = call;
         let base = self.top + FRAME_WORDS;
-        let floor = base + u16::from(locals);
-        let slots = &mut self.words[usize::from(base)..][..16];
+        let floor = base + usize::from(locals);
+        let slots = &mut self.words[slot(base)..][..16];
         slots.fill(0);
-        slots[..N].copy_from_slice(&arguments);
-        let mut body = routine + 1;
-        if version <= 4 {
-            for local in usize::from(count)..usize::from(locals) {
-                slots[local] = word(self.memory, body + 2 * local)?;
-            }
-            body += 2 * usize::from(locals);
-        }
+        slots[..N].copy_from_slice(&values);
         self.raise_top(floor)?;
-        (self.base, self.floor) = (base, floor);
-        let routine = routine as u32;
-        self.frames.push(Frame { return_to, routine, store, base, floor, arguments: count });
+        let frame = self.frames.get_mut(self.depth + 1).ok_or(FaultKind::StackOverflow)?;
+        *frame = Frame { return_to, routine, store, base, floor, arguments };
+        (self.depth, self.base, self.floor) = (self.depth + 1, base, floor);
+        Ok(())
+    }
+
+    /// Calls any routine, and gives the address of its first instruction.
+    #[inline(always)]
+    pub fn call_packed<const N: usize>(
+        &mut self,
+        story: &Story,
+        call: Call,
+        given: [u16; N],
+    ) -> Outcome<usize> {
+        let routine = story.routine_address(call.routine);
+        let (locals, body) = routine_header(self.memory, routine, story.version())?;
+        self.call(Call { locals, ..call }, given)?;
+        if story.version() <= 4 {
+            for local in usize::from(call.arguments)..locals.into() {
+                self.words[slot(self.base) + local] = word(self.memory, routine + 1 + 2 * local)?;
+            }
+        }
         Ok(body)
+    }
+
+    #[inline(always)]
+    pub fn has_room_to_call(&self) -> bool {
+        self.depth + 1 < self.frames.len()
     }
 
     /// Leaves the current routine, and gives the index of the op to go on with.
     #[inline(always)]
     pub fn ret(&mut self, value: u16) -> Outcome<u32> {
-        let [.., caller, callee] = self.frames.as_slice() else {
+        let depth = self.depth.wrapping_sub(1);
+        let (Some(caller), Some(callee)) = (self.frames.get(depth), self.frames.get(self.depth)) else {
             std::hint::cold_path();
             return Err(FaultKind::ReturnFromMain);
         };
         let (store, return_to) = (callee.store, callee.return_to);
-        self.top = callee.base - FRAME_WORDS;
-        (self.base, self.floor) = (caller.base, caller.floor);
-        self.frames.pop();
-        self.set(&store, value)?;
+        self.top = self.base - FRAME_WORDS;
+        (self.depth, self.base, self.floor) = (depth, caller.base, caller.floor);
+        self.set::<ANY>(&store, value)?;
         Ok(return_to)
+    }
+
+    /// How many arguments the current routine was given.
+    #[inline(always)]
+    pub fn arguments(&self) -> u8 {
+        self.frames.get(self.depth).map_or(0, |frame| frame.arguments)
+    }
+
+    pub fn levels(&self) -> [usize; 3] {
+        [self.depth, self.top, self.peak]
     }
 
     #[inline(always)]
@@ -201,12 +220,12 @@ impl<'a> Cpu<'a> {
 
     #[inline(always)]
     fn local(&mut self, place: &Place) -> &mut u16 {
-        &mut self.words[usize::from(self.base) + usize::from(place.value as u8)]
+        &mut self.words[slot(self.base) + usize::from(place.value as u8)]
     }
 
     /// One comparison serves both to record the peak and to notice an overflow.
     #[inline(always)]
-    fn raise_top(&mut self, top: u16) -> Outcome {
+    fn raise_top(&mut self, top: usize) -> Outcome {
         if top > self.peak {
             std::hint::cold_path();
             if top > STACK_LIMIT {
@@ -217,6 +236,21 @@ impl<'a> Cpu<'a> {
         self.top = top;
         Ok(())
     }
+}
+
+/// Shows the compiler that an index is within the stack.
+#[inline(always)]
+fn slot(index: usize) -> usize {
+    index & 0xffff
+}
+
+/// The number of a routine's locals, and the address of its first instruction.
+#[inline(always)]
+pub(crate) fn routine_header(memory: &[u8], routine: usize, version: u8) -> Outcome<(u8, usize)> {
+    let locals =
+        *memory.get(routine).filter(|&&locals| locals <= 15).ok_or(FaultKind::BadRoutine(routine))?;
+    let body = routine + 1 + if version <= 4 { 2 * usize::from(locals) } else { 0 };
+    Ok((locals, body))
 }
 
 #[inline(always)]
@@ -283,23 +317,45 @@ impl Frame {
 impl Stack {
     pub fn new() -> Stack {
         let words = vec![0; STACK_SIZE].try_into().expect("the sizes agree");
-        Stack { words, frames: vec![Frame::OUTERMOST], top: 0, peak: 0 }
+        Stack { words, frames: vec![Frame::OUTERMOST], depth: 0, top: 0, peak: 0 }
+    }
+
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames[..=self.depth]
+    }
+
+    pub fn set_frames(&mut self, frames: Vec<Frame>) {
+        self.depth = frames.len() - 1;
+        self.frames = frames;
+        self.make_room();
+    }
+
+    /// Makes sure that there is a spare frame.
+    pub fn make_room(&mut self) {
+        if self.depth + 1 == self.frames.len() {
+            self.frames.resize(2 * self.frames.len() + 8, Frame::OUTERMOST);
+        }
+    }
+
+    pub fn set_levels(&mut self, levels: [usize; 3]) {
+        [self.depth, self.top, self.peak] = levels;
     }
 
     pub fn used(&self) -> &[u16] {
-        &self.words[..self.top.into()]
+        &self.words[..self.top]
     }
 
     pub fn set_used(&mut self, words: &[u16]) {
         self.words[..words.len()].copy_from_slice(words);
-        self.top = words.len() as u16;
+        self.top = words.len();
         self.peak = self.peak.max(self.top);
     }
 }
 
 impl Clone for Stack {
     fn clone(&self) -> Stack {
-        let mut stack = Stack { frames: self.frames.clone(), peak: self.peak, ..Stack::new() };
+        let mut stack =
+            Stack { frames: self.frames().to_vec(), depth: self.depth, peak: self.peak, ..Stack::new() };
         stack.set_used(self.used());
         stack
     }

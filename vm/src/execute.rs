@@ -1,255 +1,203 @@
-//! The inner loop, which runs the opcodes that stories spend their time in.
+//! The inner loop. Each op holds a handler made for its opcode and for the kinds of its operands,
+//! and each handler ends by calling that of the next op. An optimised build turns those calls into
+//! jumps. Where it does not, a chain is still no deeper than [`CHAIN`].
 
 use zlisp_zcode::header;
-use zlisp_zcode::object::{Layout, Link};
+use zlisp_zcode::object::Layout;
 
-use crate::Machine;
-use crate::code::{Action, Code};
-use crate::cpu::{Cpu, byte, set_byte};
-use crate::fault::{FaultKind, Outcome};
+use crate::code::Op;
+use crate::cpu::{ANY, Cpu};
+use crate::fault::Outcome;
 use crate::objects::Objects;
+use crate::{Machine, Story};
 
-/// Why the loop ended.
+/// Runs an op, given the ops that follow it and how many more instructions may run.
+pub(crate) type Handler = for<'a> fn(&mut Run<'a>, &'a Op, &'a [Op], u32);
+
+/// The most instructions that run before the handlers return.
+const CHAIN: u64 = 250;
+
+/// Why the handlers returned.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
     OutOfFuel,
+    FramesFull,
     /// A routine was entered whose first instruction, at this address, is not yet decoded.
     Undecoded(usize),
-    /// The op at the program counter is not one for this loop.
-    Other(Action),
+    /// The op at the program counter is one for the outer loop.
+    Outer,
+}
+
+pub(crate) struct Run<'a> {
+    cpu: Cpu<'a>,
+    story: &'a Story,
+    ops: &'a [Op],
+    index: &'a [u32],
+    object_table: usize,
+    // The handlers keep these in registers, and set them only as they return.
+    pc: usize,
+    fuel: u32,
+    exit: Outcome<Exit>,
+}
+
+/// What follows an instruction.
+pub(crate) enum Flow {
+    Next,
+    Jump(u32),
+    Return(u16),
+    /// The first instruction of a routine, by its address.
+    Enter(usize),
+    /// Nothing has happened yet: the instruction needs room for another frame.
+    GrowFrames,
+}
+
+/// An instruction as it runs. The constants say what is known of its first two operands and of
+/// its result, and of the story's version.
+pub(crate) struct Step<'r, 'a, const A: u8, const B: u8, const S: u8, const VERSION: u8> {
+    pub cpu: &'r mut Cpu<'a>,
+    pub op: &'a Op,
+    pub story: &'a Story,
+    pub objects: Objects,
+    /// The index of the op that follows.
+    pub next: u32,
 }
 
 impl Machine {
-    /// Runs at most `fuel` instructions. A fault leaves the program counter at its cause.
-    pub(crate) fn execute(&mut self, fuel: u64) -> Outcome<Exit> {
-        match self.story.version() {
-            ..=3 => self.execute_as::<3>(fuel),
-            4 => self.execute_as::<4>(fuel),
-            _ => self.execute_as::<5>(fuel),
+    /// Runs at most `budget` instructions. A fault leaves the program counter at its cause.
+    pub(crate) fn execute(&mut self, budget: u64) -> Outcome<Exit> {
+        let mut run = Run {
+            cpu: Cpu::new(&self.story, &mut self.memory, &mut self.stack),
+            story: &self.story,
+            ops: &self.code.ops,
+            index: &self.code.index,
+            object_table: self.story.address_in_header(header::OBJECTS),
+            pc: self.pc as usize,
+            fuel: 0,
+            exit: Ok(Exit::OutOfFuel),
+        };
+        let mut left = budget;
+        while left > 0 && matches!(run.exit, Ok(Exit::OutOfFuel)) {
+            let fuel = left.min(CHAIN) as u32;
+            run.jump(run.pc as u32, fuel);
+            left -= u64::from(fuel - run.fuel);
         }
-    }
-
-    #[inline(never)]
-    fn execute_as<const VERSION: u8>(&mut self, fuel: u64) -> Outcome<Exit> {
-        let table = self.story.address_in_header(header::OBJECTS);
-        let mut cpu = Cpu::new(&self.story, &mut self.memory, &mut self.stack);
-        let (mut pc, mut left) = (self.pc as usize, fuel);
-        let exit = run::<VERSION>(&mut cpu, &self.code, table, &mut pc, &mut left);
-        (self.stack.top, self.stack.peak) = (cpu.top, cpu.peak);
+        let (levels, pc, exit) = (run.cpu.levels(), run.pc, run.exit);
+        self.stack.set_levels(levels);
         self.pc = pc as u32;
-        self.instructions += fuel - left;
+        self.instructions += budget - left;
         exit
     }
 }
 
-#[inline(always)]
-fn run<const VERSION: u8>(
-    cpu: &mut Cpu<'_>,
-    code: &Code,
-    table: usize,
-    pc: &mut usize,
-    fuel: &mut u64,
-) -> Outcome<Exit> {
-    let objects = Objects { table, layout: const { Layout::of(VERSION) } };
-    let (ops, index) = (code.ops.as_slice(), code.index.as_slice());
-    'next: while *fuel != 0 {
-        *fuel -= 1;
-        let op = &ops[*pc];
-        let result = 'ret: {
-            macro_rules! operand {
-                ($index:literal) => {
-                    cpu.get(&op.operands[$index])?
-                };
-            }
-            macro_rules! branch {
-                ($condition:expr) => {
-                    if op.when == ($condition) {
-                        if op.target < 2 {
-                            break 'ret op.target as u16;
-                        }
-                        *pc = op.target as usize;
-                        continue 'next;
-                    }
-                };
-            }
-            macro_rules! store {
-                ($value:expr) => {{
-                    let value = $value;
-                    cpu.set(&op.store, value)?;
-                }};
-            }
-            let variable = &op.operands[0];
-
-            match op.action {
-                Action::Je => branch!(operand!(0) == operand!(1)),
-                Action::JeAny => {
-                    let value = operand!(0);
-                    let others = [operand!(1), operand!(2), operand!(3)];
-                    let equals = |n: u8| op.count > n && value == others[usize::from(n - 1)];
-                    branch!(equals(1) || equals(2) || equals(3));
-                }
-                Action::Jl => branch!((operand!(0) as i16) < operand!(1) as i16),
-                Action::Jg => branch!(operand!(0) as i16 > operand!(1) as i16),
-                Action::Jz => branch!(operand!(0) == 0),
-                Action::Test => branch!(!operand!(0) & operand!(1) == 0),
-                Action::Jump => {
-                    *pc = op.target as usize;
-                    continue 'next;
-                }
-                Action::Link => {
-                    *fuel += 1;
-                    *pc = op.target as usize;
-                    continue 'next;
-                }
-
-                Action::Inc => _ = cpu.update(variable, |value| value.wrapping_add(1))?,
-                Action::Dec => _ = cpu.update(variable, |value| value.wrapping_sub(1))?,
-                Action::IncChk => {
-                    let limit = operand!(1) as i16;
-                    branch!(cpu.update(variable, |value| value.wrapping_add(1))? as i16 > limit);
-                }
-                Action::DecChk => {
-                    let limit = operand!(1) as i16;
-                    branch!((cpu.update(variable, |value| value.wrapping_sub(1))? as i16) < limit);
-                }
-                Action::Store => {
-                    let value = operand!(1);
-                    cpu.update(variable, |_| value)?;
-                }
-                Action::Load => store!(cpu.update(variable, |value| value)?),
-                Action::Push => {
-                    let value = operand!(0);
-                    cpu.push(value)?;
-                }
-                Action::Pull => {
-                    let value = cpu.pop()?;
-                    cpu.update(variable, |_| value)?;
-                }
-
-                Action::Add => store!(operand!(0).wrapping_add(operand!(1))),
-                Action::Sub => store!(operand!(0).wrapping_sub(operand!(1))),
-                Action::Mul => store!(operand!(0).wrapping_mul(operand!(1))),
-                Action::Div => store!((signed(operand!(0)) / divisor(operand!(1))?) as u16),
-                Action::Mod => store!((signed(operand!(0)) % divisor(operand!(1))?) as u16),
-                Action::And => store!(operand!(0) & operand!(1)),
-                Action::Or => store!(operand!(0) | operand!(1)),
-                Action::LogShift => store!(shift(operand!(0).into(), operand!(1))),
-                Action::ArtShift => store!(shift(signed(operand!(0)), operand!(1))),
-
-                Action::Loadw => {
-                    let address = operand!(0).wrapping_add(operand!(1) << 1);
-                    store!(cpu.word(address)?);
-                }
-                Action::Loadb => {
-                    let address = operand!(0).wrapping_add(operand!(1));
-                    store!(byte(cpu.memory, address.into())?.into());
-                }
-                Action::Storew => {
-                    let (address, value) = (operand!(0).wrapping_add(operand!(1) << 1), operand!(2));
-                    cpu.set_word(address, value)?;
-                }
-                Action::Storeb => {
-                    let (address, value) = (operand!(0).wrapping_add(operand!(1)), operand!(2));
-                    set_byte(cpu.dynamic(), address.into(), value as u8)?;
-                }
-
-                Action::Call => {
-                    let routine = operand!(0);
-                    let arguments = ([operand!(1), operand!(2), operand!(3)], op.count - 1);
-                    if routine != 0 {
-                        let body = cpu.call(VERSION, routine, arguments, op.store, *pc as u32 + 1)?;
-                        match index.get(body) {
-                            Some(&entry @ 1..) => *pc = entry as usize,
-                            _ => return Ok(Exit::Undecoded(body)),
-                        }
-                        continue 'next;
-                    }
-                    store!(0);
-                }
-                Action::CheckArgCount => {
-                    let given = cpu.frames.last().map_or(0, |frame| frame.arguments);
-                    branch!(operand!(0) <= given.into());
-                }
-                Action::Ret => break 'ret operand!(0),
-                Action::Rtrue => break 'ret 1,
-                Action::Rfalse => break 'ret 0,
-                Action::RetPopped => break 'ret cpu.pop()?,
-
-                Action::Jin => {
-                    let (object, parent) = (operand!(0), operand!(1));
-                    branch!(objects.link(cpu.memory, object, Link::Parent)? == parent);
-                }
-                Action::GetParent => {
-                    let object = operand!(0);
-                    store!(objects.link(cpu.memory, object, Link::Parent)?);
-                }
-                Action::GetSibling | Action::GetChild => {
-                    let link = if op.action == Action::GetChild { Link::Child } else { Link::Sibling };
-                    let object = operand!(0);
-                    let found = objects.link(cpu.memory, object, link)?;
-                    store!(found);
-                    branch!(found != 0);
-                }
-                Action::InsertObj => {
-                    let (object, parent) = (operand!(0), operand!(1));
-                    objects.insert(cpu.dynamic(), object, parent)?;
-                }
-                Action::RemoveObj => {
-                    let object = operand!(0);
-                    objects.remove(cpu.dynamic(), object)?;
-                }
-                Action::TestAttr => {
-                    let (object, attribute) = (operand!(0), operand!(1));
-                    branch!(objects.attribute(cpu.memory, object, attribute)?);
-                }
-                Action::SetAttr | Action::ClearAttr => {
-                    let (object, attribute) = (operand!(0), operand!(1));
-                    let on = op.action == Action::SetAttr;
-                    objects.set_attribute(cpu.dynamic(), object, attribute, on)?;
-                }
-                Action::GetProp => {
-                    let (object, number) = (operand!(0), operand!(1));
-                    store!(objects.property_value(cpu.memory, object, number)?);
-                }
-                Action::PutProp => {
-                    let (object, number, value) = (operand!(0), operand!(1), operand!(2));
-                    objects.set_property(cpu.dynamic(), object, number, value)?;
-                }
-                Action::GetPropAddr => {
-                    let (object, number) = (operand!(0), operand!(1));
-                    let property = objects.property(cpu.memory, object, number)?;
-                    store!(property.map_or(0, |property| property.address as u16));
-                }
-                Action::GetPropLen => {
-                    let address = operand!(0);
-                    store!(objects.property_length(cpu.memory, address)?);
-                }
-
-                Action::Rare | Action::Rewrite | Action::Breakpoint | Action::Resume => {
-                    *fuel += 1;
-                    return Ok(Exit::Other(op.action));
-                }
-            }
-            *pc += 1;
-            continue 'next;
-        };
-        *pc = cpu.ret(result)? as usize;
+impl<'a> Run<'a> {
+    /// The body of every instruction's handler.
+    #[inline(always)]
+    pub fn step<const A: u8, const B: u8, const S: u8, const VERSION: u8>(
+        &mut self,
+        op: &'a Op,
+        rest: &'a [Op],
+        fuel: u32,
+        action: impl FnOnce(Step<'_, 'a, A, B, S, VERSION>) -> Outcome<Flow>,
+    ) {
+        let objects = Objects { table: self.object_table, layout: const { Layout::of(VERSION) } };
+        let next = (self.ops.len() - rest.len()) as u32;
+        match action(Step { cpu: &mut self.cpu, op, story: self.story, objects, next }) {
+            Ok(Flow::Next) => self.go_on(rest, fuel),
+            Ok(Flow::Jump(target)) => self.jump(target, fuel),
+            Ok(Flow::Return(value)) => self.ret(value, rest, fuel),
+            Ok(Flow::Enter(address)) => match self.index.get(address) {
+                Some(&entry @ 1..) => self.jump(entry, fuel),
+                _ => self.stop_at(rest, fuel, Ok(Exit::Undecoded(address))),
+            },
+            Ok(Flow::GrowFrames) => self.stop_at(rest, fuel + 1, Ok(Exit::FramesFull)),
+            Err(fault) => self.stop_at(rest, fuel, Err(fault)),
+        }
     }
-    Ok(Exit::OutOfFuel)
+
+    /// The handler of an op that is not an instruction, but leads to one.
+    pub fn link(run: &mut Run<'_>, op: &Op, _: &[Op], fuel: u32) {
+        run.jump(op.target, fuel + 1);
+    }
+
+    /// The handler of an op that the outer loop deals with.
+    pub fn leave(run: &mut Run<'_>, _: &Op, rest: &[Op], fuel: u32) {
+        run.stop_at(rest, fuel + 1, Ok(Exit::Outer));
+    }
+
+    #[inline(always)]
+    fn go_on(&mut self, ops: &'a [Op], fuel: u32) {
+        match (ops.split_first(), fuel.checked_sub(1)) {
+            (Some((op, rest)), Some(fuel)) => (op.handler)(self, op, rest, fuel),
+            _ => {
+                std::hint::cold_path();
+                (self.pc, self.fuel) = (self.ops.len() - ops.len(), 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32, fuel: u32) {
+        match self.ops.get(target as usize..) {
+            Some(ops) => self.go_on(ops, fuel),
+            None => unreachable!("a target is the index of an op"),
+        }
+    }
+
+    /// One copy serves all the handlers, since any branch may return.
+    #[inline(never)]
+    fn ret(&mut self, value: u16, rest: &[Op], fuel: u32) {
+        match self.cpu.ret(value) {
+            Ok(target) => self.jump(target, fuel),
+            Err(fault) => self.stop_at(rest, fuel, Err(fault)),
+        }
+    }
+
+    /// Stops at the op before `rest`.
+    #[inline(always)]
+    fn stop_at(&mut self, rest: &[Op], fuel: u32, exit: Outcome<Exit>) {
+        std::hint::cold_path();
+        (self.pc, self.fuel, self.exit) = (self.ops.len() - rest.len() - 1, fuel, exit);
+    }
 }
 
-/// Widened, so that -32768 / -1 cannot overflow.
-#[inline(always)]
-fn signed(value: u16) -> i32 {
-    (value as i16).into()
-}
+impl<const A: u8, const B: u8, const S: u8, const VERSION: u8> Step<'_, '_, A, B, S, VERSION> {
+    #[inline(always)]
+    pub fn first(&mut self) -> Outcome<u16> {
+        self.cpu.get::<A>(&self.op.operands[0])
+    }
 
-#[inline(always)]
-fn divisor(value: u16) -> Outcome<i32> {
-    if value == 0 { Err(FaultKind::DivisionByZero) } else { Ok(signed(value)) }
-}
+    #[inline(always)]
+    pub fn second(&mut self) -> Outcome<u16> {
+        self.cpu.get::<B>(&self.op.operands[1])
+    }
 
-#[inline(always)]
-fn shift(value: i32, places: u16) -> u16 {
-    let places = signed(places).clamp(-16, 16);
-    (if places < 0 { value >> -places } else { value << places }) as u16
+    /// The third or fourth operand, which is 0 if it is left out.
+    #[inline(always)]
+    pub fn later(&mut self, index: usize) -> Outcome<u16> {
+        self.cpu.get::<ANY>(&self.op.operands[index])
+    }
+
+    /// Changes the variable that the first operand names. If that is the stack, its top changes
+    /// in place (6.3.4).
+    #[inline(always)]
+    pub fn update(&mut self, change: impl FnOnce(u16) -> u16) -> Outcome<u16> {
+        let value = change(self.first()?);
+        self.cpu.set::<A>(&self.op.operands[0], value)?;
+        Ok(value)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, value: u16) -> Outcome<Flow> {
+        self.cpu.set::<S>(&self.op.store, value)?;
+        Ok(Flow::Next)
+    }
+
+    #[inline(always)]
+    pub fn branch(&self, condition: bool) -> Outcome<Flow> {
+        Ok(match self.op.target {
+            _ if condition != self.op.when => Flow::Next,
+            target @ 2.. => Flow::Jump(target),
+            value => Flow::Return(value as u16),
+        })
+    }
 }

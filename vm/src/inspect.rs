@@ -46,7 +46,7 @@ impl Machine {
 
     /// The most words that the stack has held, with four for each call as the Standard counts.
     pub fn peak_stack(&self) -> usize {
-        self.stack.peak.into()
+        self.stack.peak
     }
 
     /// How many random numbers the story has drawn.
@@ -73,11 +73,11 @@ impl Machine {
     pub fn call_stack(&self) -> Vec<CallFrame> {
         let (mut address, mut resume_address) = (self.address(), self.address());
         let mut frames = Vec::new();
-        for (depth, frame) in self.stack.frames.iter().enumerate().rev() {
-            let locals = self.stack.words[frame.base.into()..frame.floor.into()].to_vec();
-            let routine = (frame.routine != 0).then_some(frame.routine as usize);
+        for (depth, frame) in self.stack.frames().iter().enumerate().rev() {
+            let locals = self.stack.words[frame.base..frame.floor].to_vec();
+            let routine = (frame.routine != 0).then(|| self.story.routine_address(frame.routine));
             frames.push(CallFrame { address, resume_address, routine, locals });
-            (address, resume_address) = match self.suspended.iter().find(|s| s.frames == depth) {
+            (address, resume_address) = match self.suspended.iter().find(|s| s.depth + 1 == depth) {
                 Some(suspension) => (suspension.address, suspension.address),
                 None => {
                     let next = self.code.ops[frame.return_to as usize].address as usize;
@@ -101,7 +101,7 @@ impl Machine {
         if let Some(index) = self.suspended.iter().rposition(|suspension| !suspension.by_timer) {
             let suspension = self.suspended[index];
             self.suspended.truncate(index);
-            self.stack.frames.truncate(suspension.frames);
+            self.stack.depth = suspension.depth;
             self.stack.top = suspension.top;
             self.reset_output();
             self.state = suspension.state;

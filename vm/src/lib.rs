@@ -18,10 +18,12 @@
 //! # }
 //! ```
 //!
-//! Code is decoded once, when first reached (`code`). The common opcodes run in one tight loop
-//! over the registers, the stack and memory (`execute`, `cpu`), which hands the rest to `rare`.
+//! Code is decoded once, when first reached (`code`). The `common` opcodes run as a chain of
+//! handlers (`execute`) over the stack and memory (`cpu`). The outer loop (`machine`) runs the
+//! `rare` ones, and whatever needs the host.
 
 mod code;
+mod common;
 mod cpu;
 mod execute;
 mod fault;

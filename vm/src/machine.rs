@@ -8,8 +8,8 @@ use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::{Instruction, Operand, header};
 
-use crate::code::{Action, Code, RESUME, has_computed_target};
-use crate::cpu::{Cpu, Place, Stack};
+use crate::code::{Action, Code, Op, RESUME, has_computed_target};
+use crate::cpu::{ANY, Call, Cpu, Place, Stack};
 use crate::execute::Exit;
 use crate::fault::{Fault, FaultKind, Outcome};
 use crate::files::{FileRequest, Transfer};
@@ -92,8 +92,8 @@ pub(crate) enum State {
 pub(crate) struct Suspension {
     pub state: State,
     pub address: usize,
-    pub frames: usize,
-    pub top: u16,
+    pub depth: usize,
+    pub top: usize,
     pub by_timer: bool,
 }
 
@@ -172,15 +172,21 @@ impl Machine {
     }
 
     fn advance_unwatched(&mut self, fuel: u64) -> Outcome<Option<Stop>> {
-        match self.execute(fuel)? {
+        let exit = self.execute(fuel)?;
+        let Op { action, breakpoint, .. } = self.code.ops[self.pc as usize];
+        match exit {
             Exit::OutOfFuel => {}
+            Exit::FramesFull => {
+                self.stack.make_room();
+                return self.advance_unwatched(1);
+            }
             Exit::Undecoded(address) => self.go_to(address),
-            Exit::Other(Action::Breakpoint) => {
+            Exit::Outer if breakpoint => {
                 self.state = State::AtBreakpoint;
                 return Ok(Some(Stop::Breakpoint(self.address())));
             }
-            Exit::Other(Action::Resume) => return self.resume(),
-            Exit::Other(action) => match self.next_instruction() {
+            Exit::Outer if action == Action::Resume => return self.resume(),
+            Exit::Outer => match self.next_instruction() {
                 Ok(instruction) if action == Action::Rewrite => {
                     self.rewrite(&instruction)?;
                     return self.advance_unwatched(1);
@@ -210,8 +216,8 @@ impl Machine {
     /// Sets aside whatever the story is doing, and enters a routine.
     pub(crate) fn interrupt(&mut self, routine: u16, arguments: &[u16], by_timer: bool) {
         let address = self.address();
-        let (state, frames, top) = (self.state, self.stack.frames.len(), self.stack.top);
-        self.suspended.push(Suspension { state, address, frames, top, by_timer });
+        let (state, depth, top) = (self.state, self.stack.depth, self.stack.top);
+        self.suspended.push(Suspension { state, address, depth, top, by_timer });
         self.state = State::Running;
         if let Err(kind) = self.enter(routine, arguments, Place::STACK, RESUME) {
             self.fail(address, kind);
@@ -239,11 +245,13 @@ impl Machine {
             self.pc = return_to;
             return Ok(());
         }
-        let (version, count) = (self.story.version(), given.len().min(7));
+        let (story, count) = (self.story.clone(), given.len().min(7));
         let mut arguments = [0; 7];
         arguments[..count].copy_from_slice(&given[..count]);
-        let arguments = (arguments, count as u8);
-        let body = self.with_cpu(|cpu| cpu.call(version, routine, arguments, store, return_to))?;
+
+        let call = Call { routine, locals: 0, arguments: count as u8, store, return_to };
+        self.stack.make_room();
+        let body = self.with_cpu(|cpu| cpu.call_packed(&story, call, arguments))?;
         self.go_to(body);
         Ok(())
     }
@@ -263,17 +271,18 @@ impl Machine {
     pub(crate) fn with_cpu<T>(&mut self, action: impl FnOnce(&mut Cpu<'_>) -> T) -> T {
         let mut cpu = Cpu::new(&self.story, &mut self.memory, &mut self.stack);
         let result = action(&mut cpu);
-        (self.stack.top, self.stack.peak) = (cpu.top, cpu.peak);
+        let levels = cpu.levels();
+        self.stack.set_levels(levels);
         result
     }
 
     pub(crate) fn evaluate(&mut self, operand: Operand) -> Outcome<u16> {
         let place = Place::of_operand(operand, self.story.address_in_header(header::GLOBALS));
-        self.with_cpu(|cpu| cpu.get(&place))
+        self.with_cpu(|cpu| cpu.get::<ANY>(&place))
     }
 
     pub(crate) fn store(&mut self, place: Place, value: u16) -> Outcome {
-        self.with_cpu(|cpu| cpu.set(&place, value))
+        self.with_cpu(|cpu| cpu.set::<ANY>(&place, value))
     }
 
     pub(crate) fn variable(&self, number: u8) -> Place {

@@ -83,14 +83,14 @@ fn expand(data: &[u8], original: &[u8]) -> Option<Vec<u8>> {
 fn write_stack(image: &Image) -> Vec<u8> {
     let ends = image.frames[1..].iter().map(|frame| frame.base - FRAME_WORDS);
     let mut out = Vec::new();
-    for (frame, end) in image.frames.iter().zip(ends.chain([image.words.len() as u16])) {
+    for (frame, end) in image.frames.iter().zip(ends.chain([image.words.len()])) {
         let discards = frame.store == Place::NOWHERE && frame.base != 0;
         out.extend(address_bytes(frame.return_to));
         out.push((frame.floor - frame.base) as u8 | if discards { DISCARDS_RESULT } else { 0 });
         out.push(frame.store.variable);
         out.push((1 << frame.arguments) - 1);
-        out.extend((end - frame.floor).to_be_bytes());
-        out.extend(image.words[frame.base.into()..end.into()].iter().flat_map(|word| word.to_be_bytes()));
+        out.extend(((end - frame.floor) as u16).to_be_bytes());
+        out.extend(image.words[frame.base..end].iter().flat_map(|word| word.to_be_bytes()));
     }
     out
 }
@@ -99,13 +99,13 @@ fn read_stack(mut data: &[u8], story: &Story) -> Option<(Vec<u16>, Vec<Frame>)> 
     let (mut words, mut frames) = (Vec::new(), Vec::new());
     while !data.is_empty() || frames.is_empty() {
         let (&[a, b, c, flags, variable, arguments, high, low], rest) = data.split_first_chunk()?;
-        let locals = u16::from(flags & 15);
-        let size = usize::from(locals) + usize::from(u16::from_be_bytes([high, low]));
+        let locals = usize::from(flags & 15);
+        let size = locals + usize::from(u16::from_be_bytes([high, low]));
         if frames.is_empty() {
             frames.push((locals == 0).then_some(Frame::OUTERMOST)?);
         } else {
-            words.extend([0; FRAME_WORDS as usize]);
-            let base = words.len() as u16;
+            words.extend([0; FRAME_WORDS]);
+            let base = words.len();
             frames.push(Frame {
                 return_to: code_address(&[a, b, c], story)?,
                 routine: 0,
@@ -120,7 +120,7 @@ fn read_stack(mut data: &[u8], story: &Story) -> Option<(Vec<u16>, Vec<Frame>)> 
         }
         let (values, rest) = rest.split_at_checked(2 * size)?;
         words.extend(values.chunks_exact(2).map(|pair| u16::from_be_bytes([pair[0], pair[1]])));
-        if words.len() > STACK_LIMIT.into() {
+        if words.len() > STACK_LIMIT {
             return None;
         }
         data = rest;

@@ -24,7 +24,7 @@ impl Machine {
         match instruction.opcode {
             opcode if opcode.calls() => return self.enter(a, &given[1..], place, self.pc + 1),
             opcode if opcode.is_indirect() => return Err(FaultKind::BadVariable(a)),
-            Catch => result = self.stack.frames.len() as u16 - 1,
+            Catch => result = self.stack.depth as u16,
             Throw => return self.throw(a, b),
             Restart => {
                 self.restart();
@@ -120,11 +120,11 @@ impl Machine {
 
     fn throw(&mut self, value: u16, depth: u16) -> Outcome {
         let depth = usize::from(depth);
-        if depth == 0 || depth >= self.stack.frames.len() {
+        if depth == 0 || depth > self.stack.depth {
             return Err(FaultKind::BadThrow);
         }
-        self.stack.frames.truncate(depth + 1);
-        self.suspended.retain(|suspension| suspension.frames <= depth);
+        self.stack.depth = depth;
+        self.suspended.retain(|suspension| suspension.depth < depth);
         self.ret(value)
     }
 

@@ -89,11 +89,11 @@ impl Machine {
 
     pub(crate) fn image(&self, address: usize) -> Image {
         let mut words = self.stack.used().to_vec();
-        let mut frames = self.stack.frames.clone();
+        let mut frames = self.stack.frames().to_vec();
         for frame in &mut frames[1..] {
             frame.return_to = self.code.ops[frame.return_to as usize].address;
             // These words only take up room. Clearing them makes equal states compare equal.
-            words[usize::from(frame.base - FRAME_WORDS)..frame.base.into()].fill(0);
+            words[frame.base - FRAME_WORDS..frame.base].fill(0);
         }
         Image { memory: self.memory[..self.story.dynamic_size()].to_vec(), words, frames, address }
     }
@@ -195,10 +195,11 @@ impl Machine {
     fn load(&mut self, image: &Image) {
         self.dynamic().copy_from_slice(&image.memory);
         self.stack.set_used(&image.words);
-        self.stack.frames.clone_from(&image.frames);
-        for (index, frame) in image.frames.iter().enumerate().skip(1) {
-            self.stack.frames[index].return_to = self.op_at(frame.return_to as usize);
+        let mut frames = image.frames.clone();
+        for frame in &mut frames[1..] {
+            frame.return_to = self.op_at(frame.return_to as usize);
         }
+        self.stack.set_frames(frames);
     }
 
     fn op_at(&mut self, address: usize) -> u32 {

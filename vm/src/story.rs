@@ -6,6 +6,7 @@ use std::sync::Arc;
 use zlisp_zcode::header;
 use zlisp_zcode::text::Codec;
 
+use crate::cpu::routine_header;
 use crate::iff;
 
 /// The unchanging bytes of a story. Clones share them.
@@ -64,6 +65,7 @@ impl Story {
         &self.bytes
     }
 
+    #[inline]
     pub fn version(&self) -> u8 {
         self.bytes[header::VERSION]
     }
@@ -83,6 +85,7 @@ impl Story {
     }
 
     /// The byte address of a routine, from its packed address.
+    #[inline]
     pub fn routine_address(&self, packed: u16) -> usize {
         usize::from(packed) * header::packing(self.version()) + self.routines_offset
     }
@@ -94,8 +97,7 @@ impl Story {
 
     /// The address of the first instruction of the routine at a byte address.
     pub fn routine_body(&self, routine: usize) -> Option<usize> {
-        let locals = usize::from(*self.bytes.get(routine).filter(|&&locals| locals <= 15)?);
-        Some(routine + 1 + if self.version() <= 4 { 2 * locals } else { 0 })
+        routine_header(&self.bytes, routine, self.version()).ok().map(|(_, body)| body)
     }
 }
 

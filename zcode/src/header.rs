@@ -65,6 +65,7 @@ pub fn extension_address(story: &[u8], index: usize) -> Option<usize> {
 }
 
 /// What a packed address is multiplied by, and so the alignment of routines and strings.
+#[inline]
 pub fn packing(version: u8) -> usize {
     match version {
         ..=3 => 2,
