@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use zlisp_vm::Options;
 
-use crate::play::{self, Pipe};
+use crate::play::{self, Pipe, Player, Terminal};
 use crate::playable::Playable;
 use crate::runner::Runner;
 
@@ -30,9 +30,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let playable = Playable::open(&args.file)?;
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+    let mut player: Box<dyn Player> = match Terminal::is_available() && !args.trace {
+        true => Box::new(Terminal::new(playable.story.version(), &mut options)),
+        false => Box::new(Pipe::new()),
+    };
     let mut runner = Runner::new(&playable, options);
     runner.trace = args.trace;
-    let outcome = play::play(&mut runner, &mut Pipe::new(), &args.file);
+    let outcome = play::play(&mut runner, player.as_mut(), &args.file);
+    // The terminal must be given back before anything is reported on it.
+    drop(player);
     if args.stats {
         eprintln!("instructions: {}", runner.machine.instructions());
     }

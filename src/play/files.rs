@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use zlisp_vm::{FileKind, FileRequest, Key, Machine, Output};
 
 use super::{Player, Reply};
+use crate::disk;
 
 pub struct Files {
     /// The story's file name without its folder, from which other names are suggested.
@@ -99,7 +100,7 @@ impl Files {
                 FileKind::Game if holds_other_data(&path) => {
                     Err(io::Error::other("it exists, and is not a saved game"))
                 }
-                _ => replace(&path, data),
+                _ => disk::replace(&path, data),
             };
             match outcome {
                 Ok(()) => written = true,
@@ -198,20 +199,4 @@ fn append(log: &mut Option<File>, text: &str, player: &mut dyn Player) -> io::Re
 /// A slip of the fingers must not put a saved game in place of a story or its source.
 fn holds_other_data(path: &Path) -> bool {
     path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && old.get(8..12) != Some(b"IFZS"))
-}
-
-/// Writes beside the file and then renames, so that a failure leaves the old file whole.
-fn replace(path: &Path, data: &[u8]) -> io::Result<()> {
-    if path.exists() && !path.is_file() {
-        return Err(io::Error::other("it is not an ordinary file"));
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let create = |name: &Path| File::create_new(name);
-    // The error would name the temporary file, which means nothing to the player.
-    let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|e| io::Error::from(e.kind()))?;
-    file.write_all(data)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

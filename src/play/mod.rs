@@ -2,6 +2,7 @@
 
 mod files;
 mod pipe;
+mod terminal;
 
 use std::io;
 use std::path::Path;
@@ -13,6 +14,7 @@ use zlisp_vm::{Key, LineRequest, Machine, Output, Stop};
 use crate::runner::Runner;
 use files::Files;
 pub use pipe::Pipe;
+pub use terminal::Terminal;
 
 /// Where a story's output goes and its input comes from.
 pub trait Player {

@@ -18,6 +18,7 @@ pub enum Output {
     Echo {
         erased: usize,
         text: String,
+        style: Style,
     },
     /// Fill the lower window with this style's background.
     Clear(Style),
@@ -187,7 +188,7 @@ impl Machine {
         self.transcribe(text);
         let text: String = text.chars().filter_map(|c| self.screen.print(c)).collect();
         if self.screen.cursor().is_none() {
-            self.streams.push(Output::Echo { erased: preloaded - kept, text });
+            self.streams.push(Output::Echo { erased: preloaded - kept, text, style: self.screen.style() });
         }
     }
 
