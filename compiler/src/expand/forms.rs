@@ -7,7 +7,7 @@ use crate::tree::Primitive;
 pub(crate) enum Indent {
     /// Two columns in.
     Body,
-    /// Under the first argument.
+    /// Under the first argument, if that is on the first line.
     Call,
 }
 
@@ -87,10 +87,10 @@ special_forms! {
     If 2..3 Body "(if test then [else])" "Gives `then` if the test holds, and otherwise `else` or nil."
     When 1..N Body "(when test body…)" "Runs the body if the test holds."
     Unless 1..N Body "(unless test body…)" "Runs the body unless the test holds."
-    Cond 0..N Body "(cond [test body…]… [else body…])" "Runs the body of the first clause whose test holds."
+    Cond 0..N Call "(cond [test body…]… [else body…])" "Runs the body of the first clause whose test holds."
     Case 1..N Body "(case x [label body…]… [[label…] body…]… [else body…])"
         "Runs the body of the first clause with a label equal to `x`. Labels are constants."
-    Do 0..N Body "(do form…)" "Runs forms in order and gives the last. At top level it splices them."
+    Do 0..N Call "(do form…)" "Runs forms in order and gives the last. At top level it splices them."
     And 0..N Call "(and x…)" "Gives the first false operand, or else the last. The rest are not evaluated."
     Or 0..N Call "(or x…)" "Gives the first true operand, or else the last. The rest are not evaluated."
     While 1..N Body "(while test body…)" "Runs the body for as long as the test holds."

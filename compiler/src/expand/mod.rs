@@ -24,6 +24,7 @@ mod replace;
 mod report;
 mod scope;
 mod symbols;
+mod tools;
 mod unused;
 mod value;
 
@@ -41,6 +42,7 @@ use self::replace::Replacements;
 use self::report::Reports;
 use self::scope::Scope;
 use self::symbols::{Sym, Symbols};
+pub(crate) use self::tools::{index, macroexpand};
 use self::unused::Mentions;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
@@ -59,10 +61,8 @@ pub(crate) fn expand_with(
     sources: &mut Sources,
     extras: &Extras,
 ) -> Expansion {
-    let mut expander = Expander::declared(entry, loader, options, sources, extras);
-    expander.define_all();
-    expander.link_all();
-    expander.warn_of_unused();
+    let mut expander = Expander::declared(entry, loader, options, sources, &extras.additions, false);
+    expander.complete();
     let expression = extras.expression.as_deref().and_then(|text| expander.define_expression(text));
     expander.link_all();
     expander.finish(expression)
@@ -150,15 +150,27 @@ impl<'a> Expander<'a> {
         loader: &'a dyn Loader,
         options: Options,
         sources: &'a mut Sources,
-        extras: &Extras,
+        additions: &[String],
+        for_index: bool,
     ) -> Self {
-        let mut expander = Self::new(loader, options, sources, Replacements::default());
-        expander.declare_all(entry, &extras.additions);
-        if let Some(replacements) = expander.replacements.plan() {
-            expander = Self::new(loader, options, expander.sources, replacements);
-            expander.declare_all(entry, &extras.additions);
+        let run = |sources, replacements| {
+            let mut expander = Self::new(loader, options, sources, replacements);
+            expander.mentions.in_libraries = for_index;
+            expander.declare_all(entry, additions);
+            expander
+        };
+        let first = run(sources, Replacements::default());
+        match first.replacements.plan() {
+            Some(replacements) => run(first.sources, replacements),
+            None => first,
         }
-        expander
+    }
+
+    /// Runs phases 2 and 3.
+    fn complete(&mut self) {
+        self.define_all();
+        self.link_all();
+        self.warn_of_unused();
     }
 
     fn new(

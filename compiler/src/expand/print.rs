@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::Expander;
+use super::forms::Special;
 use super::symbols::Sym;
 use super::value::{Data, Value, deeper};
 use crate::read::Prefix;
@@ -64,6 +65,36 @@ impl Expander<'_> {
             Data::Closure(_) | Data::Builtin(_) | Data::Cell(_) => out.push_str("<function>"),
             Data::Registry(registry) => out.push_str(&self.symbols[self.registries[*registry].name]),
         }
+    }
+
+    /// Appends a form, broken into lines where it is long. Indenting them is the formatter's job.
+    pub(super) fn write_lines(&self, out: &mut String, form: &Value, depth: usize) {
+        const WIDTH: usize = 80;
+        const MAX_BYTES: usize = 1_000_000;
+        let (start, room) = (out.len(), WIDTH.saturating_sub(3 * depth).max(WIDTH / 2));
+        let items = form.list().or(form.brackets()).filter(|_| prefixed(form).is_none() && depth < WIDTH);
+        self.write_form(out, form, if items.is_some() { start + room } else { MAX_BYTES });
+        let Some(items) = items.filter(|_| out.len() > start + room && start < MAX_BYTES) else { return };
+        out.truncate(start);
+        out.push(if form.list().is_some() { '(' } else { '[' });
+        let special = self.special_at_head(form);
+        let on_first_line = match special {
+            Some(Special::Do | Special::Cond) => 1,
+            Some(Special::Defn | Special::Defiter | Special::Defscript | Special::Defmacro | Special::Defobject) => 3,
+            _ if items.first().is_some_and(|head| head.symbol().is_some()) => 2,
+            _ => 1,
+        };
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                let is_value = match form.data {
+                    Data::Brackets(_) => index % 2 == 1 && items[index - 1].symbol().is_some(),
+                    _ => matches!(items[index - 1].data, Data::Keyword(_)) && special == Some(Special::Defobject),
+                };
+                out.push(if index < on_first_line || is_value { ' ' } else { '\n' });
+            }
+            self.write_lines(out, item, depth + 1);
+        }
+        out.push(if form.list().is_some() { ')' } else { ']' });
     }
 
     fn write_each<'v>(&self, out: &mut String, forms: impl IntoIterator<Item = &'v Value>, limit: usize) {

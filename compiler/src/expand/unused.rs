@@ -62,8 +62,7 @@ impl Expander<'_> {
         let mut uses: FxHashMap<Span, Vec<Span>> = FxHashMap::default();
         let mut mentioned = FxHashSet::default();
         let mut pending = self.mentions.roots.clone();
-        let resolved = self.mentions.of_defs.iter().map(|mention| (mention.within, mention.def));
-        for (within, def) in resolved.chain(self.loose_mentions()) {
+        for &Mention { within, def, .. } in self.mentions.of_defs.iter().chain(&self.loose_mentions()) {
             let Some(used) = self.defs[def].source.as_ref().map(|source| source.written) else { continue };
             if used != within {
                 mentioned.insert(used);
@@ -114,18 +113,21 @@ impl Expander<'_> {
 
     /// Names that were written but never looked up: in a template, say, or in code that a macro
     /// leaves out of this build.
-    fn loose_mentions(&self) -> Vec<(Span, DefId)> {
+    pub(super) fn loose_mentions(&self) -> Vec<Mention> {
         let locals: FxHashSet<Span> = self.mentions.of_locals.iter().map(|&(mention, _)| mention).collect();
         let mut found = Vec::new();
         for top in &self.mentions.written {
             let mut pending = vec![top];
             while let Some(form) = pending.pop() {
-                pending.extend(form.children().into_iter().flat_map(|children| children.as_slice()));
+                let children = form.children().map_or(&[][..], |children| children.as_slice());
+                // Some forms take a word by its spelling alone.
+                let has_word = matches!(self.special_at_head(form), Some(Special::As | Special::Zop | Special::Use));
+                pending.extend(children.iter().enumerate().filter(|&(at, _)| !has_word || at != 1).map(|(_, it)| it));
                 if let Some(ident) = form.ident().filter(|_| !locals.contains(&form.span())) {
                     let spaces = if form.symbol().is_some() { &Space::ALL[..] } else { &[Space::Head] };
                     let defs = spaces.iter().filter_map(|&space| self.find(ident, space).one());
                     let is_meant = |&def: &DefId| form.symbol().is_some() || self.is_key(def);
-                    found.extend(defs.filter(is_meant).map(|def| (top.span(), def)));
+                    found.extend(defs.filter(is_meant).map(|def| Mention { span: form.span(), def, within: top.span() }));
                 }
             }
         }

@@ -6,6 +6,7 @@ use crate::expand::forms::describe;
 use crate::expand::names::{DefId, Found, Ident, Meaning, ModuleId, Space};
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Failed, Phase};
+use crate::index::Sort;
 use crate::tree::{Definition, Primitive, Role};
 
 impl Expander<'_> {
@@ -253,28 +254,32 @@ impl Expander<'_> {
         self.report(error)
     }
 
-    /// A noun for what a name is.
     pub(in crate::expand) fn sort_of(&self, def: DefId) -> &'static str {
+        self.sort(def).noun()
+    }
+
+    pub(in crate::expand) fn sort(&self, def: DefId) -> Sort {
         match self.defs[def].meaning {
-            Meaning::Special(_) => "special form",
-            Meaning::Macro(_) => "macro",
-            Meaning::Helper(_) => "compile-time function",
-            Meaning::Known(_) => "compile-time value",
-            Meaning::Registry(_) => "registry",
-            Meaning::Context(_) => "context",
+            Meaning::Special(_) => Sort::SpecialForm,
+            Meaning::Macro(_) => Sort::Macro,
+            Meaning::Helper(_) => Sort::ComptimeFunction,
+            Meaning::Known(_) => Sort::ComptimeValue,
+            Meaning::Registry(_) => Sort::Registry,
+            Meaning::Context(_) => Sort::Context,
             Meaning::Runtime(definition) => match definition {
                 Definition::Function(function) => match self.program.functions[function].role {
-                    Role::Iterator => "iterator",
-                    Role::Script { .. } => "script",
-                    _ => "function",
+                    Role::Iterator => Sort::Iterator,
+                    Role::Script { .. } => Sort::Script,
+                    _ if !self.arities.contains_key(&function) => Sort::Test,
+                    _ => Sort::Function,
                 },
-                Definition::Primitive(_) => "function",
-                Definition::Constant(_) => "constant",
-                Definition::Global(_) => "global",
-                Definition::Table(_) => "table",
-                Definition::Flag(_) => "attribute",
-                Definition::Field(_) => "property",
-                Definition::Object(_) => "object",
+                Definition::Primitive(_) => Sort::Function,
+                Definition::Constant(_) => Sort::Constant,
+                Definition::Global(_) => Sort::Global,
+                Definition::Table(_) => Sort::Table,
+                Definition::Flag(_) => Sort::Attribute,
+                Definition::Field(_) => Sort::Property,
+                Definition::Object(_) => Sort::Object,
             },
         }
     }

@@ -10,7 +10,7 @@ use crate::expand::names::{DefId, MadeBy, MarkInfo, Meaning, RegistryId, Space};
 use crate::expand::symbols::Sym;
 use crate::expand::value::{Data, Origin, Value};
 use crate::expand::{Expander, Fallible, Phase};
-use crate::tree::Definition;
+use crate::tree::{Definition, ObjectId};
 
 macro_rules! is {
     ($usage:literal, $doc:literal, $pattern:pat) => {
@@ -107,6 +107,15 @@ pub(super) static BUILD: &[Builtin] = &[
 ];
 
 impl Expander<'_> {
+    /// The object that a definition is, or that it names by way of constants.
+    pub(in crate::expand) fn object_behind(&self, def: DefId) -> Option<(DefId, ObjectId)> {
+        let next = |&def: &DefId| self.find(self.constant_named(def)?.form.symbol()?, Space::Value).one();
+        // Constants that name each other in a ring are reported later.
+        let def = std::iter::successors(Some(def), next).take(self.evaluator.constants.len() + 1).last()?;
+        let Meaning::Runtime(Definition::Object(object)) = self.defs[def].meaning else { return None };
+        Some((def, object))
+    }
+
     /// None if the form is no macro call.
     pub(in crate::expand) fn expand_once(&mut self, form: &Value) -> Fallible<Option<Value>> {
         let Some((head, _)) = form.call().filter(|(head, _)| head.symbol().is_some()) else {
@@ -179,17 +188,9 @@ fn both_objects(x: &Expander, names: &[Value]) -> bool {
 }
 
 fn object_number(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
-    let mut def = args[0].symbol().and_then(|_| x.peek(&args[0], Space::Value).ok()?);
+    let def = args[0].symbol().and_then(|_| x.peek(&args[0], Space::Value).ok()?);
     def.inspect(|&def| x.note_mention(&args[0], def));
-    // Constants that name each other in a ring are reported later.
-    for _ in 0..=x.evaluator.constants.len() {
-        let Some(constant) = def.and_then(|def| x.constant_named(def)) else { break };
-        def = constant.form.symbol().and_then(|ident| x.find(ident, Space::Value).one());
-    }
-    match def.map(|def| &x.defs[def].meaning) {
-        Some(Meaning::Runtime(Definition::Object(object))) => Ok(x.counted(object.index() + 1)),
-        _ => Ok(x.nothing()),
-    }
+    x.maybe(def.and_then(|def| x.object_behind(def)).map(|(_, object)| x.counted(object.index() + 1)))
 }
 
 fn registry(x: &mut Expander, value: &Value) -> Fallible<RegistryId> {

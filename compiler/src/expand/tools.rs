@@ -1,0 +1,191 @@
+//! Expansion on behalf of tools: the index, and showing what a macro gives.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::comptime::Builtin;
+use super::forms::{Special, describe};
+use super::names::{DefId, Found, Meaning, Space};
+use super::value::{Data, Value, deeper};
+use super::{Expander, Fallible};
+use crate::diagnostic::Diagnostic;
+use crate::format::{Style, format};
+use crate::index::{self, Datum, Index, Reference, Referent, Shape, Sort};
+use crate::options::Options;
+use crate::source::{Loader, Sources, Span};
+use crate::tree::Definition;
+
+/// Registries may share their parts, and a copy cannot. These bound it.
+const MAX_DATA: usize = 2_000_000;
+const MAX_DATUM_NESTING: usize = 500;
+
+pub(crate) fn index(entry: &str, loader: &dyn Loader, options: Options, additions: &[String]) -> Index {
+    let mut sources = Sources::new();
+    let mut expander = Expander::declared(entry, loader, options, &mut sources, additions, true);
+    expander.complete();
+    let (definitions, visible) = (expander.definitions(), expander.visible_in_entry());
+    let (references, registries) = (expander.references(), expander.registry_contents());
+    let keywords = expander.program.keywords.iter().map(|name| name.to_string()).collect();
+    let diagnostics = expander.reports.sorted();
+    Index { sources, diagnostics, definitions, visible, references, registries, keywords }
+}
+
+pub(crate) fn macroexpand(
+    entry: &str,
+    loader: &dyn Loader,
+    options: Options,
+    sources: &mut Sources,
+    additions: &[String],
+    text: &str,
+    once: bool,
+) -> Result<String, Vec<Diagnostic>> {
+    let mut expander = Expander::declared(entry, loader, options, sources, additions, false);
+    expander.complete();
+    let mut lines = String::new();
+    for form in expander.read_input(text).map(|(_, forms)| forms).unwrap_or_default() {
+        if let Ok(expanded) = expander.expand_head(form, once) {
+            expander.write_lines(&mut lines, &expanded, 0);
+            lines.push('\n');
+        }
+    }
+    if expander.reports.has_errors() {
+        return Err(expander.reports.sorted().into_iter().filter(Diagnostic::is_error).collect());
+    }
+    let file = expander.sources.add("<expansion>", &lines, false);
+    Ok(format(expander.sources, file, &Style::default()).unwrap_or(lines))
+}
+
+impl Expander<'_> {
+    fn expand_head(&mut self, mut form: Value, once: bool) -> Fallible<Value> {
+        loop {
+            form = match (self.special_at_head(&form), form.call()) {
+                (Some(arrow @ (Special::ThreadFirst | Special::ThreadLast)), Some((_, args @ [_, ..]))) => {
+                    self.threaded(arrow, args)?
+                }
+                _ if let Some(expanded) = self.expand_once(&form)? => expanded,
+                _ => return Ok(form),
+            };
+            if once {
+                return Ok(form);
+            }
+        }
+    }
+
+    /// The `defs` in their order, and then the compile-time Lisp's own functions.
+    fn definitions(&self) -> Vec<index::Definition> {
+        let built_in = |name: &str, sort, usage: &str, doc: &str| index::Definition {
+            name: name.into(),
+            module: "core".into(),
+            sort,
+            usage: usage.into(),
+            doc: doc.into(),
+            span: None,
+            form: None,
+            is_exported: !name.starts_with('%'),
+            is_hidden: false,
+            object: None,
+        };
+        let defs = self.defs.iter_enumerated().map(|(id, def)| {
+            let (doc, object) = match def.meaning {
+                Meaning::Special(special) => (special.doc(), None),
+                Meaning::Runtime(Definition::Primitive(primitive)) => (describe(primitive).1, None),
+                Meaning::Runtime(Definition::Object(object)) => ("", u16::try_from(object.index() + 1).ok()),
+                Meaning::Context(Some(ref message)) => (&**message, None),
+                _ => ("", None),
+            };
+            let plain = built_in(&self.symbols[def.name], self.sort(id), &self.usage_of(id), doc);
+            let Some(source) = &def.source else { return plain };
+            index::Definition {
+                module: self.modules[source.module].name.to_string(),
+                doc: source.doc.as_ref().map_or(doc.into(), |doc| self.prose(doc)),
+                span: Some(self.call_site(source.name)),
+                form: Some(source.written),
+                is_exported: Space::ALL.iter().any(|&space| self.exported(source.module, def.name, space) == Found::One(id)),
+                is_hidden: self.is_macro_made(source.name),
+                object,
+                ..plain
+            }
+        });
+        defs.chain(Builtin::all().map(|it| built_in(it.name(), Sort::ComptimeFunction, it.usage, it.doc))).collect()
+    }
+
+    fn visible_in_entry(&self) -> Vec<usize> {
+        let defs = Space::ALL.into_iter().flat_map(|space| self.visible(Self::ENTRY, space)).map(DefId::index);
+        let mut visible: Vec<_> = defs.chain((self.defs.len()..).take(Builtin::all().count())).collect();
+        visible.sort_unstable();
+        visible.dedup();
+        visible
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        // A name that a macro made has the place of whatever it was made from.
+        let named = |span: Span, name: &str, target| {
+            let qualifier = self.sources.excerpt(span).strip_suffix(name)?;
+            let span = Span { start: span.start + qualifier.len() as u32, ..span };
+            let is_name = matches!(qualifier, "" | ":") || qualifier.ends_with('/') && !qualifier.starts_with('(');
+            is_name.then_some(Reference { span, target })
+        };
+        let of_def = |span, def: DefId| named(span, &self.symbols[self.defs[def].name], Referent::Definition(def.index()));
+        let mentions = &self.mentions;
+        let mut references: Vec<_> = mentions.of_defs.iter().filter_map(|it| of_def(it.span, it.def)).collect();
+        references.extend(self.defs.iter_enumerated().filter_map(|(id, def)| of_def(def.source.as_ref()?.name.span, id)));
+        references.extend(mentions.of_locals.iter().filter_map(|&(span, binding)| {
+            let name = Some(self.sources.excerpt(binding)).filter(|name| !name.starts_with(['(', '"', ':']))?;
+            named(span, name, Referent::Local(binding))
+        }));
+        let places: FxHashMap<_, _> = Builtin::all().map(|builtin| builtin.usage).zip(self.defs.len()..).collect();
+        references.extend(mentions.of_builtins.iter().filter_map(|(span, builtin)| {
+            named(*span, builtin.name(), Referent::Definition(places[builtin.usage]))
+        }));
+        references.extend(mentions.files.iter().map(|&(span, file)| Reference { span, target: Referent::File(file) }));
+        let mut known: FxHashSet<_> = references.iter().map(|it| (it.span.file, it.span.end)).collect();
+        let loose = self.loose_mentions().into_iter().filter(|it| !self.sources.excerpt(it.span).starts_with(':'));
+        references.extend(loose.filter(|it| known.insert((it.span.file, it.span.end))).filter_map(|it| of_def(it.span, it.def)));
+        references.sort_unstable();
+        references.dedup();
+        references
+    }
+
+    fn registry_contents(&self) -> Vec<index::Registry> {
+        let mut room = MAX_DATA;
+        let registries = self.defs.iter().filter_map(|def| {
+            let Meaning::Registry(registry) = def.meaning else { return None };
+            Some(index::Registry {
+                name: self.symbols[def.name].to_string(),
+                module: self.modules[def.source.as_ref()?.module].name.to_string(),
+                entries: self.registries[registry].entries.iter().map(|it| self.datum(it, 0, &mut room)).collect(),
+            })
+        });
+        registries.collect()
+    }
+
+    fn datum(&self, value: &Value, depth: usize, room: &mut usize) -> Datum {
+        let size = match &value.data {
+            Data::Map(map) => 2 * map.len(),
+            Data::String(string) => string.len() / 32,
+            _ => value.children().map_or(0, |items| items.len()),
+        };
+        let fits = size <= *room && depth < MAX_DATUM_NESTING;
+        *room = room.saturating_sub(size);
+        let mut inner = |value: &Value| deeper(|| self.datum(value, depth + 1, room));
+        let shape = match &value.data {
+            _ if !fits => Shape::Opaque,
+            Data::Nil => Shape::Nil,
+            Data::Bool(truth) => Shape::Bool(*truth),
+            Data::Int(number) => Shape::Int(*number),
+            Data::Char(character) => Shape::Char(*character),
+            Data::Keyword(name) => Shape::Keyword(self.symbols[*name].to_string()),
+            Data::Symbol(name) => {
+                let def = value.symbol().and_then(|ident| self.find(ident, Space::Value).one());
+                let def = def.map(|def| self.object_behind(def).map_or(def, |(object, _)| object));
+                Shape::Symbol(self.symbols[*name].to_string(), def.map(DefId::index))
+            }
+            Data::String(string) => Shape::String(string.to_string()),
+            Data::Text(parts) => Shape::Text(parts.as_slice().iter().map(inner).collect()),
+            Data::List(items) => Shape::List(items.as_slice().iter().map(inner).collect()),
+            Data::Brackets(items) => Shape::Brackets(items.as_slice().iter().map(inner).collect()),
+            Data::Map(map) => Shape::Map(map.entries().map(|(key, value)| (inner(key), inner(value))).collect()),
+            Data::Closure(_) | Data::Builtin(_) | Data::Registry(_) | Data::Cell(_) => Shape::Opaque,
+        };
+        Datum { span: self.call_site(value.origin), shape }
+    }
+}
