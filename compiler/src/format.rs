@@ -61,7 +61,9 @@ fn defined_by<'a>(form: &Syntax<'a>) -> Option<(&'a str, Indent)> {
     let has_rest = |form: &Syntax| matches!(&form.shape, Shape::Brackets(it) if it.iter().any(|it| symbol(it) == Some("&rest")));
     match Special::named(symbol(&items[0])?)? {
         Special::Defmacro => Some((name, indent_of_macro(name, items.iter().take(4).any(has_rest)))),
-        Special::Defn | Special::Defiter | Special::Defscript | Special::Defcomptime => Some((name, Indent::Call)),
+        Special::Defn | Special::Defiter | Special::Defscript | Special::Defcomptime => {
+            Some((name, Indent::Call))
+        }
         _ => None,
     }
 }
@@ -94,13 +96,21 @@ impl Writer<'_> {
             Shape::Prefixed(prefix, inner) => {
                 self.copy(range.start + prefix.mark().len());
                 // `, @x` is not `,@x`.
-                self.gap(inner.span.range().start, self.column, self.column, self.text[inner.span.range()].starts_with('@'));
+                self.gap(
+                    inner.span.range().start,
+                    self.column,
+                    self.column,
+                    self.text[inner.span.range()].starts_with('@'),
+                );
                 self.form(inner, indent, false);
             }
             Shape::String(parts) => self.string(form, parts, indent),
             Shape::Brackets(items) => self.sequence(form, items, None),
             Shape::List(items) | Shape::Braces(items) => {
-                let indent = items.first().and_then(symbol).map(|head| self.indent_of(head, form, items, is_top_level));
+                let indent = items
+                    .first()
+                    .and_then(symbol)
+                    .map(|head| self.indent_of(head, form, items, is_top_level));
                 self.sequence(form, items, indent);
             }
         });
@@ -113,12 +123,17 @@ impl Writer<'_> {
         match known {
             _ if is_top_level => special.filter(|_| name != "do").unwrap_or(Indent::Body),
             Some(indent) => indent,
-            None if name.starts_with("def") && !name.starts_with("default") || name.starts_with("with-") => Indent::Body,
+            None if name.starts_with("def") && !name.starts_with("default") || name.starts_with("with-") => {
+                Indent::Body
+            }
             // It may be a macro from another file, so the author's choice between the two stands.
             None => {
-                let breaks = |pair: &&[Syntax]| self.text[pair[0].span.range().end..pair[1].span.range().start].contains('\n');
+                let breaks = |pair: &&[Syntax]| {
+                    self.text[pair[0].span.range().end..pair[1].span.range().start].contains('\n')
+                };
                 let is_body = items.windows(2).find(breaks).is_some_and(|pair| {
-                    self.old_column(pair[1].span.range().start) == self.old_column(form.span.range().start) + 2
+                    self.old_column(pair[1].span.range().start)
+                        == self.old_column(form.span.range().start) + 2
                 });
                 if is_body { Indent::Body } else { Indent::Call }
             }
@@ -149,7 +164,8 @@ impl Writer<'_> {
     fn string(&mut self, whole: &Syntax, parts: &[Syntax], indent: usize) {
         let range = whole.span.range();
         let widest = self.text[range.clone()].lines().skip(1).map(|line| line.trim().chars().count()).max();
-        let margin = if self.column + widest.unwrap_or(0) < WIDTH { self.column } else { indent.min(self.column) } + 1;
+        let margin =
+            if self.column + widest.unwrap_or(0) < WIDTH { self.column } else { indent.min(self.column) } + 1;
         self.copy(range.start + 1);
         for part in parts {
             if !matches!(part.shape, Shape::Atom(_)) {
@@ -183,9 +199,11 @@ impl Writer<'_> {
         {
             let range = comment.range();
             let old_column = self.old_column(range.start);
-            let continues = self.aside.filter(|&(old, _)| old == old_column && self.breaks_before(range.start) == 1);
+            let continues =
+                self.aside.filter(|&(old, _)| old == old_column && self.breaks_before(range.start) == 1);
             let on_own_line = self.space(range.start, continues.map_or(indent, |(_, new)| new), true);
-            self.aside = if on_own_line || self.out.is_empty() { continues } else { Some((old_column, self.column)) };
+            self.aside =
+                if on_own_line || self.out.is_empty() { continues } else { Some((old_column, self.column)) };
             self.write(self.text[range.clone()].trim_end());
             (self.at, self.comments, broke) = (range.end, later, true);
         }

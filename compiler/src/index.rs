@@ -163,7 +163,8 @@ pub fn macroexpand(
     once: bool,
 ) -> Result<String, (Vec<Diagnostic>, Sources)> {
     let mut sources = Sources::new();
-    expand::macroexpand(entry, loader, options, &mut sources, additions, text, once).map_err(|errors| (errors, sources))
+    expand::macroexpand(entry, loader, options, &mut sources, additions, text, once)
+        .map_err(|errors| (errors, sources))
 }
 
 impl Sort {
@@ -199,7 +200,8 @@ impl Datum {
     /// In a map, the value of the keyword with this name, unless it is nil.
     pub fn get(&self, key: &str) -> Option<&Datum> {
         let Shape::Map(entries) = &self.shape else { return None };
-        let (_, value) = entries.iter().find(|(it, _)| matches!(&it.shape, Shape::Keyword(name) if name == key))?;
+        let (_, value) =
+            entries.iter().find(|(it, _)| matches!(&it.shape, Shape::Keyword(name) if name == key))?;
         (!matches!(value.shape, Shape::Nil)).then_some(value)
     }
 

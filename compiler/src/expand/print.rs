@@ -80,7 +80,13 @@ impl Expander<'_> {
         let special = self.special_at_head(form);
         let on_first_line = match special {
             Some(Special::Do | Special::Cond) => 1,
-            Some(Special::Defn | Special::Defiter | Special::Defscript | Special::Defmacro | Special::Defobject) => 3,
+            Some(
+                Special::Defn
+                | Special::Defiter
+                | Special::Defscript
+                | Special::Defmacro
+                | Special::Defobject,
+            ) => 3,
             _ if items.first().is_some_and(|head| head.symbol().is_some()) => 2,
             _ => 1,
         };
@@ -88,7 +94,10 @@ impl Expander<'_> {
             if index > 0 {
                 let is_value = match form.data {
                     Data::Brackets(_) => index % 2 == 1 && items[index - 1].symbol().is_some(),
-                    _ => matches!(items[index - 1].data, Data::Keyword(_)) && special == Some(Special::Defobject),
+                    _ => {
+                        matches!(items[index - 1].data, Data::Keyword(_))
+                            && special == Some(Special::Defobject)
+                    }
                 };
                 out.push(if index < on_first_line || is_value { ' ' } else { '\n' });
             }

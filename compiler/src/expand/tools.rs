@@ -99,17 +99,21 @@ impl Expander<'_> {
                 doc: source.doc.as_ref().map_or(doc.into(), |doc| self.prose(doc)),
                 span: Some(self.call_site(source.name)),
                 form: Some(source.written),
-                is_exported: Space::ALL.iter().any(|&space| self.exported(source.module, def.name, space) == Found::One(id)),
+                is_exported: Space::ALL
+                    .iter()
+                    .any(|&space| self.exported(source.module, def.name, space) == Found::One(id)),
                 is_hidden: self.is_macro_made(source.name),
                 object,
                 ..plain
             }
         });
-        defs.chain(Builtin::all().map(|it| built_in(it.name(), Sort::ComptimeFunction, it.usage, it.doc))).collect()
+        defs.chain(Builtin::all().map(|it| built_in(it.name(), Sort::ComptimeFunction, it.usage, it.doc)))
+            .collect()
     }
 
     fn visible_in_entry(&self) -> Vec<usize> {
-        let defs = Space::ALL.into_iter().flat_map(|space| self.visible(Self::ENTRY, space)).map(DefId::index);
+        let defs =
+            Space::ALL.into_iter().flat_map(|space| self.visible(Self::ENTRY, space)).map(DefId::index);
         let mut visible: Vec<_> = defs.chain((self.defs.len()..).take(Builtin::all().count())).collect();
         visible.sort_unstable();
         visible.dedup();
@@ -121,25 +125,40 @@ impl Expander<'_> {
         let named = |span: Span, name: &str, target| {
             let qualifier = self.sources.excerpt(span).strip_suffix(name)?;
             let span = Span { start: span.start + qualifier.len() as u32, ..span };
-            let is_name = matches!(qualifier, "" | ":") || qualifier.ends_with('/') && !qualifier.starts_with('(');
+            let is_name =
+                matches!(qualifier, "" | ":") || qualifier.ends_with('/') && !qualifier.starts_with('(');
             is_name.then_some(Reference { span, target })
         };
-        let of_def = |span, def: DefId| named(span, &self.symbols[self.defs[def].name], Referent::Definition(def.index()));
+        let of_def = |span, def: DefId| {
+            named(span, &self.symbols[self.defs[def].name], Referent::Definition(def.index()))
+        };
         let mentions = &self.mentions;
-        let mut references: Vec<_> = mentions.of_defs.iter().filter_map(|it| of_def(it.span, it.def)).collect();
-        references.extend(self.defs.iter_enumerated().filter_map(|(id, def)| of_def(def.source.as_ref()?.name.span, id)));
+        let mut references: Vec<_> =
+            mentions.of_defs.iter().filter_map(|it| of_def(it.span, it.def)).collect();
+        references.extend(
+            self.defs.iter_enumerated().filter_map(|(id, def)| of_def(def.source.as_ref()?.name.span, id)),
+        );
         references.extend(mentions.of_locals.iter().filter_map(|&(span, binding)| {
-            let name = Some(self.sources.excerpt(binding)).filter(|name| !name.starts_with(['(', '"', ':']))?;
+            let name =
+                Some(self.sources.excerpt(binding)).filter(|name| !name.starts_with(['(', '"', ':']))?;
             named(span, name, Referent::Local(binding))
         }));
-        let places: FxHashMap<_, _> = Builtin::all().map(|builtin| builtin.usage).zip(self.defs.len()..).collect();
+        let places: FxHashMap<_, _> =
+            Builtin::all().map(|builtin| builtin.usage).zip(self.defs.len()..).collect();
         references.extend(mentions.of_builtins.iter().filter_map(|(span, builtin)| {
             named(*span, builtin.name(), Referent::Definition(places[builtin.usage]))
         }));
-        references.extend(mentions.files.iter().map(|&(span, file)| Reference { span, target: Referent::File(file) }));
+        references.extend(
+            mentions.files.iter().map(|&(span, file)| Reference { span, target: Referent::File(file) }),
+        );
         let mut known: FxHashSet<_> = references.iter().map(|it| (it.span.file, it.span.end)).collect();
-        let loose = self.loose_mentions().into_iter().filter(|it| !self.sources.excerpt(it.span).starts_with(':'));
-        references.extend(loose.filter(|it| known.insert((it.span.file, it.span.end))).filter_map(|it| of_def(it.span, it.def)));
+        let loose =
+            self.loose_mentions().into_iter().filter(|it| !self.sources.excerpt(it.span).starts_with(':'));
+        references.extend(
+            loose
+                .filter(|it| known.insert((it.span.file, it.span.end)))
+                .filter_map(|it| of_def(it.span, it.def)),
+        );
         references.sort_unstable();
         references.dedup();
         references
@@ -152,7 +171,11 @@ impl Expander<'_> {
             Some(index::Registry {
                 name: self.symbols[def.name].to_string(),
                 module: self.modules[def.source.as_ref()?.module].name.to_string(),
-                entries: self.registries[registry].entries.iter().map(|it| self.datum(it, 0, &mut room)).collect(),
+                entries: self.registries[registry]
+                    .entries
+                    .iter()
+                    .map(|it| self.datum(it, 0, &mut room))
+                    .collect(),
             })
         });
         registries.collect()
@@ -183,7 +206,9 @@ impl Expander<'_> {
             Data::Text(parts) => Shape::Text(parts.as_slice().iter().map(inner).collect()),
             Data::List(items) => Shape::List(items.as_slice().iter().map(inner).collect()),
             Data::Brackets(items) => Shape::Brackets(items.as_slice().iter().map(inner).collect()),
-            Data::Map(map) => Shape::Map(map.entries().map(|(key, value)| (inner(key), inner(value))).collect()),
+            Data::Map(map) => {
+                Shape::Map(map.entries().map(|(key, value)| (inner(key), inner(value))).collect())
+            }
             Data::Closure(_) | Data::Builtin(_) | Data::Registry(_) | Data::Cell(_) => Shape::Opaque,
         };
         Datum { span: self.call_site(value.origin), shape }

@@ -121,13 +121,20 @@ impl Expander<'_> {
             while let Some(form) = pending.pop() {
                 let children = form.children().map_or(&[][..], |children| children.as_slice());
                 // Some forms take a word by its spelling alone.
-                let has_word = matches!(self.special_at_head(form), Some(Special::As | Special::Zop | Special::Use));
-                pending.extend(children.iter().enumerate().filter(|&(at, _)| !has_word || at != 1).map(|(_, it)| it));
+                let has_word =
+                    matches!(self.special_at_head(form), Some(Special::As | Special::Zop | Special::Use));
+                pending.extend(
+                    children.iter().enumerate().filter(|&(at, _)| !has_word || at != 1).map(|(_, it)| it),
+                );
                 if let Some(ident) = form.ident().filter(|_| !locals.contains(&form.span())) {
                     let spaces = if form.symbol().is_some() { &Space::ALL[..] } else { &[Space::Head] };
                     let defs = spaces.iter().filter_map(|&space| self.find(ident, space).one());
                     let is_meant = |&def: &DefId| form.symbol().is_some() || self.is_key(def);
-                    found.extend(defs.filter(is_meant).map(|def| Mention { span: form.span(), def, within: top.span() }));
+                    found.extend(defs.filter(is_meant).map(|def| Mention {
+                        span: form.span(),
+                        def,
+                        within: top.span(),
+                    }));
                 }
             }
         }
