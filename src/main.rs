@@ -2,6 +2,7 @@
 
 mod commands;
 mod disk;
+mod golden;
 mod play;
 mod playable;
 mod project;
@@ -28,6 +29,8 @@ enum Command {
     Check(commands::check::Args),
     /// Play a source, a story file or a Blorb
     Run(commands::run::Args),
+    /// Play transcripts and RegTest files, and run unit tests
+    Test(commands::test::Args),
     /// List a story's instructions
     Disasm(commands::disasm::Args),
     /// Show a story's objects
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Command::Build(args) => commands::build::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),
+        Command::Test(args) => commands::test::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
     };

@@ -4,4 +4,5 @@ pub mod build;
 pub mod check;
 pub mod disasm;
 pub mod run;
+pub mod test;
 pub mod tree;

@@ -54,6 +54,11 @@ impl Machine {
         self.random.draws
     }
 
+    /// Draws later random numbers as a new machine with this seed would.
+    pub fn reseed(&mut self, seed: u64) {
+        self.random.reseed(seed);
+    }
+
     /// Begins to count, from nothing, how often each instruction runs. This slows the machine.
     pub fn start_profile(&mut self) {
         self.profile = Some(BTreeMap::new());

@@ -39,6 +39,10 @@ impl Random {
         0
     }
 
+    pub fn reseed(&mut self, seed: u64) {
+        *self = Random { draws: self.draws, ..Random::new(seed) };
+    }
+
     pub fn forget_story_seed(&mut self) {
         self.mode = Mode::Unpredictable;
     }

@@ -1,0 +1,61 @@
+//! `zlisp test`: plays transcripts and RegTest files, and runs unit tests.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use crate::golden::{self, Outcome, Unbuilt, Verdict};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Folders, sources, transcripts and RegTest files
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write what the story now says to each transcript that differs
+    #[arg(long)]
+    bless: bool,
+}
+
+/// The compiler recurses, so its threads get more than the usual stack.
+const STACK_SIZE: usize = 64 << 20;
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
+    let outcomes = threads.install(|| golden::run(&args.paths, args.bless))?;
+    ensure!(
+        !outcomes.is_empty(),
+        "found no tests: put a NAME.transcript beside NAME.zl, or a `deftest` in it"
+    );
+    let mut out = anstream::stdout();
+    for outcome in &outcomes {
+        let label = match outcome.result {
+            Ok(Verdict::Passed) => "32mok     ",
+            Ok(Verdict::Blessed) => "33mblessed",
+            Err(_) => "1;31mFAILED ",
+        };
+        writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
+    }
+    show_failures(&outcomes, &mut out)?;
+    let count = |verdict| outcomes.iter().filter(|it| it.result.as_ref().ok().copied() == verdict).count();
+    let (passed, blessed, failed) =
+        (count(Some(Verdict::Passed)), count(Some(Verdict::Blessed)), count(None));
+    let blessed = if blessed > 0 { format!("{blessed} blessed, ") } else { String::new() };
+    writeln!(out, "\n{passed} passed, {blessed}{failed} failed")?;
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn show_failures(outcomes: &[Outcome], out: &mut impl Write) -> Result<()> {
+    let mut shown = BTreeSet::new();
+    for error in outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()) {
+        let text = format!("{error:#}");
+        match error.downcast_ref::<Unbuilt>() {
+            _ if !shown.insert(text.clone()) => {}
+            Some(_) => anstream::eprint!("\n{text}"),
+            None => writeln!(out, "\n{}", text.trim_end())?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! Finds the scripts and unit tests under some paths, and the source that each belongs to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use walkdir::WalkDir;
+
+use crate::project::is_source;
+
+/// What to run, by source. A source that is missing is here too, so that its scripts fail.
+pub type Found = BTreeMap<PathBuf, Tests>;
+
+#[derive(Default)]
+pub struct Tests {
+    pub scripts: BTreeSet<PathBuf>,
+    /// Whether to run its unit tests.
+    pub units: bool,
+}
+
+pub fn discover(paths: &[PathBuf]) -> Result<Found> {
+    let mut found = Found::new();
+    for path in paths {
+        if fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+            add_folder(&files_under(path, usize::MAX)?, &mut found);
+        } else if is_source(path) {
+            let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            let beside = files_under(folder, 1)?
+                .into_iter()
+                .filter_map(|it| Some(path.with_file_name(it.file_name()?)));
+            let tests = found.entry(path.clone()).or_default();
+            tests.units = true;
+            tests.scripts.extend(beside.filter(|file| is_script(file) && source_of(file) == *path));
+        } else if is_script(path) {
+            found.entry(source_of(path)).or_default().scripts.insert(path.clone());
+        } else {
+            bail!("{} is not a folder, or a .zl, .transcript or .regtest file", path.display());
+        }
+    }
+    Ok(found)
+}
+
+pub fn is_regtest(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "regtest")
+}
+
+fn is_script(path: &Path) -> bool {
+    is_regtest(path) || path.extension().is_some_and(|extension| extension == "transcript")
+}
+
+/// The source with the longest name that fits: `a.b.transcript` belongs to `a.b.zl`, or else `a.zl`.
+fn source_of(script: &Path) -> PathBuf {
+    let mut source = script.with_extension("zl");
+    while !source.exists() && source.with_extension("").extension().is_some() {
+        source = source.with_extension("").with_extension("zl");
+    }
+    source
+}
+
+/// A file that another one uses or includes has its unit tests run as part of that one.
+fn add_folder(files: &[PathBuf], found: &mut Found) {
+    for script in files.iter().filter(|file| is_script(file)) {
+        let source = source_of(script);
+        let tests = found.entry(source.clone()).or_default();
+        tests.scripts.insert(script.clone());
+        tests.units = source.exists();
+    }
+    let sources: Vec<_> =
+        files.iter().filter(|file| is_source(file)).map(|file| (file, Outline::of(file))).collect();
+    let parts: BTreeSet<_> = sources.iter().flat_map(|(_, outline)| &outline.parts).collect();
+    for (source, outline) in &sources {
+        if outline.has_tests && !source.canonicalize().is_ok_and(|source| parts.contains(&source)) {
+            found.entry((*source).clone()).or_default().units = true;
+        }
+    }
+}
+
+/// What a look at the text tells of a source, which saves compiling every file in a folder.
+#[derive(Default)]
+struct Outline {
+    has_tests: bool,
+    /// The files that it uses and includes, at any depth.
+    parts: BTreeSet<PathBuf>,
+}
+
+impl Outline {
+    fn of(source: &Path) -> Outline {
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?m)^[^;\n]*?\((?:use|include)\s+"([^"]+)""#).expect("it is valid")
+        });
+        let mut outline = Outline::default();
+        let mut unread = vec![source.to_owned()];
+        while let Some(file) = unread.pop() {
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            outline.has_tests |= text.contains("(deftest");
+            let parts = PART
+                .captures_iter(&text)
+                .filter_map(|part| file.parent()?.join(&part[1]).canonicalize().ok());
+            unread.extend(parts.filter(|part| outline.parts.insert(part.clone())));
+        }
+        outline
+    }
+}
+
+/// Hidden files and folders are left out.
+fn files_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let is_shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_shown) {
+        let path = entry?.into_path();
+        files.extend(path.is_file().then(|| path.strip_prefix(".").unwrap_or(&path).to_owned()));
+    }
+    Ok(files)
+}

@@ -1,0 +1,92 @@
+//! Golden tests: transcripts, RegTest files and `deftest`.
+//!
+//! `discover` groups the scripts by source. A `game` is built once for all its tests, and each
+//! script is played on its checked and plain builds side by side, in two `session`s. `transcript`
+//! is the file format, and `replay` plays and blesses it.
+
+mod discover;
+mod failure;
+mod game;
+mod regtest;
+mod replay;
+mod session;
+pub mod transcript;
+mod unit;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+use zlisp_compiler::Target;
+
+use self::discover::Tests;
+use self::game::Game;
+pub use self::game::Unbuilt;
+pub use self::replay::record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    Blessed,
+}
+
+pub struct Outcome {
+    pub name: String,
+    pub result: Result<Verdict>,
+}
+
+/// Runs every test under the paths, on all cores. The outcomes are in order of name.
+pub fn run(paths: &[PathBuf], bless: bool) -> Result<Vec<Outcome>> {
+    let found = discover::discover(paths)?;
+    let outcomes = found.par_iter().flat_map(|(source, tests)| test_game(&Game::new(source), tests, bless));
+    Ok(outcomes.collect())
+}
+
+fn test_game(game: &Game, tests: &Tests, bless: bool) -> Vec<Outcome> {
+    let scripts = tests.scripts.par_iter().flat_map(|script| test_script(game, script, bless));
+    let mut outcomes: Vec<_> = scripts.collect();
+    if tests.units {
+        outcomes.extend(test_units(game, &outcomes));
+    }
+    outcomes
+}
+
+fn test_script(game: &Game, path: &Path, bless: bool) -> Vec<Outcome> {
+    let name = path.display().to_string();
+    if !game.source.exists() {
+        let error = anyhow!("{name} has no source: there is no {}", game.source.display());
+        return vec![Outcome { name, result: Err(error) }];
+    }
+    if !discover::is_regtest(path) {
+        return vec![Outcome { name, result: replay::test(game, path, bless) }];
+    }
+    match regtest::File::open(path) {
+        Ok(file) => {
+            let outcome =
+                |test| Outcome { name: format!("{name}: {test}"), result: file.test(game, path, test) };
+            file.names().collect::<Vec<_>>().into_par_iter().map(outcome).collect()
+        }
+        Err(error) => vec![Outcome { name, result: Err(error) }],
+    }
+}
+
+fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
+    let source = game.source.display();
+    let is_unbuilt = |outcome: &Outcome| outcome.result.as_ref().is_err_and(|error| error.is::<Unbuilt>());
+    match game.build(Target::default(), true) {
+        Ok(built) => {
+            let outcome = |(name, routine)| Outcome {
+                name: format!("{source}: {name}"),
+                result: unit::test(built, name, routine),
+            };
+            unit::tests(built).into_par_iter().map(outcome).collect()
+        }
+        Err(_) if scripts.iter().any(is_unbuilt) => Vec::new(),
+        Err(error) => vec![Outcome { name: source.to_string(), result: Err(error.into()) }],
+    }
+}
+
+fn read_script(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}

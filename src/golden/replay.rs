@@ -1,0 +1,109 @@
+//! Plays a transcript, and writes what it should have said.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::failure::Failure;
+use super::game::{Game, Pair};
+use super::session::{Reply, Session};
+use super::transcript::{self, Printed, Reader, Settings, Step, SyntaxError};
+use super::{Verdict, read_script};
+use crate::disk;
+use crate::playable::Playable;
+
+/// With `bless`, a transcript that differs is rewritten, but only once all of it has played.
+pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
+    let text = read_script(path)?;
+    let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
+    let mut reader = Reader::new(&text).map_err(misread)?;
+    let mut pair = Pair::new(game, reader.settings)?;
+    let mut blessed = Writer::new(&reader.header);
+    let mut differs = false;
+
+    let (mut line, mut what) = (reader.line(), "the opening".to_owned());
+    let mut outcome = pair.start();
+    for turn in 0.. {
+        let reply = outcome.map_err(|failure| failure.during(path, line, &what))?;
+        let lines = reply.lines();
+        let printed = Printed { lines: &lines, prompt: reply.prompt() };
+        if turn == 0 {
+            reader.detect_bare_commands(printed);
+        }
+        let passage = reader.passage(printed);
+        differs |= !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied());
+        if differs && !bless {
+            let failure = Failure::at(path, line, format!("{what} differs"));
+            return Err(failure.with_diff(&passage.lines, &lines).with_bless_hint().into());
+        }
+        blessed.reply(&reply);
+        let written = reader.step().map_err(misread)?;
+        blessed.step(&passage.comments, written.as_ref().map(|written| written.text.as_str()));
+        let Some(written) = written else { break };
+        line = written.line;
+        what = format!("the reply to `{}`", written.text.lines().next().unwrap_or_default());
+        outcome = pair.play(&written.step);
+    }
+    if !differs {
+        return Ok(Verdict::Passed);
+    }
+    let mut blessed = blessed.finish();
+    if text.contains("\r\n") {
+        blessed = blessed.replace('\n', "\r\n");
+    }
+    disk::replace(path, blessed.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Verdict::Blessed)
+}
+
+/// Plays the steps, and gives their transcript. It ends early at a fault.
+pub fn record(playable: &Playable, settings: Settings, comments: &[String], steps: &[Step]) -> String {
+    let mut header: Vec<String> = comments.iter().map(|comment| format!("# {comment}")).collect();
+    let usual = Settings::default();
+    header.extend((settings.seed != usual.seed).then(|| format!("@seed {}", settings.seed)));
+    header
+        .extend((settings.target != usual.target).then(|| format!("@target z{}", settings.target.version())));
+    let mut writer = Writer::new(&header.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut session = Session::new(playable, settings);
+    let mut reply = session.start();
+    for step in steps {
+        if reply.fault.is_some() {
+            break;
+        }
+        writer.reply(&reply);
+        writer.step(&[], Some(&step.to_string()));
+        reply = session.play(step);
+    }
+    writer.reply(&reply);
+    writer.finish()
+}
+
+struct Writer {
+    text: String,
+    /// Whether the last thing written was the story's text.
+    after_text: bool,
+}
+
+impl Writer {
+    fn new(header: &[&str]) -> Writer {
+        let lines = header.iter().chain(header.first().map(|_| &""));
+        Writer { text: lines.map(|line| format!("{line}\n")).collect(), after_text: false }
+    }
+
+    fn reply(&mut self, reply: &Reply) {
+        self.text.extend(reply.body().lines().map(|line| transcript::escape(line) + "\n"));
+        self.after_text = !reply.lines().is_empty() && !reply.wants_line || reply.body().starts_with("| ");
+    }
+
+    fn step(&mut self, comments: &[&str], step: Option<&str>) {
+        if self.after_text && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+        self.text.extend(comments.iter().copied().chain(step).map(|line| format!("{line}\n")));
+    }
+
+    fn finish(self) -> String {
+        let text = self.text.trim_end();
+        // A last `>` is read as the closing prompt, so an empty command there needs one after it.
+        format!("{text}\n{}", if text.lines().next_back() == Some(">") { ">\n" } else { "" })
+    }
+}

@@ -1,0 +1,45 @@
+//! Runs `zlisp test` on each game under `examples` and `tests/games`: a game is a source with a
+//! transcript, a RegTest file or a `deftest`. `BLESS=1` passes `--bless`.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use walkdir::WalkDir;
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let entries =
+        ["examples", "tests/games"].map(|folder| WalkDir::new(root.join(folder)).sort_by_file_name());
+    let files: Vec<_> = entries.into_iter().flatten().flatten().map(|entry| entry.into_path()).collect();
+    let has_extension = |file: &Path, wanted: &str| file.extension().is_some_and(|it| it == wanted);
+    let scripts: Vec<_> = files
+        .iter()
+        .filter(|file| has_extension(file, "transcript") || has_extension(file, "regtest"))
+        .collect();
+    let owns = |source: &Path, script: &Path| {
+        source.parent() == script.parent() && source.file_prefix() == script.file_prefix()
+    };
+    let sources = || files.iter().filter(|file| has_extension(file, "zl"));
+    for script in &scripts {
+        assert!(sources().any(|source| owns(source, script)), "{} has no source", script.display());
+    }
+    let is_game = |source: &&std::path::PathBuf| {
+        let is_whole = |text: String| text.contains("(deftest") && text.contains("(defn main");
+        scripts.iter().any(|script| owns(source, script)) || fs::read_to_string(source).is_ok_and(is_whole)
+    };
+    let trials = sources().filter(is_game).map(|source| {
+        let source = source.strip_prefix(root).unwrap().to_owned();
+        Trial::test(source.with_extension("").display().to_string(), move || passes(root, &source))
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
+
+fn passes(root: &Path, source: &Path) -> Result<(), Failed> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_zlisp"));
+    command.arg("test").arg(source).args(env::var_os("BLESS").map(|_| "--bless"));
+    let output = command.current_dir(root).output()?;
+    let report = [output.stdout, output.stderr].concat();
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8(report)?.into()) }
+}
