@@ -4,7 +4,7 @@
 //! one. Every other fact speaks only of leaders. The list is short, so that a copy for each block
 //! and a search for each operand are both cheap.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::effects::{Effects, Region, Regions, test_reads};
 use super::fold;
@@ -293,11 +293,12 @@ impl Facts {
             let mut candidates: SmallVec<[Fact; 16]> = SmallVec::new();
             candidates
                 .extend(other.0.iter().filter(|fact| !common.0.contains(fact) && self.proves(fact)).copied());
-            for lost in
-                self.0.iter().filter(|fact| fact.relation == Relation::Same && !common.0.contains(fact))
-            {
-                candidates
-                    .extend(self.facts_of_member(lost.terms[0], lost.terms[1]).filter(|it| other.proves(it)));
+            for (side, opposite) in [(&*self, other), (other, &*self)] {
+                for lost in side.0.iter().filter(|it| it.relation == Relation::Same && !common.0.contains(it))
+                {
+                    let weaker = side.facts_of_member(lost.terms[0], lost.terms[1]);
+                    candidates.extend(weaker.filter(|fact| opposite.proves(fact)));
+                }
             }
             candidates.into_iter().for_each(|fact| common.learn(fact));
         }
@@ -315,27 +316,22 @@ impl Facts {
 
     fn note_result(&mut self, op: Op, args: &[Operand]) {
         let Some([a, b]) = pair(args) else { return };
-        let holder_of = |object| {
-            let fact =
-                self.0.iter().find(|fact| fact.relation == Relation::NilOrChild && fact.terms[0] == object);
-            fact.map(|fact| fact.terms[1])
-        };
-        let family = match op {
-            Op::Child => Some((RESULT, a)),
-            Op::Parent => Some((a, RESULT)),
-            Op::Sibling if a != Operand::NIL => holder_of(a).map(|holder| (RESULT, holder)),
-            _ => None,
+        let family = |object, holder| Fact::new(Relation::NilOrChild, object, holder);
+        let families: SmallVec<[Fact; 2]> = match op {
+            Op::Child => smallvec![family(RESULT, a)],
+            Op::Parent => {
+                let next = self.result(Op::Sibling, &[a]);
+                next.into_iter().chain([a]).map(|object| family(object, RESULT)).collect()
+            }
+            Op::Sibling => {
+                let known =
+                    self.0.iter().filter(|it| it.terms[0] == a && it.relation == Relation::NilOrChild);
+                known.map(|fact| family(RESULT, fact.terms[1])).collect()
+            }
+            _ => SmallVec::new(),
         };
         self.add(Fact { relation: Relation::Gives(op), terms: [a, b, RESULT] });
-        if let Some((object, holder)) = family {
-            self.add(Fact::new(Relation::NilOrChild, object, holder));
-        }
-        if op == Op::Parent {
-            // The object's siblings have the same parent.
-            if let Some(next) = self.result(Op::Sibling, &[a]) {
-                self.add(Fact::new(Relation::NilOrChild, next, RESULT));
-            }
-        }
+        families.into_iter().for_each(|fact| self.add(fact));
     }
 
     fn note_write(&mut self, op: Op, args: &[Operand]) {

@@ -12,7 +12,7 @@ use super::facts::Facts;
 use super::usage::Usage;
 use super::{cost, fold, thread};
 use crate::graph::{
-    Args, Block, BlockId, Exit, Function, Instruction, Liveness, Op, Operand, Place, Program, Test,
+    Args, Block, BlockId, Exit, Function, Instruction, Liveness, Op, Operand, Place, Program, Test, Var,
 };
 
 /// After this many losses, a block's facts may only shrink, so that the analysis ends.
@@ -30,7 +30,8 @@ pub(super) fn propagate(program: &Program, effects: &Effects, function: &mut Fun
     }
     let simplifier = Simplifier { program, effects, usage, liveness: Liveness::of(function) };
     let order = function.reverse_post_order();
-    let mut outcomes = simplifier.analyse(function, &order);
+    let mut outcomes =
+        simplifier.analyse(function, &order, |block, var| simplifier.liveness.is_live_in(block, var));
     for (block, outcome) in function.blocks.iter_mut().zip(&mut outcomes) {
         if let Some(simpler) = outcome.as_mut().and_then(|outcome| outcome.simpler.take()) {
             *block = simpler;
@@ -50,7 +51,7 @@ pub(super) fn sink_forest_reads(program: &Program, effects: &Effects, function: 
     }
     let simplifier =
         Simplifier { program, effects, usage: Usage::of(function), liveness: Liveness::of(function) };
-    let outcomes = simplifier.analyse(function, &function.reverse_post_order());
+    let outcomes = simplifier.analyse(function, &function.reverse_post_order(), |_, _| true);
     let mut changed = false;
     for (block, outcome) in function.blocks.iter_mut().zip(outcomes) {
         let Some(Outcome { at_entry: mut facts, .. }) = outcome else { continue };
@@ -98,7 +99,12 @@ struct Outcome {
 
 impl Simplifier<'_> {
     /// Starts from the hope that no block runs, and visits each again until its facts hold.
-    fn analyse(&self, function: &Function, order: &[BlockId]) -> IndexVec<BlockId, Option<Outcome>> {
+    fn analyse(
+        &self,
+        function: &Function,
+        order: &[BlockId],
+        is_wanted: impl Fn(BlockId, Var) -> bool,
+    ) -> IndexVec<BlockId, Option<Outcome>> {
         let mut outcomes: IndexVec<BlockId, Option<Outcome>> = index_vec![None; function.blocks.len()];
         let mut is_stale = index_vec![false; function.blocks.len()];
         outcomes[Function::ENTRY] = Some(Outcome::default());
@@ -113,7 +119,7 @@ impl Simplifier<'_> {
                 let exit = &simpler.as_ref().unwrap_or(&function.blocks[id]).exit;
                 for (edge, next) in exit.successors().into_iter().enumerate() {
                     let mut along = self.along_edge(&facts, exit, edge);
-                    along.prune(|var| self.liveness.is_live_in(next, var));
+                    along.prune(|var| is_wanted(next, var));
                     match &mut outcomes[next] {
                         Some(known) => {
                             if known.at_entry.meet(&along, known.losses < GENERALISATIONS) {
