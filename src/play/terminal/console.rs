@@ -80,7 +80,13 @@ impl Console {
         let mut out = Vec::new();
         for (index, row) in picture.rows.iter().enumerate() {
             if self.shown.get(index) != Some(row) {
-                queue!(out, cursor::Hide, cursor::MoveTo(0, index as u16))?;
+                // Clearing first leaves nothing stale where the terminal thinks a character narrower.
+                queue!(
+                    out,
+                    cursor::Hide,
+                    cursor::MoveTo(0, index as u16),
+                    terminal::Clear(terminal::ClearType::CurrentLine)
+                )?;
                 for run in row.chunk_by(|a, b| a.style == b.style) {
                     let text: String = run.iter().map(|glyph| glyph.text.as_str()).collect();
                     write_styled(&mut out, &text, run[0].style)?;

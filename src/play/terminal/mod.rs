@@ -28,6 +28,8 @@ pub struct Terminal {
     scrollback: usize,
     /// Whether the story has used the screen at all. Until then the terminal is left alone.
     used: bool,
+    /// What had been typed when a timer struck. It stays on the screen if the story prints.
+    interrupted: String,
 }
 
 /// What is drawn at the cursor.
@@ -56,7 +58,14 @@ impl Terminal {
         options.timers = true;
         options.colours = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let lower = Lower::new(options.columns.into(), options.rows.into(), version <= 4);
-        Terminal { console, lower, editor: Editor::default(), scrollback: 0, used: false }
+        Terminal {
+            console,
+            lower,
+            editor: Editor::default(),
+            scrollback: 0,
+            used: false,
+            interrupted: String::new(),
+        }
     }
 
     /// Shows unread text a screenful at a time. Gives false if the player has left.
@@ -160,7 +169,9 @@ impl Player for Terminal {
     fn show(&mut self, output: Output) -> io::Result<()> {
         self.used = true;
         match output {
-            Output::Text(text, style) => self.lower.print(&text, style),
+            Output::Text(text, style) => {
+                self.lower.print(&(std::mem::take(&mut self.interrupted) + &text), style)
+            }
             Output::Echo { erased, text, style } => {
                 self.lower.erase(erased);
                 self.lower.mark_read();
@@ -186,6 +197,7 @@ impl Player for Terminal {
     }
 
     fn read_line(&mut self, machine: &mut Machine, request: &LineRequest) -> io::Result<Reply> {
+        self.interrupted.clear();
         if !request.resumed {
             self.editor.begin(&request.preloaded, request.max_length);
         }
@@ -206,7 +218,14 @@ impl Player for Terminal {
                     Some(key) => return Ok(Reply::Line(self.editor.finish(), key)),
                     None => self.editor.press(event),
                 },
-                Input::TimeOut => return Ok(Reply::TimeOut),
+                Input::TimeOut => {
+                    if machine.screen().cursor().is_none() {
+                        let (before, after) = self.editor.halves();
+                        self.interrupted =
+                            (before + &after).strip_prefix(&request.preloaded).unwrap_or_default().to_owned();
+                    }
+                    return Ok(Reply::TimeOut);
+                }
                 _ => return Ok(Reply::End),
             }
         }
