@@ -1,7 +1,7 @@
 //! The terminal itself: its modes, its keys, and drawing only what has changed.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
@@ -127,6 +127,7 @@ impl Console {
                 _ = give_back();
                 report(panic);
             }));
+            std::thread::spawn(exit_on_hang_up);
             #[cfg(unix)]
             for &signal in [signal_hook::consts::SIGHUP].iter().chain(signal_hook::consts::TERM_SIGNALS) {
                 // The second one kills at once, in case the first found the program stuck.
@@ -170,6 +171,14 @@ impl Console {
         }
         Ok(true)
     }
+}
+
+/// When the terminal closes, crossterm tries to read it for ever, and no flag is looked at again.
+fn exit_on_hang_up() {
+    while io::stdin().is_terminal() {
+        std::thread::sleep(SIGNAL_DELAY);
+    }
+    std::process::exit(0);
 }
 
 fn give_back() -> io::Result<()> {

@@ -1,0 +1,84 @@
+//! Running zlisp and outside programs from tests and benchmarks.
+//!
+//! A test that needs a missing program is reported as ignored, unless `ZLISP_REQUIRE_PROGRAMS` is
+//! set, as it is in CI: then it fails.
+
+#![allow(dead_code, reason = "each test program uses only some of it")]
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+use libtest_mimic::{Failed, Trial};
+
+/// A test that runs the outside programs that it `needs`. It may fail by panicking.
+pub fn trial(
+    name: impl Into<String>,
+    needs: &[&str],
+    test: impl FnOnce() -> Result<(), Failed> + Send + 'static,
+) -> Trial {
+    match needs.iter().find(|name| find_program(name).is_none()) {
+        None => Trial::test(name, test),
+        Some(missing) => {
+            let message = format!("{missing} is not installed");
+            let required = env::var_os("ZLISP_REQUIRE_PROGRAMS").is_some();
+            Trial::test(name, move || Err(message.into())).with_ignored_flag(!required)
+        }
+    }
+}
+
+/// Looks on the PATH, and where Debian puts games.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = env::split_paths(&path).chain(["/usr/games".into()]);
+    folders.map(|folder| folder.join(name)).find(|program| program.is_file())
+}
+
+pub fn program(name: &str) -> Command {
+    Command::new(find_program(name).unwrap_or_else(|| panic!("{name} is not installed")))
+}
+
+/// A public story from the folder that `ZLISP_STORIES` names.
+pub fn public_story(name: &str) -> Option<PathBuf> {
+    fs::canonicalize(Path::new(&env::var_os("ZLISP_STORIES")?).join(name)).ok()
+}
+
+pub fn zlisp() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_zlisp"))
+}
+
+/// dfrotz, set to print a story's text with no remarks, pauses or narrow lines.
+pub fn dfrotz(story: &Path) -> Command {
+    let mut command = program("dfrotz");
+    command.args(["-m", "-q", "-s", "1", "-w", "250", "-h", "250"]).arg(story);
+    command
+}
+
+/// Builds a source, given by its path within the project, into `folder`.
+pub fn build(source: impl AsRef<Path>, target: &str, folder: &Path) -> PathBuf {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(source);
+    let story = folder.join(source.with_extension(target).file_name().unwrap());
+    play(zlisp().arg("build").arg(&source).args(["--target", target, "-o"]).arg(&story), "");
+    story
+}
+
+/// Runs a command to its end with this on its standard input.
+pub fn feed(command: &mut Command, input: impl AsRef<[u8]>) -> Output {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(input.as_ref()).and_then(|()| file.rewind()).unwrap();
+    command.stdin(file).output().unwrap()
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+pub fn play(command: &mut Command, input: impl AsRef<[u8]>) -> String {
+    let Output { status, stdout, stderr } = feed(command, input);
+    assert!(status.success(), "{command:?}: {status}\n{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8_lossy(&stdout).into_owned()
+}
+
+/// Interpreters wrap lines differently, so their texts are compared with white space squeezed.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
