@@ -8,7 +8,7 @@ use regex::Regex;
 use zlisp_vm::{Machine, Options, Output, Stop, Story};
 use zlisp_zcode::{Opcode, Operand, header, instruction, put_word};
 
-use crate::support::{dfrotz, play, public_story, zlisp};
+use crate::support::{dfrotz_with, play, public_story, zlisp};
 use crate::{assert_has, test};
 
 pub fn trials() -> Vec<Trial> {
@@ -66,7 +66,8 @@ fn same_as_dfrotz(story: &Path, list: &str) {
 
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
-    let theirs = play(&mut dfrotz(file.path()), commands.join("\n") + "\n");
+    // Two of the games ask about object 0, which dfrotz would remark on.
+    let theirs = play(&mut dfrotz_with(&["-Z", "0"], file.path()), commands.join("\n") + "\n");
     let status_line = Regex::new(r"(?m)^(>?).* {20}Score: .*$").unwrap();
     let theirs = status_line.replace_all(&theirs, "$1");
 

@@ -50,8 +50,12 @@ pub fn zlisp() -> Command {
 
 /// dfrotz, set to print a story's text with no remarks, pauses or narrow lines.
 pub fn dfrotz(story: &Path) -> Command {
+    dfrotz_with(&[], story)
+}
+
+pub fn dfrotz_with(flags: &[&str], story: &Path) -> Command {
     let mut command = program("dfrotz");
-    command.args(["-m", "-q", "-s", "1", "-w", "250", "-h", "250"]).arg(story);
+    command.args(["-m", "-q", "-s", "1", "-w", "250", "-h", "250"]).args(flags).arg(story);
     command
 }
 
