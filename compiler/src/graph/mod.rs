@@ -125,6 +125,8 @@ pub(crate) enum Const {
     Function(FunctionId),
     /// The address of element 0.
     Table(TableId),
+    /// That address plus a number of bytes. Only the optimiser's last passes make these.
+    InTable(TableId, i16),
     /// The address of a dictionary entry.
     Word(WordId),
     /// The dictionary's address.

@@ -140,7 +140,7 @@ impl Walk<'_> {
                 self.function(function);
             }
             Const::String(string) => self.reach.string_values[string] = true,
-            Const::Table(table) if first_visit(&mut self.reach.tables[table]) => {
+            Const::Table(table) | Const::InTable(table, _) if first_visit(&mut self.reach.tables[table]) => {
                 self.constants.extend(self.program.tables[table].contents.iter().map(|element| element.1));
             }
             Const::Word(word) if first_visit(&mut self.reach.words[word]) => {

@@ -111,6 +111,7 @@ impl Names<'_> {
             Const::String(string) => format!("{:?}", self.0.strings[string]),
             Const::Function(function) => format!("&{}", self.0.functions[function].name.text),
             Const::Table(table) => format!("@{}", self.0.tables[table].name.text),
+            Const::InTable(table, offset) => format!("{}{offset:+}", self.constant(Const::Table(table))),
             Const::Word(word) => format!("`{}`", self.0.words[word].text),
             Const::Dictionary => "dictionary".into(),
             Const::Literal(kind, number) => format!("{kind:?}({number})"),

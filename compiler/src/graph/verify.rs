@@ -101,7 +101,7 @@ fn check_constant(program: &Program, constant: Const) -> Result<(), String> {
         Const::Number(_) | Const::Char(_) | Const::Dictionary => true,
         Const::String(string) => string.index() < program.strings.len(),
         Const::Function(function) => function.index() < program.functions.len(),
-        Const::Table(table) => table.index() < program.tables.len(),
+        Const::Table(table) | Const::InTable(table, _) => table.index() < program.tables.len(),
         Const::Word(word) => word.index() < program.words.len(),
         Const::Literal(..) => false,
     };

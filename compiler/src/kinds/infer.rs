@@ -130,7 +130,7 @@ impl<'s> Inference<'s> {
             Const::String(_) => Sort::of(Kind::Text),
             Const::Word(_) => Sort::of(Kind::Word),
             Const::Dictionary => Sort::UNKNOWN,
-            Const::Table(table) => {
+            Const::Table(table) | Const::InTable(table, _) => {
                 let is_bytes = self.specialised.program.tables[table].width == Width::Byte;
                 self.sorts.make(if is_bytes { Kind::Bytes } else { Kind::Table }, vec![Target::Table(table)])
             }

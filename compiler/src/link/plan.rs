@@ -86,6 +86,9 @@ impl<'a> Plan<'a> {
             Const::String(string) => Symbol::String(string).into(),
             Const::Function(function) => RoutineKey::Function(function).into(),
             Const::Table(table) => Symbol::Table(table).into(),
+            Const::InTable(table, offset) => {
+                Value::Address(super::symbol::Address { symbol: Symbol::Table(table), offset: offset as u16 })
+            }
             Const::Word(word) => Symbol::Word(word).into(),
             Const::Dictionary => Symbol::Dictionary.into(),
         }

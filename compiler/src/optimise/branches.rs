@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::effects::is_pure_test;
+use super::fold::are_comparable;
 use super::shape;
-use crate::graph::{BlockId, Const, Exit, Function, Instruction, Op, Operand, Test};
+use crate::graph::{BlockId, Const, Exit, Function, Instruction, Liveness, Op, Operand, Test};
 
 /// Copies a test to the end of a block that jumps to it, when the block's last instruction can
 /// branch on its own result. At the foot of a loop, this is loop rotation.
@@ -39,11 +41,44 @@ fn fuses(instruction: &Instruction, exit: &Exit) -> bool {
         }
 }
 
-/// Makes one many-way test of a chain of tests for equality.
-pub(super) fn join_tests(function: &mut Function) {
+/// Where each way from a test only sets one variable, sets it for one of them beforehand, which
+/// saves the jump over the other. The blocks must all be reachable.
+pub(super) fn preset_results(function: &mut Function) {
+    let order: Vec<BlockId> = function.blocks.indices().collect();
+    let entries = shape::entry_counts(function, &order);
+    let mut liveness = None;
+    for id in order {
+        let Exit::Branch { yes, no, ref args, test } = function.blocks[id].exit else { continue };
+        let preset = |(arm, other): (BlockId, BlockId)| {
+            let block = &function.blocks[arm];
+            let ([set], Exit::Jump(join)) = (&block.instructions[..], &block.exit) else { return None };
+            let var = set.dest_var().filter(|_| set.op == Op::Copy && set.args[0].constant().is_some())?;
+            let is_free = entries[arm] == 1
+                && entries[other] == 1
+                && function.blocks[other].exit == Exit::Jump(*join)
+                && is_pure_test(test)
+                && !args.contains(&Operand::Var(var))
+                && !liveness.get_or_insert_with(|| Liveness::of(function)).is_live_in(other, var);
+            is_free.then_some((set.args[0] != Operand::NIL, arm, var))
+        };
+        // A local starts as zero, so setting that may cost nothing.
+        let Some((_, arm, var)) = [(yes, no), (no, yes)].into_iter().filter_map(preset).min() else {
+            continue;
+        };
+        let set = function.blocks[arm].instructions.remove(0);
+        let instructions = &mut function.blocks[id].instructions;
+        let is_apart = |last: &Instruction| !last.args.contains(&Operand::Var(var)) && last.dest != set.dest;
+        // The last instruction may fuse with the test.
+        let place = instructions.len() - usize::from(instructions.last().is_some_and(is_apart));
+        instructions.insert(place, set);
+    }
+}
+
+/// Makes one many-way test of a chain of tests for equality. True if there was any.
+pub(super) fn join_tests(function: &mut Function) -> bool {
     let order = function.reverse_post_order();
     let mut entries = shape::entry_counts(function, &order);
-    for id in order {
+    for &id in &order {
         if entries[id] == 0 {
             continue;
         }
@@ -83,6 +118,7 @@ pub(super) fn join_tests(function: &mut Function) {
             function.blocks[id].exit = Exit::Switch { value, cases, default };
         }
     }
+    order.iter().any(|&id| entries[id] == 0)
 }
 
 /// What else an exit compares `subject` with, on its way to `target`.
@@ -110,9 +146,4 @@ fn as_switch(exit: &Exit) -> Option<Switch> {
     };
     let first = switch.1.first()?.0;
     switch.1.iter().all(|case| are_comparable(first, case.0)).then_some(switch)
-}
-
-/// Whether constants of these sorts are equal words only when they are the same constant.
-fn are_comparable(a: Const, b: Const) -> bool {
-    std::mem::discriminant(&a) == std::mem::discriminant(&b) && !matches!(a, Const::Table(_))
 }

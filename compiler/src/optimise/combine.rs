@@ -1,18 +1,28 @@
 //! Makes one instruction of two neighbours.
 
-use zlisp_zcode::Opcode;
-
-use super::effects::Effects;
+use super::fold;
 use super::usage::Usage;
-use crate::graph::{Const, Exit, Function, Instruction, Op, Operand, Place, Program, Test};
+use crate::graph::{Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, Place, Test, Width};
 
-/// Folds an instruction into the next, when that alone reads its result. With `prefer_globals`, a
-/// result that goes to a global is read back from there, which may free its variable.
-pub(super) fn combine(function: &mut Function, prefer_globals: bool) -> bool {
+/// Folds an instruction into the next, when that alone reads its result. True if any was.
+///
+/// Some of this hides facts from the passes over the whole program, and waits until `is_late`: a
+/// result that goes to a global is read back from there, and offsets move into tables' addresses.
+pub(super) fn combine(function: &mut Function, is_late: bool) -> bool {
     let usage = Usage::of(function);
     let mut changed = false;
     for block in &mut function.blocks {
+        if is_late {
+            block.instructions.iter_mut().for_each(|instruction| changed |= fold_address(instruction));
+        }
         block.instructions.dedup_by(|second, first| {
+            if is_late
+                && first.dest_var().is_some_and(|var| usage.is_temporary(var))
+                && absorb_offset(first, second)
+            {
+                changed = true;
+                return true;
+            }
             let Some(link) = first.dest_var().filter(|&var| second.args.first() == Some(&Operand::Var(var)))
             else {
                 return false;
@@ -22,8 +32,7 @@ pub(super) fn combine(function: &mut Function, prefer_globals: bool) -> bool {
                 changed |= is_absorbed;
                 return is_absorbed;
             }
-            if let (true, Op::Copy, Some(global @ Place::Global(_))) =
-                (prefer_globals, second.op, second.dest)
+            if let (true, Op::Copy, Some(global @ Place::Global(_))) = (is_late, second.op, second.dest)
                 && first.op != Op::Copy
                 && usage.is_written_once(link)
             {
@@ -59,6 +68,78 @@ fn absorb(first: &mut Instruction, second: &Instruction) -> bool {
     true
 }
 
+/// Leaves the sum of a table's address and a number to the linker.
+fn fold_address(instruction: &mut Instruction) -> bool {
+    let (Op::Add, &[a, b]) = (instruction.op, &instruction.args[..]) else { return false };
+    let Some(sum) = [(a, b), (b, a)].into_iter().find_map(|(table, by)| moved(table, by.as_number()?)) else {
+        return false;
+    };
+    *instruction = Instruction::new(instruction.dest, Op::Copy, &[sum], instruction.origin);
+    true
+}
+
+/// Makes `first` do the load or store that its sum is for, with the constants added in advance.
+fn absorb_offset(first: &mut Instruction, second: &Instruction) -> bool {
+    let (Op::Add, Op::Load(width) | Op::Store(width)) = (first.op, second.op) else { return false };
+    let (sum, size) = (first.dest.map(Operand::from), fold::size(width) as i16);
+    let [address, index] = [second.args[0], second.args[1]];
+    let base = if sum == Some(index) {
+        first.args[1].as_number().and_then(|by| moved(address, by.checked_mul(size)?))
+    } else if sum == Some(address) && width == Width::Byte {
+        index.as_number().and_then(|by| moved(first.args[1], by))
+    } else {
+        None
+    };
+    let Some(base) = base else { return false };
+    let rest = first.args[0];
+    *first = second.clone();
+    (first.args[0], first.args[1]) = (base, rest);
+    true
+}
+
+fn moved(address: Operand, by: i16) -> Option<Operand> {
+    let (table, offset) = match address.constant()? {
+        Const::Table(table) => (table, by),
+        Const::InTable(table, offset) => (table, offset.checked_add(by)?),
+        _ => return None,
+    };
+    // Every table lies above the header, and some interpreters do not let an address wrap.
+    let constant = if offset == 0 { Const::Table(table) } else { Const::InTable(table, offset) };
+    (-64..=1024).contains(&offset).then_some(Operand::Const(constant))
+}
+
+/// Where paths join only to copy a variable to a global, has each path write the global instead.
+/// The blocks must all be reachable.
+pub(super) fn write_globals_directly(function: &mut Function) -> bool {
+    let starts_with_write = |block: &Block| match block.instructions.first() {
+        Some(Instruction { dest: Some(Place::Global(_)), op: Op::Copy, args, .. }) => args[0].var(),
+        _ => None,
+    };
+    if !function.blocks.iter().any(|block| starts_with_write(block).is_some()) {
+        return false;
+    }
+    let (usage, predecessors) = (Usage::of(function), function.predecessors());
+    let mut changed = false;
+    for id in function.blocks.indices().skip(1) {
+        let Some(var) = starts_with_write(&function.blocks[id]).filter(|&var| usage.is_read_once(var)) else {
+            continue;
+        };
+        let ends_with_write = |&from: &BlockId| {
+            let block = &function.blocks[from];
+            block.exit == Exit::Jump(id)
+                && block.instructions.last().and_then(Instruction::dest_var) == Some(var)
+        };
+        if !predecessors[id].contains(&id) && predecessors[id].iter().all(ends_with_write) {
+            let global = function.blocks[id].instructions.remove(0).dest;
+            for &from in &predecessors[id] {
+                function.blocks[from].instructions.last_mut().into_iter().for_each(|last| last.dest = global);
+            }
+            changed = true;
+        }
+    }
+    changed
+}
+
 fn absorb_into_test(last: &Instruction, exit: &mut Exit) -> bool {
     let Exit::Branch { test: test @ Test::Equal, args, .. } = exit else { return false };
     let result = last.dest.map(Operand::from);
@@ -77,49 +158,4 @@ fn absorb_into_test(last: &Instruction, exit: &mut Exit) -> bool {
     };
     (*test, *args) = (new_test, new_args[..].into());
     true
-}
-
-/// Makes one print of each run of constant output that only pure instructions interrupt.
-pub(super) fn join_prints(program: &mut Program, effects: &Effects, function: &mut Function) {
-    for block in &mut function.blocks {
-        let mut joined: Vec<Instruction> = Vec::with_capacity(block.instructions.len());
-        // Where the run's first print stands, its text so far, and whether there is a second.
-        let mut run: Option<(usize, String, bool)> = None;
-        for instruction in block.instructions.drain(..) {
-            match (constant_output(program, &instruction), &mut run) {
-                (Some(more), Some((_, text, has_grown))) => {
-                    text.push_str(&more);
-                    *has_grown = true;
-                    continue;
-                }
-                (Some(text), None) => run = Some((joined.len(), text, false)),
-                // Output may be going to a table, which a load would see.
-                (None, _)
-                    if effects.is_pure(&instruction)
-                        && !matches!(instruction.op, Op::Load(_) | Op::Call(_)) => {}
-                (None, _) => finish_run(program, &mut joined, run.take()),
-            }
-            joined.push(instruction);
-        }
-        finish_run(program, &mut joined, run);
-        joined.retain(|it| !matches!(it.op, Op::Print(string) if program.strings[string].is_empty()));
-        block.instructions = joined;
-    }
-}
-
-fn finish_run(program: &mut Program, instructions: &mut [Instruction], run: Option<(usize, String, bool)>) {
-    if let Some((index, text, true)) = run {
-        instructions[index].op = Op::Print(program.strings.push(text.into()));
-        instructions[index].args.clear();
-    }
-}
-
-fn constant_output(program: &Program, instruction: &Instruction) -> Option<String> {
-    match (instruction.op, instruction.args.first().and_then(|arg| arg.as_number())) {
-        (Op::Print(string), _) => Some(program.strings[string].to_string()),
-        (Op::Machine(Opcode::NewLine), _) | (Op::Machine(Opcode::PrintChar), Some(13)) => Some("\n".into()),
-        (Op::Machine(Opcode::PrintChar), Some(code @ 32..=126)) => Some(char::from(code as u8).into()),
-        (Op::Machine(Opcode::PrintNum), Some(number)) => Some(number.to_string()),
-        _ => None,
-    }
 }

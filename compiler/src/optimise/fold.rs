@@ -81,7 +81,7 @@ pub(super) fn stored(width: Width, constant: Const) -> Const {
     }
 }
 
-fn size(width: Width) -> usize {
+pub(super) fn size(width: Width) -> usize {
     match width {
         Width::Byte => 1,
         Width::Word => 2,
@@ -90,10 +90,16 @@ fn size(width: Width) -> usize {
 
 /// Whether two constants are sure to be different words once they are linked.
 pub(super) fn are_distinct(a: Const, b: Const) -> bool {
-    a != b
-        && (a == Const::NIL
-            || b == Const::NIL
-            || discriminant(&a) == discriminant(&b) && !matches!(a, Const::Table(_)))
+    match (a, b) {
+        (Const::InTable(..), _) | (_, Const::InTable(..)) => false,
+        (Const::NIL, _) | (_, Const::NIL) => a != b,
+        _ => a != b && are_comparable(a, b),
+    }
+}
+
+/// Whether constants of these sorts are equal words only when they are the same constant.
+pub(super) fn are_comparable(a: Const, b: Const) -> bool {
+    discriminant(&a) == discriminant(&b) && !matches!(a, Const::Table(_) | Const::InTable(..))
 }
 
 /// Puts an instruction in its usual form, and makes a call or a print of a constant direct.

@@ -23,13 +23,16 @@ mod facts;
 mod fold;
 mod inline;
 mod memory;
+mod prints;
 mod propagate;
 mod sets;
 mod shape;
 mod signatures;
+mod simplifier;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod twins;
 mod usage;
 mod values;
 mod variables;
@@ -39,6 +42,7 @@ use index_vec::{IndexVec, index_vec};
 use self::calls::CallGraph;
 use self::effects::Effects;
 use self::inline::Inliner;
+use self::propagate::Change;
 use crate::graph::{Function, FunctionId, Program, verify};
 
 /// Each layer stops after this many rounds, so that the time stays linear in the program's size.
@@ -68,7 +72,7 @@ pub(crate) fn optimise(program: &mut Program) {
     }
 
     let calls = CallGraph::of(program);
-    let cleaner = Cleaner { effects: &Effects::of(program, &calls), prefer_globals: true };
+    let cleaner = Cleaner { effects: &Effects::of(program, &calls), is_late: true };
     for &id in &calls.bottom_up {
         with_function(program, id, |program, function| cleaner.finish(program, function));
     }
@@ -77,7 +81,8 @@ pub(crate) fn optimise(program: &mut Program) {
 
 /// Cleans up one function, with no knowledge of the others.
 pub(crate) fn tidy(program: &mut Program, id: FunctionId) {
-    let cleaner = Cleaner { effects: &Effects::default(), prefer_globals: false };
+    let cleaner = Cleaner { effects: &Effects::default(), is_late: false };
+    cleaner.sweep(&mut program.functions[id], program.options.checked);
     with_function(program, id, |program, function| cleaner.clean(program, function));
 }
 
@@ -96,15 +101,19 @@ impl Changes {
 
 /// True if any function had changed, or does now.
 fn clean_and_inline(program: &mut Program, calls: &CallGraph, changes: &mut Changes) -> bool {
-    let cleaner = Cleaner { effects: &Effects::of(program, calls), prefer_globals: false };
+    let cleaner = Cleaner { effects: &Effects::of(program, calls), is_late: false };
     let mut inliner = Inliner::new(program, calls);
     let mut changed = false;
     for &id in &calls.bottom_up {
-        if changes.take(id) {
-            with_function(program, id, |program, function| cleaner.clean(program, function));
-            changed = true;
+        let mut needs_cleaning = changes.take(id);
+        if needs_cleaning {
+            cleaner.sweep(&mut program.functions[id], program.options.checked);
         }
         if inliner.inline_calls(program, id) {
+            cleaner.sweep(&mut program.functions[id], program.options.checked);
+            needs_cleaning = true;
+        }
+        if needs_cleaning {
             with_function(program, id, |program, function| cleaner.clean(program, function));
             changed = true;
         }
@@ -115,46 +124,69 @@ fn clean_and_inline(program: &mut Program, calls: &CallGraph, changes: &mut Chan
 
 struct Cleaner<'a> {
     effects: &'a Effects,
-    /// Set once it no longer matters whether a global is read.
-    prefer_globals: bool,
+    /// Set once the passes over the whole program are done.
+    is_late: bool,
 }
 
 impl Cleaner<'_> {
+    /// The function must have been swept.
     fn clean(&self, program: &Program, function: &mut Function) {
         let is_checked = program.options.checked;
-        self.sweep(function, is_checked);
         for _ in 0..FUNCTION_ROUNDS {
-            let changed = propagate::propagate(program, self.effects, function)
-                || !is_checked && dead::drop_control(function, self.effects);
-            if !changed {
+            let change = propagate::propagate(program, self.effects, function);
+            let mut is_reshaped = change != Change::None && self.sweep(function, is_checked);
+            is_reshaped |= change == Change::Threaded;
+            if !is_reshaped && !is_checked && dead::drop_control(function, self.effects) {
+                self.sweep(function, is_checked);
+                is_reshaped = true;
+            }
+            if !is_reshaped {
                 break;
             }
-            self.sweep(function, is_checked);
+        }
+        if !is_checked && branches::join_tests(function) {
+            shape::simplify(function, is_checked);
         }
     }
 
-    /// The passes that need no facts.
-    fn sweep(&self, function: &mut Function, is_checked: bool) {
-        shape::simplify(function, is_checked);
+    /// The passes that need no facts. True if they changed what `propagate` could find.
+    fn sweep(&self, function: &mut Function, is_checked: bool) -> bool {
+        let mut is_reshaped = shape::simplify(function, is_checked);
         for _ in 0..FUNCTION_ROUNDS {
             variables::split(function);
             let mut shrank = dead::drop_instructions(function, self.effects);
-            shrank |= combine::combine(function, self.prefer_globals);
+            if combine::combine(function, self.is_late) {
+                (shrank, is_reshaped) = (true, true);
+            }
             shrank |= variables::coalesce(function);
             if !shrank || !shape::simplify(function, is_checked) {
                 break;
             }
+            is_reshaped = true;
         }
+        is_reshaped
     }
 
+    /// Fits a clean function to the machine.
     fn finish(&self, program: &mut Program, function: &mut Function) {
         let is_checked = program.options.checked;
         if !is_checked {
             branches::pull_tests(function);
-            propagate::sink_forest_reads(program, self.effects, function);
-            self.clean(program, function);
-            combine::join_prints(program, self.effects, function);
-            branches::join_tests(function);
+            shape::simplify(function, is_checked);
+            let mut changed = propagate::sink_forest_reads(self.effects, function);
+            changed |= combine::write_globals_directly(function);
+            changed |= combine::combine(function, self.is_late);
+            if changed {
+                self.sweep(function, is_checked);
+                self.clean(program, function);
+            }
+            prints::join(program, self.effects, function);
+            if twins::merge_blocks(program, function) {
+                self.sweep(function, is_checked);
+                branches::join_tests(function);
+                shape::simplify(function, is_checked);
+            }
+            branches::preset_results(function);
         }
         branches::pull_tests(function);
         shape::simplify(function, is_checked);

@@ -7,11 +7,14 @@ use rustc_hash::FxHashMap;
 use super::effects::is_pure_test;
 use crate::graph::{Block, BlockId, Exit, Function, Operand, Test};
 
-/// In a checked build each return keeps its own source line. True if a test was dropped.
+/// Leaves the blocks in reverse post-order. In a checked build each return keeps its own source
+/// line. True if a test was dropped, or a return was copied.
 pub(super) fn simplify(function: &mut Function, is_checked: bool) -> bool {
+    if function.blocks.len() == 1 && function.blocks[Function::ENTRY].exit.successors().is_empty() {
+        return false;
+    }
     let changed = skip_empty_blocks(function, is_checked);
-    join_blocks(function);
-    let order = function.reverse_post_order();
+    let order = join_blocks(function);
     if order.len() < function.blocks.len() || !order.is_sorted() {
         function.reorder_blocks(&order);
     }
@@ -90,13 +93,15 @@ fn drop_idle_tests(exit: &mut Exit, is_never_run: impl Fn(BlockId) -> bool) -> b
     true
 }
 
-fn join_blocks(function: &mut Function) {
-    let order = function.reverse_post_order();
-    let entries = entry_counts(function, &order);
-    for id in order {
+/// Gives the blocks that are left, in order.
+fn join_blocks(function: &mut Function) -> Vec<BlockId> {
+    let mut order = function.reverse_post_order();
+    let mut entries = entry_counts(function, &order);
+    for &id in &order {
         while let Exit::Jump(next) = function.blocks[id].exit
             && entries[next] == 1
         {
+            entries[next] = 0;
             let husk = Block::new(Exit::Unreachable, function.blocks[next].exit_origin);
             let absorbed = std::mem::replace(&mut function.blocks[next], husk);
             let block = &mut function.blocks[id];
@@ -104,6 +109,8 @@ fn join_blocks(function: &mut Function) {
             (block.exit, block.exit_origin) = (absorbed.exit, absorbed.exit_origin);
         }
     }
+    order.retain(|&id| entries[id] > 0);
+    order
 }
 
 /// The number of ways into each block from the given ones. The call is one way into the first.

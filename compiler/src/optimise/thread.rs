@@ -4,11 +4,12 @@
 //! This turns a bool that is stored and tested again into a branch, and a state machine into the
 //! loops that it stands for.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 
 use super::cost;
 use super::facts::Facts;
-use super::propagate::Simplifier;
+use super::propagate::{Arrival, Node};
+use super::simplifier::Simplifier;
 use crate::graph::{Block, BlockId, Exit, Function, Instruction, Operand, Var};
 
 /// The bytes that may be copied to skip a test of a state variable, whose stores then vanish too.
@@ -19,42 +20,27 @@ const MAX_BLOCKS: usize = 12;
 const MAX_INSTRUCTIONS: usize = 12;
 const MAX_FORKS: usize = 2;
 
-/// `at_exits` has the facts before the exit of each block that may run. True if anything changed.
+/// True if anything changed.
 pub(super) fn thread_jumps(
     simplifier: &Simplifier,
     function: &mut Function,
-    order: &[BlockId],
-    at_exits: &IndexVec<BlockId, Option<Facts>>,
+    nodes: IndexVec<BlockId, Node>,
 ) -> bool {
-    let mut entries = index_vec![0_u32; function.blocks.len()];
-    let mut is_loop_head = index_vec![false; function.blocks.len()];
-    let mut is_passed = index_vec![false; function.blocks.len()];
-    entries[Function::ENTRY] = 1;
-    for &id in order.iter().filter(|&&id| at_exits[id].is_some()) {
-        is_passed[id] = true;
-        for next in function.blocks[id].exit.successors() {
-            entries[next] += 1;
-            is_loop_head[next] |= is_passed[next];
-        }
-    }
-
-    let mut detours = Vec::new();
+    let is_loop_head = nodes.iter().map(|node| node.is_loop_head).collect();
     let mut search = Search { simplifier, function, is_loop_head, path: Vec::new(), copied: Vec::new() };
-    for &id in order {
-        let Some(facts) = &at_exits[id] else { continue };
-        let exit = &function.blocks[id].exit;
-        for (edge, next) in exit.successors().into_iter().enumerate() {
-            if entries[next] > 1 && search.may_enter(next) {
-                let facts = simplifier.along_edge(facts, exit, edge);
+    let mut detours = Vec::new();
+    for (id, node) in nodes.into_iter_enumerated() {
+        if node.arrivals.len() + usize::from(id == Function::ENTRY) > 1 && search.may_enter(id) {
+            for Arrival { from, edge, facts, .. } in node.arrivals {
                 detours
-                    .extend(search.follow(next, facts, Progress::default()).map(|detour| (id, edge, detour)));
+                    .extend(search.follow(id, facts, Progress::default()).map(|detour| (from, edge, detour)));
             }
         }
     }
     let changed = !detours.is_empty();
-    for (id, edge, detour) in detours {
+    for (from, edge, detour) in detours {
         let start = detour.build(function);
-        *function.blocks[id].exit.successor_mut(edge) = start;
+        *function.blocks[from].exit.successor_mut(edge) = start;
     }
     changed
 }
@@ -85,8 +71,9 @@ struct Search<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
-    /// The tests that were copied because they are not settled, and their bytes.
-    forks: usize,
+    /// The ways not followed from the tests that were copied because they are not settled.
+    bypassed: [Option<BlockId>; MAX_FORKS],
+    /// The size of those tests.
     fork_bytes: usize,
     /// Copying on from here would unroll a loop.
     has_entered_loop: bool,
@@ -125,13 +112,18 @@ impl Search<'_> {
                     onward.extend(self.follow(next, facts, progress).map(|detour| (0, detour)));
                 }
             }
-            Exit::Branch { yes, no, .. } if progress.forks < MAX_FORKS => {
-                progress.forks += 1;
+            Exit::Branch { yes, no, .. } if progress.bypassed.contains(&None) => {
+                progress.bypassed.rotate_right(1);
                 progress.fork_bytes += cost::exit(&block.exit);
-                for (edge, next) in [yes, no].into_iter().enumerate() {
-                    if onward.is_empty() && self.knows_live_state(&facts, next) && self.may_enter(next) {
-                        let facts = self.simplifier.along_edge(&facts, &block.exit, edge);
+                for (edge, (next, other)) in [(yes, no), (no, yes)].into_iter().enumerate() {
+                    progress.bypassed[0] = Some(other);
+                    let is_promising = |var| {
+                        self.simplifier.liveness.is_live_in(next, var) && self.is_state_here(var, progress)
+                    };
+                    if facts.constant_vars().any(is_promising) && self.may_enter(next) {
+                        facts.take_edge(&block.exit, edge, self.simplifier.effects);
                         onward.extend(self.follow(next, facts, progress).map(|detour| (edge, detour)));
+                        break;
                     }
                 }
             }
@@ -147,17 +139,22 @@ impl Search<'_> {
     fn allowance(&self, exit: &Exit, facts: &Facts, progress: Progress) -> Option<usize> {
         let subject = *exit.args().first()?;
         Some(match subject {
-            Operand::Var(var) if self.simplifier.usage.is_state(var) => STATE_ALLOWANCE,
-            _ if !progress.has_entered_loop && facts.leader(subject).constant().is_some() => {
+            Operand::Var(var) if self.is_state_here(var, progress) => STATE_ALLOWANCE,
+            _ if progress.fork_bytes == 0
+                && !progress.has_entered_loop
+                && facts.leader(subject).constant().is_some() =>
+            {
                 CONSTANT_ALLOWANCE
             }
             _ => 0,
         })
     }
 
-    fn knows_live_state(&self, facts: &Facts, block: BlockId) -> bool {
+    /// A state that a bypassed way still needs would not vanish, and each round would copy more.
+    fn is_state_here(&self, var: Var, progress: Progress) -> bool {
         let Simplifier { usage, liveness, .. } = self.simplifier;
-        facts.constant_vars().any(|var| usage.is_state(var) && liveness.is_live_in(block, var))
+        usage.is_state(var)
+            && !progress.bypassed.iter().flatten().any(|&block| liveness.is_live_in(block, var))
     }
 
     /// The size of the copied instructions that will not turn out dead.

@@ -40,6 +40,10 @@ impl Usage {
         self.0[var].reads > 0
     }
 
+    pub fn is_read_once(&self, var: Var) -> bool {
+        self.0[var].reads == 1
+    }
+
     /// Whether the variable only carries one result to one reader.
     pub fn is_temporary(&self, var: Var) -> bool {
         self.0[var].writes == 1 && self.0[var].reads == 1

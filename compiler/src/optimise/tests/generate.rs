@@ -173,7 +173,14 @@ impl Maker {
                     self.emit(block, Some(pointer), Op::Copy, &[address]);
                     address = pointer.into();
                 }
-                self.emit(block, Some(temporary), Op::And, &[a, Operand::number(3)]);
+                let offset = self.one_of(&[0, 0, 1, 2]);
+                self.emit(
+                    block,
+                    Some(temporary),
+                    Op::And,
+                    &[a, Operand::number(if offset == 0 { 3 } else { 1 })],
+                );
+                self.emit(block, Some(temporary), Op::Add, &[temporary.into(), Operand::number(offset)]);
                 if table < 2 && self.below(2) == 0 {
                     self.emit(block, None, Op::Store(Width::Word), &[address, temporary.into(), b]);
                 } else {

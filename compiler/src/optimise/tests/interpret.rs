@@ -39,12 +39,14 @@ pub(super) fn run(program: &Program, input: i16, steps: usize) -> Option<String>
 }
 
 const FIRST_ADDRESS: usize = 1000;
+const TABLE_BYTES: usize = 100;
 
 fn word(constant: Const) -> i16 {
     match constant {
         Const::Number(number) => number,
         Const::Function(function) => (FIRST_ADDRESS + function.index()) as i16,
-        Const::Table(table) => (FIRST_ADDRESS + table.index()) as i16,
+        Const::Table(table) => (FIRST_ADDRESS + TABLE_BYTES * table.index()) as i16,
+        Const::InTable(table, offset) => word(Const::Table(table)) + offset,
         other => unimplemented!("{other:?}"),
     }
 }
@@ -122,6 +124,8 @@ impl Machine<'_> {
     fn operate(&mut self, op: Op, args: &[i16]) -> Option<i16> {
         let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or(0));
         let (object, address) = (self.object(a), (a as usize).wrapping_sub(FIRST_ADDRESS));
+        let byte = address.wrapping_add_signed(2 * b as isize);
+        let (table, element) = (byte / TABLE_BYTES, byte % TABLE_BYTES / 2);
         match op {
             Op::Copy => return Some(a),
             Op::Add => return Some(a.wrapping_add(b)),
@@ -129,7 +133,7 @@ impl Machine<'_> {
             Op::Mul => return Some(a.wrapping_mul(b)),
             Op::And => return Some(a & b),
             Op::Or => return Some(a | b),
-            Op::Load(_) => return Some(self.tables[address][b as usize]),
+            Op::Load(_) => return Some(self.tables[table][element]),
             Op::Field(field) => return Some(self.fields[field.index()][object?]),
             Op::Parent => return Some(self.parent(object?) as i16),
             Op::Child => return Some(self.children[object?].first().map_or(0, |&child| child as i16)),
@@ -144,7 +148,7 @@ impl Machine<'_> {
                 self.input = (self.input * 5 + 3) % 7;
                 return Some(self.input % 4);
             }
-            Op::Store(_) => self.tables[address][b as usize] = c,
+            Op::Store(_) => self.tables[table][element] = c,
             Op::SetField(field) => self.fields[field.index()][object?] = b,
             Op::SetFlag(flag, value) => self.flags[flag.index()][object?] = value,
             Op::Move | Op::Remove => {

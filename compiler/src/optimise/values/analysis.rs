@@ -16,7 +16,7 @@ use crate::graph::{
 };
 use crate::optimise::calls::needs_own_frame;
 use crate::optimise::fold;
-use crate::optimise::propagate::ends_story_or_throws;
+use crate::optimise::simplifier::ends_story_or_throws;
 
 pub(super) struct Analysis {
     pub cells: Cells,

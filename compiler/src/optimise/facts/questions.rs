@@ -1,0 +1,160 @@
+//! What follows from the facts.
+
+use zlisp_zcode::Opcode;
+
+use super::{Fact, Facts, Relation, pair};
+use crate::graph::{Op, Operand, Test, Var, Width};
+use crate::optimise::fold;
+
+impl Facts {
+    pub fn leader(&self, operand: Operand) -> Operand {
+        if operand.constant().is_some() {
+            return operand;
+        }
+        let same = self.about(operand).iter().find(|fact| fact.is_same() && fact.terms[0] == operand);
+        same.map_or(operand, |fact| fact.terms[1])
+    }
+
+    /// What already holds the result of an operation on these leaders.
+    pub fn result(&self, op: Op, args: &[Operand]) -> Option<Operand> {
+        let [a, b] = pair(args)?;
+        let is_match = |fact: &&Fact| {
+            matches!(fact.relation, Relation::Gives(done) if done == op)
+                && (fact.terms[..2] == [a, b] || fold::commutes(op) && fact.terms[..2] == [b, a])
+        };
+        self.about(a).iter().find(is_match).map(|fact| fact.terms[2])
+    }
+
+    /// A step in the forest that would give this value again.
+    pub fn forest_step_to(&self, value: Operand) -> Option<(Op, Operand)> {
+        let value = self.leader(value);
+        self.about(value).iter().rev().find_map(|fact| match fact.relation {
+            Relation::Gives(op @ (Op::Child | Op::Sibling | Op::Parent))
+                if fact.terms[2] == value && value.constant().is_none() =>
+            {
+                Some((op, fact.terms[0]))
+            }
+            _ => None,
+        })
+    }
+
+    /// The variables that hold a known constant.
+    pub fn constant_vars(&self) -> impl Iterator<Item = Var> {
+        self.list.iter().filter(|fact| fact.is_constant()).filter_map(|fact| fact.terms[0].var())
+    }
+
+    pub fn decide(&self, test: Test, args: &[Operand]) -> Option<bool> {
+        if matches!(test, Test::Equal) {
+            let subject = self.leader(args[0]);
+            let mut outcome = Some(false);
+            for &other in &args[1..] {
+                match self.equal(subject, self.leader(other)) {
+                    Some(true) => return Some(true),
+                    Some(false) => {}
+                    None => outcome = None,
+                }
+            }
+            return outcome;
+        }
+        let [a, b] = pair(args)?;
+        let (a, b) = (self.leader(a), self.leader(b));
+        match test {
+            Test::Less => self.less(a, b),
+            Test::Greater => self.less(b, a),
+            Test::In if self.is_nil_or_child(a, b) && self.is_nonzero(a) => Some(true),
+            Test::In => self.tested(test, a, b).or_else(|| self.equal(self.result(Op::Parent, &[a])?, b)),
+            Test::Machine(Opcode::Test, _) => {
+                let (bits, mask) = (a.as_number()?, b.as_number()?);
+                Some(bits & mask == mask)
+            }
+            _ => self.tested(test, a, b),
+        }
+    }
+
+    pub(super) fn proves(&self, fact: &Fact) -> bool {
+        if fact.places() & !self.places == 0 && self.list.contains(fact) {
+            return true;
+        }
+        let (a, b) = (self.leader(fact.terms[0]), self.leader(fact.terms[1]));
+        match fact.relation {
+            Relation::Same => a == b,
+            Relation::Gives(op) => self.result(op, &[a, b]) == Some(self.leader(fact.terms[2])),
+            Relation::Tested(test, outcome) => self.decide(test, &[a, b]) == Some(outcome),
+            Relation::NilOrChild => self.is_nil_or_child(a, b),
+        }
+    }
+
+    pub(super) fn is_nonzero(&self, value: Operand) -> bool {
+        self.equal(value, Operand::NIL) == Some(false)
+    }
+
+    pub(super) fn equal(&self, a: Operand, b: Operand) -> Option<bool> {
+        if a == b {
+            return Some(true);
+        }
+        if let (Some(a), Some(b)) = (a.constant(), b.constant()) {
+            return fold::are_distinct(a, b).then_some(false);
+        }
+        let differs = |fact: &Fact| {
+            matches!(fact.relation, Relation::Tested(Test::Equal, false) | Relation::Tested(Test::Less, true))
+                && (fact.terms[..2] == [a, b] || fact.terms[..2] == [b, a])
+        };
+        let are_apart = || {
+            let (a, b) = (self.bounds(a), self.bounds(b));
+            a.1 < b.0 || b.1 < a.0
+        };
+        (self.about(a).iter().any(differs) || are_apart()).then_some(false)
+    }
+
+    fn less(&self, a: Operand, b: Operand) -> Option<bool> {
+        let (of_a, of_b) = (self.bounds(a), self.bounds(b));
+        if a == b || of_a.0 >= of_b.1 || self.tested(Test::Less, b, a) == Some(true) {
+            Some(false)
+        } else if of_a.1 < of_b.0 {
+            Some(true)
+        } else {
+            self.tested(Test::Less, a, b)
+        }
+    }
+
+    /// The least and the greatest value that a leader may have.
+    fn bounds(&self, value: Operand) -> (i16, i16) {
+        if let Some(number) = value.as_number() {
+            return (number, number);
+        }
+        let (mut low, mut high) = (i16::MIN, i16::MAX);
+        for fact in self.about(value) {
+            let [a, b, result] = fact.terms;
+            let (at_least, at_most) = match fact.relation {
+                Relation::Tested(Test::Less, true) if a == value => {
+                    (low, b.as_number().unwrap_or(i16::MAX).saturating_sub(1))
+                }
+                Relation::Tested(Test::Less, true) if b == value => {
+                    (a.as_number().unwrap_or(i16::MIN).saturating_add(1), high)
+                }
+                Relation::Tested(Test::Less, false) if a == value => (b.as_number().unwrap_or(low), high),
+                Relation::Tested(Test::Less, false) if b == value => (low, a.as_number().unwrap_or(high)),
+                Relation::Gives(Op::Load(Width::Byte)) if result == value => (0, 255),
+                Relation::Gives(Op::And) if result == value => match b.as_number() {
+                    Some(mask @ 0..) => (0, mask),
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            (low, high) = (low.max(at_least), high.min(at_most));
+        }
+        (low, high)
+    }
+
+    fn tested(&self, test: Test, a: Operand, b: Operand) -> Option<bool> {
+        self.about(a).iter().find_map(|fact| match fact.relation {
+            Relation::Tested(known, outcome) if known == test && fact.terms[..2] == [a, b] => Some(outcome),
+            _ => None,
+        })
+    }
+
+    fn is_nil_or_child(&self, object: Operand, holder: Operand) -> bool {
+        object == Operand::NIL
+            || self.about(object).contains(&Fact::new(Relation::NilOrChild, object, holder))
+    }
+}
