@@ -128,6 +128,12 @@ impl Index {
         expand::index(entry, loader, options, additions)
     }
 
+    /// Indexes a source that does nothing but use these libraries.
+    pub fn of_libraries(names: &[impl AsRef<str>], loader: &dyn Loader) -> Self {
+        let uses: Vec<_> = names.iter().map(|name| format!("(use {})", name.as_ref())).collect();
+        Self::new("", &expand::LibrariesAlone(loader), Options::default(), &uses)
+    }
+
     /// The entries of a registry: none if the source has no such registry.
     pub fn registry(&self, module: &str, name: &str) -> &[Datum] {
         let found = self.registries.iter().find(|it| it.module == module && it.name == name);

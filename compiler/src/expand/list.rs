@@ -29,17 +29,25 @@ impl From<Vec<Value>> for List {
 }
 
 impl List {
+    #[inline]
     pub fn len(&self) -> usize {
         self.len as usize
     }
 
+    #[inline]
     pub fn as_slice(&self) -> &[Value] {
         &self.node.flat.get_or_init(|| self.flatten())[self.start as usize..]
     }
 
     /// How many elements `as_slice` would copy.
+    #[inline]
     pub fn cost_to_read(&self) -> usize {
         if self.node.flat.get().is_some() { 0 } else { self.len() }
+    }
+
+    /// The elements, if they are so few that a copy is cheaper than a join.
+    pub fn few(&self) -> Option<&[Value]> {
+        (self.len <= 8).then(|| self.as_slice())
     }
 
     pub fn join(&self, other: &List) -> List {

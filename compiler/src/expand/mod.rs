@@ -42,7 +42,7 @@ use self::replace::Replacements;
 use self::report::Reports;
 use self::scope::Scope;
 use self::symbols::{Sym, Symbols};
-pub(crate) use self::tools::{index, macroexpand};
+pub(crate) use self::tools::{LibrariesAlone, index, macroexpand};
 use self::unused::Mentions;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;

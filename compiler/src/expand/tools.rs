@@ -1,10 +1,13 @@
 //! Expansion on behalf of tools: the index, and showing what a macro gives.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comptime::Builtin;
 use super::forms::{Special, describe};
 use super::names::{DefId, Found, Meaning, Space};
+use super::symbols::Sym;
 use super::value::{Data, Value, deeper};
 use super::{Expander, Fallible};
 use crate::diagnostic::Diagnostic;
@@ -52,6 +55,38 @@ pub(crate) fn macroexpand(
     }
     let file = expander.sources.add("<expansion>", &lines, false);
     Ok(format(expander.sources, file, &Style::default()).unwrap_or(lines))
+}
+
+pub(super) type Exports = FxHashSet<Rc<str>>;
+
+/// The names that each library gives a story.
+pub(super) fn library_exports(loader: &dyn Loader, options: Options) -> Vec<(String, Exports)> {
+    let mut libraries = loader.library_names();
+    libraries.sort();
+    libraries.retain(|library| library != "core");
+    let uses = [format!("(use {})", libraries.join(" "))];
+    let (mut sources, loader) = (Sources::new(), LibrariesAlone(loader));
+    let expander = Expander::declared("", &loader, options, &mut sources, &uses, false);
+    let exports = expander.modules[Expander::ENTRY].imports.iter().map(|&id| {
+        let module = &expander.modules[id];
+        let is_for_stories = |&&name: &&Sym| expander.exported(id, name, Space::Value) != Found::Nothing;
+        let names = module.exports.iter().flat_map(|exports| exports.keys()).filter(is_for_stories);
+        (module.name.to_string(), names.map(|&name| expander.symbols[name].clone()).collect())
+    });
+    exports.collect()
+}
+
+/// Gives the libraries, and an empty entry file.
+pub(crate) struct LibrariesAlone<'a>(pub &'a dyn Loader);
+
+impl Loader for LibrariesAlone<'_> {
+    fn library(&self, path: &str) -> Option<&str> {
+        self.0.library(path)
+    }
+
+    fn file(&self, _: &str) -> Result<String, String> {
+        Ok(String::new())
+    }
 }
 
 impl Expander<'_> {

@@ -45,6 +45,7 @@ pub(super) enum Data {
 }
 
 impl Origin {
+    #[inline]
     pub fn holding(self, data: Data) -> Value {
         Value { data, origin: self }
     }
@@ -59,6 +60,7 @@ impl Value {
         self.origin.span
     }
 
+    #[inline]
     pub fn is_true(&self) -> bool {
         !matches!(self.data, Data::Nil | Data::Bool(false) | Data::Int(0))
     }
@@ -76,6 +78,18 @@ impl Value {
         matches!(self.data, Data::Symbol(name) if name == spelling)
     }
 
+    /// Whether the two are equal, if that can be told at a glance.
+    #[inline]
+    pub fn same_atom(&self, other: &Value) -> Option<bool> {
+        match (&self.data, &other.data) {
+            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => Some(left == right),
+            (Data::Int(left), Data::Int(right)) => Some(left == right),
+            (Data::Char(left), Data::Char(right)) => Some(left == right),
+            _ => None,
+        }
+    }
+
+    #[inline]
     pub fn symbol(&self) -> Option<Ident> {
         let Data::Symbol(name) = self.data else { return None };
         Some(Ident { name, mark: self.origin.mark })
@@ -105,6 +119,7 @@ impl Value {
     }
 
     /// The forms inside a list, brackets or a text.
+    #[inline]
     pub fn children(&self) -> Option<&List> {
         let (Data::List(list) | Data::Brackets(list) | Data::Text(list)) = &self.data else { return None };
         Some(list)

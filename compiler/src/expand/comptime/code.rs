@@ -26,6 +26,8 @@ pub(super) struct Code {
     pub slots: usize,
     /// The slot by which a named `fn` reaches itself.
     pub own_slot: Option<usize>,
+    /// Its parameters are plain names, and the first of its slots.
+    pub takes_arguments_in_place: bool,
     pub body: Node,
 }
 
@@ -63,6 +65,8 @@ pub(super) enum Op {
         is_tail: bool,
     },
     Builtin(&'static Builtin, Vec<Node>),
+    /// `=` of two operands.
+    Equal(Box<[Node; 2]>),
     /// Cuts a number to 16 bits, as the story would.
     Wrap {
         value: Box<Node>,

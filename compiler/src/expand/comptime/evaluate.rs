@@ -3,28 +3,24 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
-use super::Builtin;
-use super::code::{Closure, Container, ListPattern, Node, Op, Part, Pattern, Variable};
-use crate::expand::report::count_mismatch;
+use super::code::{Closure, Container, Node, Op, Part, Pattern, Variable};
 use crate::expand::scope::context_named;
 use crate::expand::value::{Data, Origin, Value, deeper};
-use crate::expand::{Expander, Failed, Fallible};
+use crate::expand::{Expander, Failed};
 
 /// How many forms may be part-way through being evaluated.
 const MAX_DEPTH: usize = 60_000;
 /// What a list or a closure costs, besides its contents.
 pub(super) const FUEL_PER_ALLOCATION: usize = 8;
 
-type Args = SmallVec<[Value; 3]>;
-
-/// Why evaluation is leaving a form early. What it carries is in the evaluator.
-enum Exit {
+/// Why evaluation is leaving a form early.
+pub(super) enum Exit {
     Failed,
     Break,
     Continue,
+    /// With the evaluator's `returned`.
     Return,
+    /// The frame has been replaced by the arguments and then the closure.
     TailCall,
 }
 
@@ -34,137 +30,67 @@ impl From<Failed> for Exit {
     }
 }
 
-struct Frame<'c> {
-    base: usize,
-    captured: &'c [Value],
+pub(super) struct Frame<'c> {
+    pub base: usize,
+    pub captured: &'c [Value],
 }
 
 impl Expander<'_> {
-    pub(super) fn call(&mut self, function: &Value, args: &[Value]) -> Fallible<Value> {
-        match &function.data {
-            Data::Closure(closure) => self.call_closure(closure.clone(), args),
-            Data::Builtin(builtin) if builtin.accepts(args.len()) => self.call_builtin(builtin, args),
-            Data::Builtin(builtin) => {
-                Err(self.fault(count_mismatch(builtin.name(), "argument", builtin.arity, args.len())))
-            }
-            _ => Err(self.wrong("a function", function)),
-        }
-    }
-
-    fn call_builtin(&mut self, builtin: &Builtin, args: &[Value]) -> Fallible<Value> {
-        self.spend(1 + args.len())?;
-        (builtin.run)(self, args)
-    }
-
-    pub(super) fn call_closure(&mut self, closure: Rc<Closure>, args: &[Value]) -> Fallible<Value> {
-        let here = self.evaluator.here;
-        let mut result = self.enter_closure(&closure, args);
-        while let Err(Exit::TailCall) = result {
-            let mut args: Args = self.evaluator.carried.drain(..).collect();
-            result = match args.pop() {
-                Some(Value { data: Data::Closure(closure), .. }) => self.enter_closure(&closure, &args),
-                _ => Err(Exit::Failed),
-            };
-        }
-        self.evaluator.here = here;
-        match result {
-            Ok(value) => Ok(value),
-            Err(Exit::Return) => self.evaluator.carried.pop().ok_or(Failed),
-            Err(_) => Err(Failed),
-        }
-    }
-
-    fn enter_closure(&mut self, closure: &Rc<Closure>, args: &[Value]) -> Result<Value, Exit> {
-        let code = &*closure.code;
-        let arity = code.params.arity();
-        if args.len() < arity.0 || args.len() > arity.1 {
-            let name = code.name.map_or("fn", |name| &self.symbols[name]);
-            return Err(self.fault(count_mismatch(name, "argument", arity, args.len())).into());
-        }
-        self.spend(2 + code.slots / 2)?;
-        let frame = Frame { base: self.evaluator.stack.len(), captured: &closure.captured };
-        let nil = self.made(Data::Nil);
-        self.evaluator.stack.resize(frame.base + code.slots, nil);
-        if let Some(slot) = code.own_slot {
-            self.evaluator.stack[frame.base + slot].data = Data::Closure(closure.clone());
-        }
-        let result =
-            self.bind_list(&code.params, args, None, &frame).and_then(|()| self.evaluate(&code.body, &frame));
-        self.evaluator.stack.truncate(frame.base);
-        result
-    }
-
-    /// `whole` is the list that `items` are, if they are one.
-    fn bind_list(
-        &mut self,
-        pattern: &ListPattern,
-        items: &[Value],
-        whole: Option<&Value>,
-        frame: &Frame,
-    ) -> Result<(), Exit> {
-        let mut given = items.iter();
-        for pattern in &pattern.required {
-            let value = given.next().cloned().unwrap_or_else(|| self.made(Data::Nil));
-            self.bind_pattern(pattern, value, frame)?;
-        }
-        for (pattern, default) in &pattern.optional {
-            let value = match (given.next(), default) {
-                (Some(value), _) => value.clone(),
-                (None, Some(default)) => self.evaluate(default, frame)?,
-                (None, None) => self.made(Data::Nil),
-            };
-            self.bind_pattern(pattern, value, frame)?;
-        }
-        let Some(pattern) = &pattern.rest else { return Ok(()) };
-        let rest = match whole.and_then(Value::children) {
-            Some(list) => self.made(Data::List(list.skip(items.len() - given.len()))),
-            None => self.list_of(given.as_slice().to_vec())?,
-        };
-        self.bind_pattern(pattern, rest, frame)
-    }
-
-    #[inline]
-    fn bind_pattern(&mut self, pattern: &Pattern, value: Value, frame: &Frame) -> Result<(), Exit> {
-        match pattern {
-            Pattern::Slot(slot) => {
-                self.evaluator.stack[frame.base + slot] = value;
-                Ok(())
-            }
-            Pattern::List(pattern) => deeper(|| self.take_apart(pattern, &value, frame)),
-        }
-    }
-
-    fn take_apart(&mut self, pattern: &ListPattern, value: &Value, frame: &Frame) -> Result<(), Exit> {
-        let (least, most) = pattern.arity();
-        if let Some(written) = &pattern.strict
-            && (value.is_text()
-                || !value.children().is_some_and(|items| (least..=most).contains(&items.len())))
-        {
-            let message = format!("expected `{}` here", self.show(written));
-            return Err(self.report(self.error_at(value, message, "")).into());
-        }
-        self.spend(least + pattern.optional.len())?;
-        let items = self.sequence(value)?;
-        self.bind_list(pattern, items.as_slice(), Some(value), frame)
-    }
-
-    #[inline]
-    fn evaluate(&mut self, node: &Node, frame: &Frame) -> Result<Value, Exit> {
+    #[inline(always)]
+    pub(super) fn evaluate(&mut self, node: &Node, frame: &Frame) -> Result<Value, Exit> {
         self.spend(1)?;
         match &node.op {
             Op::Get(variable) => {
                 let value = self.variable(*variable, frame);
                 Ok(if let Data::Cell(cell) = &value.data { cell.borrow().clone() } else { value.clone() })
             }
-            Op::Verbatim(value) => Ok(value.clone()),
-            Op::Literal(value) => Ok(self.renewed(value.origin).holding(value.data.clone())),
-            _ if self.evaluator.depth == MAX_DEPTH => Err(self.runaway_recursion(node).into()),
-            _ => {
-                self.evaluator.depth += 1;
-                let result = deeper(|| self.evaluate_compound(node, frame));
-                self.evaluator.depth -= 1;
-                result
-            }
+            _ => self.evaluate_nested(node, frame),
+        }
+    }
+
+    fn evaluate_nested(&mut self, node: &Node, frame: &Frame) -> Result<Value, Exit> {
+        /// The stack is looked at once in this many levels.
+        const STRIDE: usize = 4;
+        if let Op::Literal(value) = &node.op {
+            return Ok(self.renewed(value.origin).holding(value.data.clone()));
+        }
+        self.evaluator.depth += 1;
+        let result = match self.evaluator.depth {
+            depth if !depth.is_multiple_of(STRIDE) => self.evaluate_compound(node, frame),
+            MAX_DEPTH.. => Err(self.runaway_recursion(node).into()),
+            _ => deeper(|| self.evaluate_compound(node, frame)),
+        };
+        self.evaluator.depth -= 1;
+        result
+    }
+
+    /// Evaluates a test. The commonest ones need make no value.
+    #[inline]
+    fn holds(&mut self, node: &Node, frame: &Frame) -> Result<bool, Exit> {
+        match &node.op {
+            Op::Equal(operands) => self.are_equal(operands, frame),
+            _ => Ok(self.evaluate(node, frame)?.is_true()),
+        }
+    }
+
+    fn are_equal(&mut self, [left, right]: &[Node; 2], frame: &Frame) -> Result<bool, Exit> {
+        self.spend(2)?;
+        if let (Some(left), Some(right)) = (self.at_hand(left, frame), self.at_hand(right, frame))
+            && let Some(same) = left.same_atom(right)
+        {
+            return Ok(same);
+        }
+        let (left, right) = (self.evaluate(left, frame)?, self.evaluate(right, frame)?);
+        Ok(self.equal(&left, &right)?)
+    }
+
+    /// A node's value, if it can be looked at where it is.
+    #[inline]
+    fn at_hand<'v>(&'v self, node: &'v Node, frame: &'v Frame) -> Option<&'v Value> {
+        match &node.op {
+            Op::Get(variable) => Some(self.variable(*variable, frame)),
+            Op::Literal(value) => Some(value),
+            _ => None,
         }
     }
 
@@ -177,6 +103,7 @@ impl Expander<'_> {
         )))
     }
 
+    #[inline]
     fn variable<'v>(&'v self, variable: Variable, frame: &'v Frame) -> &'v Value {
         match variable {
             Variable::Slot(slot) => &self.evaluator.stack[frame.base + slot],
@@ -184,30 +111,25 @@ impl Expander<'_> {
         }
     }
 
+    #[inline]
     fn renewed(&mut self, origin: Origin) -> Origin {
-        Origin { mark: self.renew(origin.mark), ..origin }
+        let (home, mark) = self.evaluator.run.home;
+        Origin { mark: if origin.mark == home { mark } else { self.renew(origin.mark) }, ..origin }
     }
 
     fn evaluate_compound(&mut self, node: &Node, frame: &Frame) -> Result<Value, Exit> {
         let nil = |this: &Self| Origin { span: node.span, ..this.made(Data::Nil).origin }.holding(Data::Nil);
         match &node.op {
-            Op::Builtin(builtin, args) => {
-                let args = self.arguments(args, frame)?;
-                self.evaluator.here = node.span;
-                Ok(self.call_builtin(builtin, &args)?)
-            }
-            Op::Call { head, args, is_tail } => {
-                let (function, args) = (self.evaluate(head, frame)?, self.arguments(args, frame)?);
-                self.evaluator.here = node.span;
-                if *is_tail && let Data::Closure(_) = function.data {
-                    self.evaluator.carried.extend(args.into_iter().chain([function]));
-                    return Err(Exit::TailCall);
-                }
-                Ok(self.call(&function, &args)?)
+            Op::Builtin(builtin, args) => self.evaluate_builtin(builtin, args, node.span, frame),
+            Op::Call { head, args, is_tail } => self.evaluate_call((head, args), *is_tail, node.span, frame),
+            Op::Verbatim(value) => Ok(value.clone()),
+            Op::Equal(operands) => {
+                let same = self.are_equal(operands, frame)?;
+                Ok(nil(self).origin.holding(Data::Bool(same)))
             }
             Op::If(clauses, otherwise) => {
                 for (test, body) in clauses {
-                    if self.evaluate(test, frame)?.is_true() {
+                    if self.holds(test, frame)? {
                         return self.evaluate(body, frame);
                     }
                 }
@@ -271,7 +193,7 @@ impl Expander<'_> {
                 otherwise.as_ref().map(|last| self.evaluate(last, frame)).transpose()?
             }
             Op::While(test, body) => {
-                while self.evaluate(test, frame)?.is_true() && self.round(body, frame)? {}
+                while self.holds(test, frame)? && self.round(body, frame)? {}
                 None
             }
             Op::For(bindings, body) => self.walk(bindings, body, frame).map(|()| None)?,
@@ -279,7 +201,7 @@ impl Expander<'_> {
             Op::Continue => return Err(Exit::Continue),
             Op::Return(value) => {
                 let value = self.evaluate(value, frame)?;
-                self.evaluator.carried.push(value);
+                self.evaluator.returned = Some(value);
                 return Err(Exit::Return);
             }
             Op::Fn(code, captures) => {
@@ -296,15 +218,6 @@ impl Expander<'_> {
             }
             _ => None,
         })
-    }
-
-    #[inline]
-    fn arguments(&mut self, nodes: &[Node], frame: &Frame) -> Result<Args, Exit> {
-        let mut args = Args::with_capacity(nodes.len());
-        for node in nodes {
-            args.push(self.evaluate(node, frame)?);
-        }
-        Ok(args)
     }
 
     /// Moves a variable into a cell, if it is not in one yet, and gives the cell.

@@ -5,9 +5,11 @@
 //! which pays for memory as well as for steps.
 
 mod builtins;
+mod call;
 mod code;
 mod compile;
 mod evaluate;
+mod special;
 mod template;
 
 use std::cell::{Cell, OnceCell};
@@ -43,8 +45,7 @@ pub(super) struct Evaluator {
     run: Run,
     /// The place of the call being made, which the values that it makes will have.
     here: Span,
-    /// What `return` or a tail call is carrying out.
-    carried: Vec<Value>,
+    returned: Option<Value>,
     builtins: FxHashMap<Sym, &'static Builtin>,
     gensyms: usize,
     codec: Codec,
@@ -65,9 +66,10 @@ struct Run {
     caller: Origin,
     call_site: Span,
     called: Sym,
-    /// The mark of a template, and the one that stands for it in this run. The first is for the
-    /// macro's own code.
+    /// The mark of a template, and the one that stands for it in this run.
     marks: SmallVec<[(Mark, Mark); 2]>,
+    /// The pair for the macro's own code.
+    home: (Mark, Mark),
 }
 
 /// A macro or a helper.
@@ -104,14 +106,14 @@ pub(super) struct Registry {
 impl Evaluator {
     pub fn new(nowhere: Span, version: u8) -> Self {
         let mark = Mark::new(0);
-        let marks = [(mark, mark)].into_iter().collect();
+        let (marks, home) = (SmallVec::new(), (mark, mark));
         Self {
             fuel: BASE_FUEL,
             stack: Vec::new(),
             depth: 0,
-            run: Run { caller: Origin { span: nowhere, mark }, call_site: nowhere, called: Sym::CORE, marks },
+            run: Run { caller: Origin { span: nowhere, mark }, call_site: nowhere, called: Sym::CORE, marks, home },
             here: nowhere,
-            carried: Vec::new(),
+            returned: None,
             builtins: FxHashMap::default(),
             gensyms: 0,
             codec: Codec::new(version),
@@ -200,10 +202,10 @@ impl Expander<'_> {
             Some(outer) => (outer.call_site, outer.called),
             None => (call.span(), called),
         };
-        let run = Run { caller, call_site, called, marks: SmallVec::new() };
+        let run = Run { caller, call_site, called, marks: SmallVec::new(), home: (home, home) };
         let outer = (std::mem::replace(&mut self.evaluator.run, run), self.evaluator.here);
         self.evaluator.here = call.span();
-        self.renew(home);
+        self.evaluator.run.home.1 = self.renew(home);
         let result = work(self);
         (self.evaluator.run, self.evaluator.here) = outer;
         result
@@ -289,6 +291,8 @@ impl Expander<'_> {
 
     fn value_of(&mut self, def: DefId) -> Fallible<Value> {
         let data = match &self.defs[def].meaning {
+            Meaning::Helper(it) if let Some(Some(closure)) = it.compiled.result.get() => Data::Closure(closure.clone()),
+            Meaning::Known(it) if let Some(Some(value)) = it.value.result.get() => return Ok(value.clone()),
             Meaning::Helper(procedure) => Data::Closure(self.compiled(&procedure.clone())?),
             Meaning::Registry(registry) => Data::Registry(*registry),
             Meaning::Known(deferred) => return self.forced(&deferred.clone()),
@@ -306,8 +310,9 @@ impl Expander<'_> {
     }
 
     /// A new value, placed at the call that makes it.
+    #[inline]
     fn made(&self, data: Data) -> Value {
-        Origin { span: self.evaluator.here, mark: self.evaluator.run.marks[0].1 }.holding(data)
+        Origin { span: self.evaluator.here, mark: self.evaluator.run.home.1 }.holding(data)
     }
 
     #[inline]
@@ -336,6 +341,9 @@ impl Expander<'_> {
     #[cold]
     fn out_of_fuel(&mut self, call_site: Span, called: Sym) -> Failed {
         self.evaluator.fuel = 0;
+        if self.is_deep_in_macros() {
+            return self.endless_expansion(call_site, called);
+        }
         let called = &self.symbols[called];
         let error = Diagnostic::error(format!("`{called}` does not seem to end"))
             .at(call_site, "stopped while expanding this")

@@ -5,6 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::expand::forms::Special;
 use crate::expand::names::Ident;
 use crate::expand::print::prefixed;
+use crate::expand::symbols::Sym;
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Failed, Fallible};
 use crate::read::MAX_NESTING;
@@ -179,15 +180,24 @@ impl Expander<'_> {
     }
 
     pub(in crate::expand) fn too_deep(&mut self, form: &Value) -> Failed {
-        let error = match self.marks[form.origin.mark].expansion.filter(|_| self.macro_nesting > MAX_NESTING / 8) {
-            Some(made) => Diagnostic::error(format!("the expansion of `{}` never ends", self.symbols[made.called]))
-                .at(made.call_site, "")
-                .note(format!("macros and forms may nest {MAX_NESTING} deep"))
-                .note("a macro that uses itself must stop while compiling: an `if` in its template expands both branches"),
-            None => Diagnostic::error("this form is nested too deeply")
-                .at(Span { end: self.call_site(form.origin).start + 1, ..self.call_site(form.origin) }, "")
-                .note(format!("the limit is {MAX_NESTING} levels; move some of it into a function")),
-        };
-        self.halt(error)
+        if let Some(made) = self.marks[form.origin.mark].expansion.filter(|_| self.is_deep_in_macros()) {
+            return self.endless_expansion(made.call_site, made.called);
+        }
+        let site = self.call_site(form.origin);
+        let opener = self.sources.excerpt(site).chars().next().map_or(0, char::len_utf8) as u32;
+        let error = Diagnostic::error("this form is nested too deeply").at(Span { end: site.start + opener, ..site }, "");
+        self.halt(error.note(format!("the limit is {MAX_NESTING} levels; move some of it into a function")))
+    }
+
+    /// Whether a limit that has just been passed is best blamed on a macro that uses itself.
+    pub(in crate::expand) fn is_deep_in_macros(&self) -> bool {
+        self.macro_nesting > MAX_NESTING / 16
+    }
+
+    pub(in crate::expand) fn endless_expansion(&mut self, call_site: Span, called: Sym) -> Failed {
+        let error = Diagnostic::error(format!("the expansion of `{}` does not seem to end", self.symbols[called]))
+            .at(call_site, "")
+            .note("a macro that uses itself must stop while compiling: an `if` in its template expands both branches");
+        self.halt(error.note(format!("macros and forms may nest {MAX_NESTING} deep")))
     }
 }

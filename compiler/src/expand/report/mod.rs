@@ -4,11 +4,14 @@ mod forms;
 mod habits;
 mod names;
 
+use std::cell::OnceCell;
+
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Def, DefId, Ident, Meaning, Meanings};
 use super::symbols::Sym;
+use super::tools::Exports;
 use super::value::Value;
 use super::{Expander, Failed, Phase};
 use crate::diagnostic::Diagnostic;
@@ -32,6 +35,8 @@ pub(super) struct Reports {
     lost_names: FxHashSet<Sym>,
     /// Unknown heads of top-level forms, by their place in `found`.
     early_uses: Vec<(usize, Ident)>,
+    /// What each library exports, found when a name is first unknown.
+    libraries: OnceCell<Vec<(String, Exports)>>,
 }
 
 impl Reports {

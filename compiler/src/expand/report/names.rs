@@ -4,6 +4,7 @@ use super::{MAX_ERRORS, closest, count_mismatch, habits};
 use crate::expand::comptime::Builtin;
 use crate::expand::forms::describe;
 use crate::expand::names::{DefId, Found, Ident, Meaning, ModuleId, Space};
+use crate::expand::tools::{Exports, library_exports};
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Failed, Phase};
 use crate::index::Sort;
@@ -24,10 +25,7 @@ impl Expander<'_> {
         let (message, help) = self.known_elsewhere(ident, space).unwrap_or_else(|| {
             let guess = || self.guess(ident, space).map(|guess| format!("did you mean `{guess}`?"));
             let habit = habits::advice(&name, space == Space::Comptime).map(String::from);
-            let help = self
-                .hygiene_advice(mention, ident)
-                .or(habit)
-                .or_else(|| self.library_advice(ident))
+            let help = self.hygiene_advice(mention, ident).or_else(|| self.library_advice(mention, ident)).or(habit)
                 .or_else(guess);
             (format!("`{name}` is not defined"), help.unwrap_or_default())
         });
@@ -110,24 +108,16 @@ impl Expander<'_> {
         })
     }
 
-    /// Names the library that would give a name, found by reading its list of exports.
-    fn library_advice(&self, ident: Ident) -> Option<String> {
-        let name = &*self.symbols[ident.name];
+    fn library_advice(&self, mention: &Value, ident: Ident) -> Option<String> {
+        if self.sources.is_library(mention.span().file) {
+            return None;
+        }
+        let libraries = self.reports.libraries.get_or_init(|| library_exports(self.loader, self.options));
         let imports = &self.modules[self.marks[ident.mark].module].imports;
-        let exports_name = |library: &String| {
-            let text = self.loader.library(&format!("{library}.zl")).unwrap_or_default();
-            let lists = text.split("\n(export").skip(1).flat_map(|rest| {
-                let code = rest.lines().map(|line| line.split(';').next().unwrap_or_default());
-                code.scan(false, |ended, line| {
-                    (!std::mem::replace(ended, line.contains(')'))).then_some(line)
-                })
-            });
-            lists.flat_map(|line| line.split([' ', ')'])).any(|word| word == name)
-        };
-        let is_used = |library: &String| {
-            library == "core" || imports.iter().any(|&it| *self.modules[it].name == **library)
-        };
-        let library = self.loader.library_names().into_iter().filter(|it| !is_used(it)).find(exports_name)?;
+        let is_used = |library: &str| imports.iter().any(|&it| *self.modules[it].name == *library);
+        // A story has one front end, so a library that shares names with one in use is no help.
+        let rivals = |names: &Exports| libraries.iter().any(|(it, used)| is_used(it) && !used.is_disjoint(names));
+        let (library, _) = libraries.iter().find(|(_, names)| names.contains(&self.symbols[ident.name]) && !rivals(names))?;
         Some(format!("the library `{library}` has it: put `(use {library})` at the top of the file"))
     }
 

@@ -154,7 +154,7 @@ fn gensym(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     x.evaluator.gensyms += 1;
     let name = x.symbols.intern(&format!("{hint}#{}", x.evaluator.gensyms));
     let run = &x.evaluator.run;
-    let replaces = run.marks[0].0;
+    let replaces = run.home.0;
     let expansion = Some(MadeBy { replaces, call_site: run.call_site, called: run.called });
     let mark = x.marks.push(MarkInfo { module: x.marks[replaces].module, expansion });
     Ok(Origin { span: x.evaluator.here, mark }.holding(Data::Symbol(name)))

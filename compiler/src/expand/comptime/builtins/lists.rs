@@ -15,19 +15,19 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("(brackets x…)", "A list in brackets.", |x, a| x.list_of(a.to_vec()).map(in_brackets)),
     builtin("(cons x xs)", "The list with `x` put in front.", |x, a| {
         let rest = x.elements(&a[1])?;
-        joined(x, &a[..1].to_vec().into(), &rest)
+        match rest.few() {
+            Some(rest) => x.list_of([&a[..1], rest].concat()),
+            None => joined(x, &a[..1].to_vec().into(), &rest),
+        }
     }),
     builtin("(append xs x…)", "The list with elements put at its end. `concat` joins lists.", |x, a| {
         let front = x.elements(&a[0])?;
-        joined(x, &front, &a[1..].to_vec().into())
+        match front.few() {
+            Some(front) => x.list_of([front, &a[1..]].concat()),
+            None => joined(x, &front, &a[1..].to_vec().into()),
+        }
     }),
-    builtin("(concat xs…)", "The lists joined.", |x, a| {
-        let empty = x.list_of(Vec::new())?;
-        a.iter().try_fold(empty, |front, back| {
-            let (front, back) = (x.elements(&front)?, x.elements(back)?);
-            joined(x, &front, &back)
-        })
-    }),
+    builtin("(concat xs…)", "The lists joined.", concat),
     builtin("(first xs)", "The first element, or nil.", |x, a| nth(x, 0, &a[0])),
     builtin("(second xs)", "The second element, or nil.", |x, a| nth(x, 1, &a[0])),
     builtin("(third xs)", "The third element, or nil.", |x, a| nth(x, 2, &a[0])),
@@ -157,6 +157,16 @@ fn joined(x: &mut Expander, front: &List, back: &List) -> Fallible<Value> {
     Ok(x.made(Data::List(front.join(back))))
 }
 
+fn concat(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
+    let lists = args.iter().map(|arg| x.elements(arg)).collect::<Fallible<SmallVec<[List; 4]>>>()?;
+    if let Some(slices) = lists.iter().map(List::few).collect::<Option<SmallVec<[_; 4]>>>() {
+        return x.list_of(slices.concat());
+    }
+    x.check_length(lists.iter().map(List::len).sum())?;
+    x.spend(FUEL_PER_ALLOCATION * lists.len())?;
+    Ok(x.made(Data::List(lists[1..].iter().fold(lists[0].clone(), |front, back| front.join(back)))))
+}
+
 fn length(x: &mut Expander, value: &Value) -> Fallible<usize> {
     match &value.data {
         Data::Map(map) => Ok(map.len()),
@@ -166,6 +176,11 @@ fn length(x: &mut Expander, value: &Value) -> Fallible<usize> {
 }
 
 pub(super) fn nth(x: &mut Expander, index: usize, value: &Value) -> Fallible<Value> {
+    if let Data::List(list) | Data::Brackets(list) = &value.data
+        && list.cost_to_read() == 0
+    {
+        return x.maybe(list.as_slice().get(index).cloned());
+    }
     if let Data::String(_) = value.data {
         let character = x.str(value)?.chars().nth(index);
         return x.maybe(character.map(|it| value.origin.holding(Data::Char(it))));
@@ -245,6 +260,14 @@ fn in_step(
     sources: &[Value],
     mut combine: impl FnMut(&mut Expander, &[Value]) -> Fallible<Value>,
 ) -> Fallible<Value> {
+    if let [source] = sources {
+        let list = x.sequence(source)?;
+        let mut results = Vec::with_capacity(list.len());
+        for element in list.as_slice().chunks(1) {
+            results.push(combine(x, element)?);
+        }
+        return x.list_of(results);
+    }
     let lists = sources.iter().map(|source| x.sequence(source)).collect::<Fallible<SmallVec<[List; 2]>>>()?;
     let length = lists.iter().map(List::len).min().unwrap_or(0);
     let mut results = Vec::with_capacity(length);

@@ -7,9 +7,6 @@ use crate::expand::map::Map;
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Fallible};
 
-/// A change copies a path of the trie.
-const FUEL_PER_CHANGE: usize = 40;
-
 #[rustfmt::skip]
 pub(super) static ALL: &[Builtin] = &[
     builtin("(hash-map pairs…)", "A map of keys and values. It keeps their order, and never changes.", |x, a| {
@@ -19,15 +16,15 @@ pub(super) static ALL: &[Builtin] = &[
         get(x, &a[0], &a[1]).and_then(|found| x.maybe(found.or_else(|| a.get(2).cloned())))
     }),
     builtin("(contains? m key)", "Whether the map has the key.", |x, a| {
-        let (map, key) = (map_in(x, &a[0])?, x.hashed(&a[1])?);
-        x.truth(map.get(&key).is_some())
+        let found = map_in(x, &a[0])?.get(&a[1], || x.hashed(&a[1]))?.is_some();
+        x.truth(found)
     }),
     builtin("(assoc m pairs…)", "The map with these keys and values too.", |x, a| assoc(x, &a[0], &a[1..])),
     builtin("(dissoc m key…)", "The map without these keys.", |x, a| {
         let mut map = Map::clone(&*map_in(x, &a[0])?);
         for key in &a[1..] {
-            x.spend(FUEL_PER_CHANGE)?;
-            map.remove(&x.hashed(key)?);
+            x.spend(map.cost_to_change())?;
+            map.remove(key, &x.hashed(key)?);
         }
         Ok(x.made(Data::Map(Rc::new(map))))
     }),
@@ -64,15 +61,15 @@ fn get(x: &mut Expander, map: &Value, key: &Value) -> Fallible<Option<Value>> {
         let index = usize::try_from(*index).ok().filter(|&index| index < list.len());
         return index.map(|index| lists::nth(x, index, map)).transpose();
     }
-    Ok(map_in(x, map)?.get(&x.hashed(key)?).cloned())
+    Ok(map_in(x, map)?.get(key, || x.hashed(key))?.cloned())
 }
 
 pub(super) fn assoc(x: &mut Expander, map: &Value, pairs: &[Value]) -> Fallible<Value> {
     let mut map = Map::clone(&*map_in(x, map)?);
     let (pairs, []) = pairs.as_chunks() else { return Err(x.fault("keys and values come in pairs")) };
     for [key, value] in pairs {
-        x.spend(FUEL_PER_CHANGE)?;
-        map.insert(x.hashed(key)?, key.clone(), value.clone());
+        x.spend(map.cost_to_change())?;
+        map.insert(key, value.clone(), || x.hashed(key))?;
     }
     Ok(x.made(Data::Map(Rc::new(map))))
 }

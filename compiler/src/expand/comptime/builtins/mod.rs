@@ -180,16 +180,16 @@ impl Expander<'_> {
     }
 
     /// Symbols are equal if they are spelt alike, and a list is equal to the same in brackets.
+    #[inline]
     pub(super) fn equal(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
         self.spend(1)?;
+        left.same_atom(right).map_or_else(|| self.equal_in_full(left, right), Ok)
+    }
+
+    fn equal_in_full(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
         Ok(match (&left.data, &right.data) {
             (Data::Nil, Data::Nil) => true,
             (Data::Bool(left), Data::Bool(right)) => left == right,
-            (Data::Int(left), Data::Int(right)) => left == right,
-            (Data::Char(left), Data::Char(right)) => left == right,
-            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => {
-                left == right
-            }
             (Data::String(left), Data::String(right)) => {
                 self.spend(left.len() / 64)?;
                 left == right
