@@ -2,7 +2,10 @@
 
 mod commands;
 mod disk;
+mod formatting;
 mod golden;
+mod lsp;
+mod manual;
 mod play;
 mod playable;
 mod project;
@@ -31,6 +34,12 @@ enum Command {
     Run(commands::run::Args),
     /// Play transcripts and RegTest files, and run unit tests
     Test(commands::test::Args),
+    /// Indent sources
+    Fmt(commands::fmt::Args),
+    /// Show what a form, a function or a library does
+    Doc(commands::doc::Args),
+    /// Serve an editor, by the Language Server Protocol
+    Lsp(commands::lsp::Args),
     /// List a story's instructions
     Disasm(commands::disasm::Args),
     /// Show a story's objects
@@ -43,6 +52,9 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Test(args) => commands::test::run(&args),
+        Command::Fmt(args) => commands::fmt::run(&args),
+        Command::Doc(args) => commands::doc::run(&args),
+        Command::Lsp(args) => commands::lsp::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
     };

@@ -38,15 +38,18 @@ pub struct Style {
 }
 
 impl Style {
-    /// Learns which of the names in an index take a body. What is known already stays.
-    pub fn learn(&mut self, index: &Index) {
-        for definition in index.definitions.iter().filter(|it| it.is_exported && it.usage.starts_with('(')) {
+    /// Tells from their definitions which of the names in an index take a body. Of two with one
+    /// name, the first counts.
+    pub fn of(index: &Index) -> Self {
+        let callable = index.definitions.iter().filter(|it| it.is_exported && it.usage.starts_with('('));
+        let indents = callable.rev().map(|definition| {
             let indent = match definition.sort {
                 Sort::Macro => indent_of_macro(&definition.name, definition.usage.contains("&rest")),
                 _ => Indent::Call,
             };
-            self.indents.entry(definition.name.clone()).or_insert(indent);
-        }
+            (definition.name.clone(), indent)
+        });
+        Self { indents: indents.collect() }
     }
 }
 

@@ -1,9 +1,10 @@
 //! What a source defines and mentions, and what its macros recorded: for editors and other tools.
 
 use crate::diagnostic::Diagnostic;
-use crate::expand;
+use crate::kind::Kind;
 use crate::options::Options;
 use crate::source::{FileId, Loader, Sources, Span};
+use crate::{expand, kinds, specialise};
 
 /// All that is known of a source once its macros have run. A source with errors, or one that is
 /// half typed, still has an index.
@@ -73,7 +74,7 @@ pub struct Reference {
     pub target: Referent,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Referent {
     /// Where it is bound.
@@ -171,6 +172,27 @@ pub fn macroexpand(
     let mut sources = Sources::new();
     expand::macroexpand(entry, loader, options, &mut sources, additions, text, once)
         .map_err(|errors| (errors, sources))
+}
+
+/// The kind that a global, a property or a table holds, or each kind that a function gives. `name`
+/// is a definition's span in an index of the same source. There are none if the story has an error,
+/// or does not use the definition.
+pub fn kinds_at(entry: &str, loader: &dyn Loader, options: Options, name: Span) -> Vec<Kind> {
+    let infer = || {
+        let tree = expand::expand(entry, loader, options, &mut Sources::new()).program?;
+        let specialised = specialise::specialise(&tree, &[tree.main?], options).ok()?;
+        Some((kinds::infer(&specialised).ok()?, specialised.program))
+    };
+    let Some((inferred, program)) = infer() else { return Vec::new() };
+    let globals = program.globals.iter().map(|it| it.name.span).zip(inferred.kinds.globals);
+    let fields = program.fields.iter().map(|it| it.name.span).zip(inferred.kinds.fields);
+    let tables = program.tables.iter().map(|it| it.name.span).zip(inferred.kinds.tables);
+    let results = inferred.instances.iter().map(|it| (program.functions[it.template].name.span, it.result));
+    let all = globals.chain(fields).chain(tables).chain(results);
+    let mut kinds: Vec<_> = all.filter(|&(span, _)| span == name).map(|(_, kind)| kind).collect();
+    kinds.sort();
+    kinds.dedup_by_key(|kind| kind.name());
+    kinds
 }
 
 impl Sort {

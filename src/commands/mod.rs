@@ -3,6 +3,9 @@
 pub mod build;
 pub mod check;
 pub mod disasm;
+pub mod doc;
+pub mod fmt;
+pub mod lsp;
 pub mod run;
 pub mod test;
 pub mod tree;

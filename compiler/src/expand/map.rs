@@ -61,10 +61,18 @@ impl Map {
     }
 
     /// A key that is there already keeps its place.
-    pub fn insert(&mut self, key: &Value, value: Value, hash: impl FnOnce() -> Fallible<Key>) -> Fallible<()> {
+    pub fn insert(
+        &mut self,
+        key: &Value,
+        value: Value,
+        hash: impl FnOnce() -> Fallible<Key>,
+    ) -> Fallible<()> {
         if let Some(field) = self.field(key) {
             self.fields[field].1 = value;
-        } else if self.trie.is_none() && self.fields.len() < MAX_FIELDS && matches!(key.data, Data::Keyword(_)) {
+        } else if self.trie.is_none()
+            && self.fields.len() < MAX_FIELDS
+            && matches!(key.data, Data::Keyword(_))
+        {
             self.fields.push((key.clone(), value));
         } else {
             let hashed = hash()?;

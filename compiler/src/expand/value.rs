@@ -82,7 +82,9 @@ impl Value {
     #[inline]
     pub fn same_atom(&self, other: &Value) -> Option<bool> {
         match (&self.data, &other.data) {
-            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => Some(left == right),
+            (Data::Keyword(left), Data::Keyword(right)) | (Data::Symbol(left), Data::Symbol(right)) => {
+                Some(left == right)
+            }
             (Data::Int(left), Data::Int(right)) => Some(left == right),
             (Data::Char(left), Data::Char(right)) => Some(left == right),
             _ => None,

@@ -35,7 +35,13 @@ impl Expander<'_> {
     }
 
     #[inline]
-    pub(super) fn evaluate_builtin(&mut self, builtin: &Builtin, args: &[Node], at: Span, frame: &Frame) -> Result<Value, Exit> {
+    pub(super) fn evaluate_builtin(
+        &mut self,
+        builtin: &Builtin,
+        args: &[Node],
+        at: Span,
+        frame: &Frame,
+    ) -> Result<Value, Exit> {
         let run = |this: &mut Self, args: &[Value]| {
             this.evaluator.here = at;
             Ok((builtin.run)(this, args)?)
@@ -97,7 +103,9 @@ impl Expander<'_> {
             match self.enter_closure(&closure, base) {
                 Ok(value) => break Ok(value),
                 Err(Exit::Return) => break self.evaluator.returned.take().ok_or(Failed),
-                Err(Exit::TailCall) if let Some(Value { data: Data::Closure(next), .. }) = self.evaluator.stack.pop() => {
+                Err(Exit::TailCall)
+                    if let Some(Value { data: Data::Closure(next), .. }) = self.evaluator.stack.pop() =>
+                {
                     closure = next;
                 }
                 Err(_) => break Err(Failed),
@@ -163,7 +171,12 @@ impl Expander<'_> {
     }
 
     #[inline]
-    pub(super) fn bind_pattern(&mut self, pattern: &Pattern, value: Value, frame: &Frame) -> Result<(), Exit> {
+    pub(super) fn bind_pattern(
+        &mut self,
+        pattern: &Pattern,
+        value: Value,
+        frame: &Frame,
+    ) -> Result<(), Exit> {
         match pattern {
             Pattern::Slot(slot) => {
                 self.evaluator.stack[frame.base + slot] = value;

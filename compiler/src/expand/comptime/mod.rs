@@ -111,7 +111,13 @@ impl Evaluator {
             fuel: BASE_FUEL,
             stack: Vec::new(),
             depth: 0,
-            run: Run { caller: Origin { span: nowhere, mark }, call_site: nowhere, called: Sym::CORE, marks, home },
+            run: Run {
+                caller: Origin { span: nowhere, mark },
+                call_site: nowhere,
+                called: Sym::CORE,
+                marks,
+                home,
+            },
             here: nowhere,
             returned: None,
             builtins: FxHashMap::default(),
@@ -291,7 +297,9 @@ impl Expander<'_> {
 
     fn value_of(&mut self, def: DefId) -> Fallible<Value> {
         let data = match &self.defs[def].meaning {
-            Meaning::Helper(it) if let Some(Some(closure)) = it.compiled.result.get() => Data::Closure(closure.clone()),
+            Meaning::Helper(it) if let Some(Some(closure)) = it.compiled.result.get() => {
+                Data::Closure(closure.clone())
+            }
             Meaning::Known(it) if let Some(Some(value)) = it.value.result.get() => return Ok(value.clone()),
             Meaning::Helper(procedure) => Data::Closure(self.compiled(&procedure.clone())?),
             Meaning::Registry(registry) => Data::Registry(*registry),

@@ -185,7 +185,8 @@ impl Expander<'_> {
         }
         let site = self.call_site(form.origin);
         let opener = self.sources.excerpt(site).chars().next().map_or(0, char::len_utf8) as u32;
-        let error = Diagnostic::error("this form is nested too deeply").at(Span { end: site.start + opener, ..site }, "");
+        let error = Diagnostic::error("this form is nested too deeply")
+            .at(Span { end: site.start + opener, ..site }, "");
         self.halt(error.note(format!("the limit is {MAX_NESTING} levels; move some of it into a function")))
     }
 

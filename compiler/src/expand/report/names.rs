@@ -25,7 +25,10 @@ impl Expander<'_> {
         let (message, help) = self.known_elsewhere(ident, space).unwrap_or_else(|| {
             let guess = || self.guess(ident, space).map(|guess| format!("did you mean `{guess}`?"));
             let habit = habits::advice(&name, space == Space::Comptime).map(String::from);
-            let help = self.hygiene_advice(mention, ident).or_else(|| self.library_advice(mention, ident)).or(habit)
+            let help = self
+                .hygiene_advice(mention, ident)
+                .or_else(|| self.library_advice(mention, ident))
+                .or(habit)
                 .or_else(guess);
             (format!("`{name}` is not defined"), help.unwrap_or_default())
         });
@@ -115,9 +118,15 @@ impl Expander<'_> {
         let libraries = self.reports.libraries.get_or_init(|| library_exports(self.loader, self.options));
         let imports = &self.modules[self.marks[ident.mark].module].imports;
         let is_used = |library: &str| imports.iter().any(|&it| *self.modules[it].name == *library);
-        // A story has one front end, so a library that shares names with one in use is no help.
-        let rivals = |names: &Exports| libraries.iter().any(|(it, used)| is_used(it) && !used.is_disjoint(names));
-        let (library, _) = libraries.iter().find(|(_, names)| names.contains(&self.symbols[ident.name]) && !rivals(names))?;
+        // A story has one front end, so a library that shares many names with one in use is no help.
+        let rivals = |names: &Exports| {
+            libraries
+                .iter()
+                .any(|(it, used)| is_used(it) && 4 * used.intersection(names).count() > names.len())
+        };
+        let (library, _) = libraries
+            .iter()
+            .find(|(_, names)| names.contains(&self.symbols[ident.name]) && !rivals(names))?;
         Some(format!("the library `{library}` has it: put `(use {library})` at the top of the file"))
     }
 

@@ -1,0 +1,130 @@
+//! The editor server. Each answer comes from the compiler's index of the whole story that a file
+//! belongs to, made afresh after any edit.
+
+mod complete;
+mod diagnose;
+mod navigate;
+mod places;
+mod rename;
+mod workspace;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use serde_json::{Value, json};
+
+use self::workspace::Workspace;
+use crate::formatting::formatted;
+
+/// Diagnostics wait for a pause in the typing that is this long.
+const PAUSE: Duration = Duration::from_millis(150);
+
+pub fn serve() -> Result<ExitCode> {
+    let (connection, threads) = Connection::stdio();
+    let (id, _) = connection.initialize_start()?;
+    let server = json!({ "name": "zlisp", "version": env!("CARGO_PKG_VERSION") });
+    connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": server }))?;
+    let mut workspace = Workspace::new()?;
+    let (mut is_stale, mut is_shut_down) = (false, false);
+    loop {
+        let message = match connection.receiver.recv_timeout(if is_stale { PAUSE } else { Duration::MAX }) {
+            Ok(message) => message,
+            Err(error) if error.is_disconnected() => break,
+            Err(_) => {
+                is_stale = false;
+                for params in surviving(|| Ok(diagnose::all(&mut workspace))).unwrap_or_default() {
+                    let method = "textDocument/publishDiagnostics".into();
+                    connection.sender.send(Notification { method, params }.into())?;
+                }
+                continue;
+            }
+        };
+        match message {
+            Message::Request(request) => {
+                is_shut_down |= request.method == "shutdown";
+                connection.sender.send(respond(&mut workspace, request).into())?;
+            }
+            Message::Notification(notification) if notification.method == "exit" => break,
+            Message::Notification(notification) => is_stale |= take_note(&mut workspace, &notification),
+            Message::Response(_) => {}
+        }
+    }
+    drop(connection);
+    threads.join()?;
+    Ok(if is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn capabilities() -> Value {
+    const WHOLE_TEXT: u8 = 1;
+    json!({
+        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
+        "hoverProvider": true,
+        "definitionProvider": true,
+        "referencesProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "completionProvider": { "triggerCharacters": [":", "("] },
+        "documentSymbolProvider": true,
+        "documentFormattingProvider": true,
+    })
+}
+
+/// Tells whether any source may have changed.
+fn take_note(workspace: &mut Workspace, Notification { method, params }: &Notification) -> bool {
+    let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
+    let latest = params["contentChanges"].as_array().and_then(|changes| changes.last());
+    match (method.as_str(), latest.unwrap_or(&params["textDocument"])["text"].as_str()) {
+        ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => workspace.open(uri, text),
+        ("textDocument/didClose", _) => workspace.close(uri),
+        ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => workspace.forget(),
+        _ => return false,
+    }
+    true
+}
+
+fn respond(workspace: &mut Workspace, Request { id, method, params }: Request) -> Response {
+    let answer: fn(&mut Workspace, &Value) -> Result<Option<Value>> = match method.as_str() {
+        "shutdown" => |_, _| Ok(None),
+        "textDocument/hover" => |workspace, params| Ok(navigate::hover(workspace, params)),
+        "textDocument/definition" => |workspace, params| Ok(navigate::definition(workspace, params)),
+        "textDocument/references" => |workspace, params| Ok(navigate::references(workspace, params)),
+        "textDocument/documentSymbol" => |workspace, params| Ok(navigate::outline(workspace, params)),
+        "textDocument/completion" => |workspace, params| Ok(complete::complete(workspace, params)),
+        "textDocument/formatting" => |workspace, params| Ok(format(workspace, params)),
+        "textDocument/prepareRename" => rename::prepare,
+        "textDocument/rename" => rename::rename,
+        _ => {
+            return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("there is no `{method}`"));
+        }
+    };
+    match surviving(|| answer(workspace, &params)) {
+        Ok(result) => Response::new_ok(id, result),
+        Err(error) => Response::new_err(id, ErrorCode::RequestFailed as i32, error.to_string()),
+    }
+}
+
+/// A bug in the compiler should cost one answer, and not the author's editing session.
+fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("zlisp failed; this is a bug")))
+}
+
+/// One edit for each run of lines that changes, so that the cursor and marks stay where they are.
+fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
+    let old = workspace.text(params["textDocument"]["uri"].as_str()?)?;
+    let new = formatted("", old).ok()?;
+    let (old, new): (Vec<_>, Vec<_>) =
+        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let position = |line: usize| match old.last() {
+        Some(last) if line == old.len() && !last.ends_with('\n') => places::position(line - 1, last),
+        _ => places::position(line, ""),
+    };
+    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let edits = changes.iter().filter(|change| change.tag() != similar::DiffTag::Equal).map(|change| {
+        let range =
+            json!({ "start": position(change.old_range().start), "end": position(change.old_range().end) });
+        json!({ "range": range, "newText": new[change.new_range()].concat() })
+    });
+    Some(edits.collect())
+}
