@@ -8,7 +8,9 @@ mod lsp;
 mod manual;
 mod play;
 mod playable;
+mod profile;
 mod project;
+mod report;
 mod runner;
 mod symbols;
 

@@ -1,13 +1,14 @@
 //! `zlisp build`: writes a story file.
 
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use zlisp_compiler::{Options, Target};
 
-use crate::disk;
 use crate::project::{self, Project};
+use crate::{disk, report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +22,9 @@ pub struct Args {
     /// Keep the checks that stop the story on a fault
     #[arg(long)]
     debug: bool,
+    /// Show where the bytes go, the room that is left, and the stack that is needed
+    #[arg(long)]
+    report: bool,
 }
 
 #[derive(clap::Args)]
@@ -59,5 +63,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         output.canonicalize().is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output));
     ensure!(!is_the_source && !project::is_source(&output), "{} would overwrite a source", output.display());
     disk::replace(&output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    if args.report {
+        report::write(&project.story, &mut io::stdout().lock())?;
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -56,6 +56,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Where the routines of a story without its source seem to begin, in order.
+pub fn routine_addresses(story: &Story) -> Vec<usize> {
+    find_routines(story, &Symbols::default()).into_keys().collect()
+}
+
 fn find_routines(story: &Story, symbols: &Symbols) -> BTreeMap<usize, Routine> {
     let mut routines = follow_calls(story, symbols);
     if symbols.routines.is_empty() {

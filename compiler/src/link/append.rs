@@ -82,8 +82,7 @@ pub(crate) fn append(base: &Story, program: &Program) -> Result<Story, Vec<Diagn
 /// Sets aside the cells and the static memory that later code may need.
 pub(super) fn reserve(cells: &mut Cells) -> Chunk {
     cells.argument(SPARE_ARGUMENTS - 1);
-    cells.for_spills(SPARE_SPILLS, true);
-    cells.freeze();
+    cells.freeze(SPARE_SPILLS);
     Chunk { labels: vec![(Symbol::Room, 0)], ..Chunk::padding(ROOM) }
 }
 

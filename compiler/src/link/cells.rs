@@ -1,5 +1,7 @@
 //! The globals table. A cell is one of its words, and it may run on past the machine's 240.
 
+use std::ops::Range;
+
 use super::symbol::{Chunk, Symbol};
 use crate::debug_map::PartKind;
 use crate::select::code::Value;
@@ -14,9 +16,11 @@ pub(crate) struct Cells {
     initial: Vec<Value>,
     wastebin: Option<u32>,
     arguments: Vec<u32>,
-    shared_spills: Vec<u32>,
+    spare_spills: Vec<u32>,
     /// The story is running, so the table cannot grow.
     frozen: bool,
+    /// How many of the last cells hold constants.
+    constants: usize,
 }
 
 impl Cells {
@@ -24,11 +28,20 @@ impl Cells {
         if self.initial.len() == FIRST_SCRATCH as usize {
             self.initial.resize(DIRECT_CELLS as usize, Value::ZERO);
         }
-        self.add_direct(initial)
+        self.push(initial)
     }
 
     /// May use the scratch cells, so nothing else can be added afterwards.
-    pub(super) fn add_direct(&mut self, initial: Value) -> u32 {
+    pub(super) fn add_constant(&mut self, value: Value) -> u32 {
+        self.constants += 1;
+        self.push(value)
+    }
+
+    pub(super) fn constants(&self) -> Range<usize> {
+        self.initial.len() - self.constants..self.initial.len()
+    }
+
+    fn push(&mut self, initial: Value) -> u32 {
         self.initial.push(initial);
         self.initial.len() as u32 - 1
     }
@@ -41,7 +54,8 @@ impl Cells {
         self.wastebin = Some(self.add(Value::ZERO));
     }
 
-    pub(super) fn freeze(&mut self) {
+    pub(super) fn freeze(&mut self, spare_spills: usize) {
+        self.spare_spills = (0..spare_spills).map(|_| self.add(Value::ZERO)).collect();
         self.frozen = true;
     }
 
@@ -59,16 +73,12 @@ impl Cells {
         Some(self.arguments[index])
     }
 
-    /// Routines that save their cells around every call can all use the same ones.
-    pub fn for_spills(&mut self, count: usize, saved_around_calls: bool) -> Option<Vec<u32>> {
-        if !saved_around_calls {
-            return (0..count).map(|_| self.spare()).collect();
+    /// A routine's own cells. Appended routines all share the spare ones.
+    pub fn for_spills(&mut self, count: usize) -> Option<Vec<u32>> {
+        match self.frozen {
+            true => self.spare_spills.get(..count).map(<[u32]>::to_vec),
+            false => (0..count).map(|_| self.spare()).collect(),
         }
-        while self.shared_spills.len() < count {
-            let cell = self.spare()?;
-            self.shared_spills.push(cell);
-        }
-        Some(self.shared_spills[..count].to_vec())
     }
 
     fn spare(&mut self) -> Option<u32> {

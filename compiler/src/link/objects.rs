@@ -1,6 +1,7 @@
 //! The object table, with its defaults and property lists.
 
 use rustc_hash::FxHashMap;
+use zlisp_zcode::Opcode;
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::text::pack;
 
@@ -18,7 +19,29 @@ pub(crate) fn number(object: ObjectId) -> u16 {
 
 /// The entries, then the property lists. `names` are encoded.
 pub(super) fn chunks<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> [Chunk; 2] {
-    [entries(plan), property_lists(plan, names)]
+    let [mut entries, mut lists] = [entries(plan), property_lists(plan, names)];
+    if blank_status_object(plan).is_some_and(|number| usize::from(number) > plan.program.objects.len()) {
+        let list = Symbol::Properties(plan.program.objects.next_idx());
+        entries.bytes.resize(entries.bytes.len() + Layout::of(plan.version).properties_offset(), 0);
+        entries.push_word(list.into());
+        lists.label(list, 0);
+        lists.bytes.extend([&[1], &blank_name()[..], &[0]].concat());
+    }
+    [entries, lists]
+}
+
+/// The status line of version 3 must name an object. A story that chooses none gets one more, with
+/// no name, unless it has the most already.
+pub(super) fn blank_status_object(plan: &Plan) -> Option<u16> {
+    let is_shown =
+        plan.version == 3 && (plan.survey.uses(Opcode::Sread) || plan.survey.uses(Opcode::ShowStatus));
+    let is_chosen = plan.program.globals.iter().any(|global| global.status_slot == Some(0));
+    (is_shown && !is_chosen).then(|| number(plan.program.objects.next_idx()).min(Layout::of(3).max_objects))
+}
+
+/// Frotz prints `object#7` for the usual encoding of an empty name, so this has other padding.
+fn blank_name() -> Vec<u8> {
+    pack(&[4, 4, 4])
 }
 
 /// How far before its first byte the table begins: the defaults that no property uses are
@@ -66,8 +89,7 @@ fn property_lists<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> Chu
     for (number, property) in (1..=layout.properties as u8).rev().zip(&plan.storage.properties) {
         property.entries.iter().for_each(|&entry| properties[entry.object].push((number, entry)));
     }
-    // Frotz prints `object#7` for the usual encoding of an empty name, so use other padding.
-    let (empty, blank) = (pack(&[]), pack(&[4, 4, 4]));
+    let (empty, blank) = (pack(&[]), blank_name());
     let mut lists = Chunk::new(PartKind::Properties, None);
     let mut constant_lists = FxHashMap::default();
     for ((id, name), properties) in plan.program.objects.indices().zip(names).zip(properties) {

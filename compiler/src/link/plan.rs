@@ -28,9 +28,12 @@ pub(crate) struct Plan<'a> {
     pub long_names: Vec<ObjectId>,
     /// Whether code compiled at another time runs with this code, so that little can be assumed.
     pub is_open: bool,
+    pub has_routine_texts: bool,
     /// The strings whose value is a routine that prints them.
     routine_texts: IndexVec<StringId, bool>,
     has_strings: bool,
+    /// Whether the code joins a story that exists.
+    pub is_appended: bool,
     findings: Findings,
 }
 
@@ -48,7 +51,8 @@ impl<'a> Plan<'a> {
         version: u8,
         codec: Option<Codec>,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let is_open = program.options.open || codec.is_some();
+        let is_appended = codec.is_some();
+        let is_open = program.options.open || is_appended;
         let reach = Reach::of(program);
         let charset = Charset::of(program, &reach, version, codec)?;
         let routine_texts: IndexVec<StringId, bool> = (program.strings.iter_enumerated())
@@ -66,12 +70,14 @@ impl<'a> Plan<'a> {
             storage: Storage::default(),
             long_names: program.objects.indices().filter(is_long).collect(),
             is_open,
+            is_appended,
             findings: if is_open {
                 Findings::default()
             } else {
                 Findings::of(program, &reach, &routine_texts)
             },
             has_strings: reach.string_values != routine_texts,
+            has_routine_texts: routine_texts.raw.contains(&true),
             routine_texts,
             charset,
             reach,
@@ -132,23 +138,6 @@ impl<'a> Plan<'a> {
             }
             _ => matches!(key, RoutineKey::Text(_)),
         }
-    }
-
-    /// Whether a call of the routine can begin before an earlier one has ended.
-    pub fn may_be_reentered(&self, key: RoutineKey) -> bool {
-        let (RoutineKey::Function(start), false) = (key, self.is_open) else { return true };
-        let mut seen = vec![false; self.program.functions.len()];
-        let mut values_are_called = false;
-        let mut pending = vec![start];
-        while let Some(function) = pending.pop() {
-            let calls = &self.survey.functions[function];
-            let mut callees = calls.callees.clone();
-            if calls.calls_values && !std::mem::replace(&mut values_are_called, true) {
-                callees.extend(self.reach.function_ids().filter(|&id| self.reach.function_values[id]));
-            }
-            pending.extend(callees.into_iter().filter(|id| !std::mem::replace(&mut seen[id.index()], true)));
-        }
-        seen[start.index()] || self.program.functions[start].export.is_some()
     }
 
     /// What an operand of the routine can be. In an open story no value is a string.

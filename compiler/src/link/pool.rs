@@ -22,7 +22,7 @@ pub(super) fn pool_constants(routines: &mut [Routine], cells: &mut Cells) {
     ranked.sort_unstable_by_key(|&(value, saving)| (Reverse(saving), value));
     ranked.truncate(cells.direct_cells_left());
     let pooled: FxHashMap<Value, Value> =
-        ranked.into_iter().map(|(value, _)| (value, Value::Cell(cells.add_direct(value)))).collect();
+        ranked.into_iter().map(|(value, _)| (value, Value::Cell(cells.add_constant(value)))).collect();
     for line in routines.iter_mut().flat_map(|routine| &mut routine.lines) {
         for arg in line.instr.args.iter_mut().filter(|arg| arg.is_large()) {
             *arg = pooled.get(arg).copied().unwrap_or(*arg);

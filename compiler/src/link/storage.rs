@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use zlisp_zcode::object::Layout;
 
 use super::cells::Cells;
-use super::objects::number;
+use super::objects::{blank_status_object, number};
 use super::plan::Plan;
 use super::symbol::ColumnId;
 use crate::graph::{Const, Field, FieldId, FlagId, GlobalId, Width};
@@ -169,6 +169,7 @@ fn globals(plan: &Plan, cells: &mut Cells) -> IndexVec<GlobalId, Option<u32>> {
         for slot in 0..3 {
             match globals.position(|global| global.status_slot == Some(slot)) {
                 Some(id) => add(cells, id),
+                None if slot == 0 => _ = cells.add(Value::Number(blank_status_object(plan).unwrap_or(0))),
                 None => _ = cells.add(Value::ZERO),
             }
         }

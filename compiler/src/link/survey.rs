@@ -15,6 +15,8 @@ pub(crate) struct Survey {
     pub fields: IndexVec<FieldId, Uses>,
     pub functions: IndexVec<FunctionId, Calls>,
     opcodes: FxHashSet<Opcode>,
+    /// In an open story, the host may call anything while the story waits.
+    is_open: bool,
 }
 
 #[derive(Clone, Default)]
@@ -41,6 +43,7 @@ impl Survey {
             fields: index_vec![Uses::default(); program.fields.len()],
             functions: index_vec![Calls::default(); program.functions.len()],
             opcodes: FxHashSet::default(),
+            is_open: program.options.open,
         };
         for id in reach.function_ids() {
             program.functions[id].blocks.iter().for_each(|block| survey.block(id, block));
@@ -69,7 +72,7 @@ impl Survey {
                     self.opcodes.insert(opcode);
                     let may_call_back = matches!(opcode, Aread | Sread | ReadChar | SoundEffect);
                     self.functions[function].calls_values |=
-                        opcode.calls() || may_call_back && instruction.args.len() > 2;
+                        opcode.calls() || may_call_back && (self.is_open || instruction.args.len() > 2);
                 }
                 _ => {}
             }

@@ -4,18 +4,20 @@
 //! |---|---|
 //! | `translate`, `switch`, `support` | choose instructions, over any number of temporaries |
 //! | `stack` | keeps short-lived values on the stack |
-//! | `locals`, `spill` | share the fifteen locals, and put the rest in cells |
+//! | `locals`, `spill`, `reentry` | share the fifteen locals, and put the rest in cells |
 //! | `zeros`, `peephole` | use initial values, fused branches and short forms |
 //! | `tails` | shares equal endings |
-//! | `order` | puts the blocks in a line |
+//! | `chains`, `order` | put the blocks in a line |
 //!
 //! Addresses stay symbolic and texts stay unencoded: `link` settles both.
 
+mod chains;
 pub(crate) mod code;
 mod flow;
 mod locals;
 mod order;
 mod peephole;
+mod reentry;
 mod spill;
 mod stack;
 mod support;
@@ -29,6 +31,7 @@ use rustc_hash::FxHashSet;
 use self::code::{Body, Instr, Value};
 use self::flow::Live;
 use self::locals::MAX_LOCALS;
+use self::reentry::Reentry;
 use crate::diagnostic::Diagnostic;
 use crate::link::cells::Cells;
 use crate::link::plan::Plan;
@@ -130,7 +133,13 @@ impl Selector<'_> {
         if self.plan.saves_bytes() {
             tails::share(&mut body, self.texts);
         }
-        Routine { key, aliases: Vec::new(), locals, lines: order::lay_out(&body, self.texts), needs }
+        Routine {
+            key,
+            aliases: Vec::new(),
+            locals,
+            lines: order::lay_out(&body, self.texts, self.plan.saves_bytes()),
+            needs,
+        }
     }
 
     /// Puts every temporary on the stack, in a local or in a cell.
@@ -138,18 +147,20 @@ impl Selector<'_> {
         let live = Live::of(body);
         let locals_are_free = self.version() > 3;
         let unscheduled = (body.temp_count > MAX_LOCALS).then(|| body.clone());
-        stack::schedule(body, &live, false);
+        stack::schedule(body, &live, |_| false);
         let mut slots = locals::allocate(body, &live, locals_are_free);
         let spills = slots.iter().any(|&slot| slot >= MAX_LOCALS);
-        let reentrant = spills && self.plan.may_be_reentered(key);
-        if let Some(unscheduled) = unscheduled.filter(|_| reentrant) {
+        let reentry = spills.then(|| Reentry::of(self.plan, key));
+        let reenters = |instr: &Instr| reentry.as_ref().is_some_and(|reentry| reentry.through(instr));
+        let is_reentrant = body.instrs().any(reenters);
+        if let Some(unscheduled) = unscheduled.filter(|_| is_reentrant) {
             *body = unscheduled;
-            stack::schedule(body, &live, true);
+            stack::schedule(body, &live, reenters);
             slots = locals::allocate(body, &live, locals_are_free);
         }
 
         let spilled = slots.iter().map(|slot| (slot + 1).saturating_sub(MAX_LOCALS)).max().unwrap_or(0);
-        let cells = self.cells.for_spills(spilled, reentrant).unwrap_or_else(|| {
+        let cells = self.cells.for_spills(spilled).unwrap_or_else(|| {
             let name = self.plan.routine_name(key);
             let message = format!("`{}` has more variables than the running story has room for", name.text);
             self.errors.push(Diagnostic::error(message).at(name.span, "split this into smaller functions"));
@@ -160,8 +171,8 @@ impl Selector<'_> {
             Some(beyond) => Value::Cell(cells[beyond]),
         };
         let homes: Vec<Value> = slots.into_iter().map(home).collect();
-        if reentrant {
-            spill::save_around_calls(body, &live, &homes);
+        if is_reentrant {
+            spill::save_around_calls(body, &live, &homes, reenters);
         }
         spill::move_in(body, &homes);
     }

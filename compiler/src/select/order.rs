@@ -1,134 +1,203 @@
 //! Puts blocks in one line, so that few jumps are needed and most branches are short.
 
-use std::cmp::Reverse;
+use std::ops::Range;
 
 use zlisp_zcode::Opcode;
 
 use super::code::{Body, Instr, Next, Provenance};
-use super::flow::Edges;
-use super::{Line, Link, Target};
+use super::{Line, Link, Target, chains};
 use crate::link::text::Texts;
 
-pub(super) fn lay_out(body: &Body, texts: &Texts) -> Vec<Line> {
-    let sizes: Vec<usize> = body
-        .blocks
-        .iter()
-        .map(|block| block.instrs.iter().map(|instr| texts.likely_size(instr)).sum())
-        .collect();
-    let order: Vec<usize> = chains(body, &sizes).concat();
-    flatten(body, &order)
-}
+/// Costs are counted in quarters of a byte.
+const BYTE: usize = 4;
+/// What the time of a jump is worth, by the number of loops around it.
+const JUMP_TIME: [usize; 3] = [1, 6, 12];
+/// Each trial measures the whole routine, so the search stops after measuring this many blocks.
+const SEARCH_EFFORT: usize = 150_000;
 
-/// Runs of blocks that fall into one another, in a good order. The entry comes first.
-fn chains(body: &Body, sizes: &[usize]) -> Vec<Vec<usize>> {
-    let count = body.blocks.len();
-    let predecessors = body.predecessors();
+/// With `search`, the first order is then improved by moving runs of blocks.
+pub(super) fn lay_out(body: &Body, texts: &Texts, search: bool) -> Vec<Line> {
+    let size = |instrs: &[Instr]| instrs.iter().map(|instr| texts.likely_size(instr)).sum();
+    let sizes: Vec<usize> = body.blocks.iter().map(|block| size(&block.instrs)).collect();
     let depths = body.loop_depths();
-    let regions = region_sizes(&predecessors, sizes);
-    // A branch is short if it skips the smaller of its two sides.
-    let nearest_first = |next: &Next| {
-        let mut successors = next.successors();
-        successors.sort_by_key(|&to| (predecessors[to].len() > 1, regions[to]));
-        successors
-    };
-    let mut order = body.reverse_post_order(nearest_first);
-    let mut needed: Vec<bool> = body.blocks.iter().map(|block| block.as_return().is_none()).collect();
-    needed[0] = true;
-    for block in body.blocks.iter().filter(|block| matches!(block.next, Next::Table(..))) {
-        block.next.successors().into_iter().for_each(|to| needed[to] = true);
+    let order = chains::of(body, &sizes, &depths).concat();
+    let exits = (0..sizes.len()).map(|block| lone_exit(body, block).map(Instr::size)).collect();
+    let is_return = body.blocks.iter().map(|block| block.as_return().is_some()).collect();
+    let mut layout = Layout { body, starts: vec![0; sizes.len()], sizes, depths, exits, is_return, order };
+    if search {
+        layout.search();
     }
-    order.retain(|&block| needed[block]);
+    layout.lines()
+}
 
-    let mut edges = Vec::new();
-    for (rank, &from) in order.iter().enumerate() {
-        let next = &body.blocks[from].next;
-        for (choice, to) in nearest_first(next).into_iter().filter(|&to| needed[to]).enumerate() {
-            let depth = depths[from].min(depths[to]) + 1;
-            let priority = match next {
-                Next::Goto(_) => (depth, 2),
-                Next::Branch { .. } if to <= from => (0, 0),
-                Next::Branch { .. } => (depth, 1 - choice),
-                _ => continue,
+struct Layout<'a> {
+    body: &'a Body,
+    sizes: Vec<usize>,
+    depths: Vec<u32>,
+    /// The size of each block that can be copied in place of a jump to it.
+    exits: Vec<Option<usize>>,
+    is_return: Vec<bool>,
+    order: Vec<usize>,
+    /// About where each block starts, as of the last `measure`.
+    starts: Vec<usize>,
+}
+
+/// How a block leads to its successors.
+#[derive(Clone, Copy, Default)]
+struct Ending {
+    /// The outcome on which it branches, and where to.
+    branch: Option<(bool, usize)>,
+    /// Where it must then jump, if not to the next block.
+    jump: Option<usize>,
+    cost: usize,
+}
+
+impl Layout<'_> {
+    /// Tries to bring the ends of each costly edge together, and keeps each move that helps.
+    fn search(&mut self) {
+        let mut best = self.measure();
+        let mut effort = 0;
+        let mut improved = best > 0;
+        while std::mem::take(&mut improved) {
+            for place in 0..self.order.len() {
+                let moves = self.moves(place);
+                for (range, split) in moves.iter().cloned() {
+                    effort += self.order.len();
+                    if effort > SEARCH_EFFORT {
+                        return;
+                    }
+                    self.order[range.clone()].rotate_left(split - range.start);
+                    let cost = self.measure();
+                    if cost < best {
+                        (best, improved) = (cost, true);
+                        break;
+                    }
+                    self.order[range.clone()].rotate_right(split - range.start);
+                }
+                if !moves.is_empty() {
+                    self.place_blocks();
+                }
+            }
+        }
+    }
+
+    /// Each move exchanges the two parts of a range of places. The entry stays first.
+    fn moves(&self, from: usize) -> Vec<(Range<usize>, usize)> {
+        let mut moves = Vec::new();
+        if self.ending(from).cost == 0 {
+            return moves;
+        }
+        for block in self.body.blocks[self.order[from]].next.successors() {
+            let to = self.order.iter().position(|&other| other == block);
+            let Some(to) = to.filter(|&to| to != from + 1 && to != from && !self.is_return[block]) else {
+                continue;
             };
-            edges.push((Reverse((priority, rank)), from, to));
+            let (own, other) = (self.chain_at(from), self.chain_at(to));
+            let relocations = [
+                (to..other.end, from + 1),
+                (own.start..from + 1, to),
+                (other.clone(), own.end),
+                (own, other.start),
+                (to..to + 1, from + 1),
+                (from..from + 1, to),
+            ];
+            for (run, before) in relocations {
+                let exchange = match before {
+                    _ if before < run.start => (before..run.end, run.start),
+                    _ if before > run.end => (run.start..before, run.end),
+                    _ => continue,
+                };
+                if exchange.0.start > 0 && !moves.contains(&exchange) {
+                    moves.push(exchange);
+                }
+            }
+        }
+        moves
+    }
+
+    /// The places of the blocks that fall into one another, around this one.
+    fn chain_at(&self, place: usize) -> Range<usize> {
+        let start =
+            (0..place).rev().find(|&before| !self.falls_through(before)).map_or(0, |before| before + 1);
+        start..(place..).find(|&last| !self.falls_through(last)).unwrap_or(place) + 1
+    }
+
+    fn falls_through(&self, place: usize) -> bool {
+        match (&self.body.blocks[self.order[place]].next, self.order.get(place + 1)) {
+            (Next::Goto(to), Some(following)) => to == following,
+            (Next::Branch { yes, no }, Some(following)) => yes == following || no == following,
+            _ => false,
         }
     }
-    edges.sort_unstable();
 
-    let (mut follower, mut is_follower) = (vec![None; count], vec![false; count]);
-    // For the first and the last block of a chain, the block at its other end.
-    let mut other_end: Vec<usize> = (0..count).collect();
-    for (_, from, to) in edges {
-        if to != 0 && follower[from].is_none() && !is_follower[to] && other_end[from] != to {
-            (follower[from], is_follower[to]) = (Some(to), true);
-            let (first, last) = (other_end[from], other_end[to]);
-            (other_end[first], other_end[last]) = (last, first);
+    fn measure(&mut self) -> usize {
+        self.place_blocks();
+        (0..self.order.len()).map(|place| self.ending(place).cost).sum()
+    }
+
+    fn place_blocks(&mut self) {
+        let mut address = 0;
+        for (place, &block) in self.order.iter().enumerate() {
+            self.starts[block] = address;
+            let jumps = self.body.blocks[block].next != Next::Stop && !self.falls_through(place);
+            address += self.sizes[block] + if jumps { 3 } else { 0 };
         }
     }
-    let firsts = order.into_iter().filter(|&block| !is_follower[block]);
-    firsts.map(|first| std::iter::successors(Some(first), |&block| follower[block]).collect()).collect()
-}
 
-/// For each block, the size of all that can be reached only through it.
-fn region_sizes(predecessors: &[Edges], sizes: &[usize]) -> Vec<usize> {
-    let mut dominators = vec![0; sizes.len()];
-    for block in 1..sizes.len() {
-        let forward = predecessors[block].iter().copied().filter(|&from| from < block);
-        let common = forward.reduce(|mut a, mut b| {
-            while a != b {
-                (a, b) = (a.min(b), dominators[a.max(b)]);
+    fn ending(&self, place: usize) -> Ending {
+        let from = self.order[place];
+        let end = self.starts[from] + self.sizes[from];
+        let is_within = |to: usize, reach: usize| (end..end + reach).contains(&self.starts[to]);
+        let going = |to: usize| match self.exits[to] {
+            _ if self.order.get(place + 1) == Some(&to) => Ending::default(),
+            Some(size) => Ending { branch: None, jump: Some(to), cost: size * BYTE },
+            None => {
+                let size = if is_within(to, 250) { 2 } else { 3 };
+                let time = JUMP_TIME[self.depths[from].min(self.depths[to]).min(2) as usize];
+                Ending { branch: None, jump: Some(to), cost: size * BYTE + time }
             }
-            a
-        });
-        dominators[block] = common.unwrap_or(0);
-    }
-    let mut regions = sizes.to_vec();
-    (1..sizes.len()).rev().for_each(|block| regions[dominators[block]] += regions[block]);
-    regions
-}
-
-fn flatten(body: &Body, order: &[usize]) -> Vec<Line> {
-    let mut lines: Vec<Line> = Vec::new();
-    let mut starts = vec![0; body.blocks.len()];
-    for (place, &id) in order.iter().enumerate() {
-        starts[id] = lines.len();
-        let block = &body.blocks[id];
-        lines.extend(block.instrs.iter().map(|instr| Line { instr: instr.clone(), link: Link::None }));
-        let following = order.get(place + 1).copied();
-        let (link, onward) = match block.next {
-            Next::Goto(to) => (Link::None, Some(to)),
-            Next::Branch { yes, no } => {
-                let (when, taken, onward) = branch_sense(body, yes, no, following);
-                let target = body.blocks[taken].as_return().map_or(Target::Line(taken), Target::Return);
-                (Link::Branch(when, target), Some(onward))
-            }
-            Next::Table(table, ref targets) => (Link::Table(table, targets.clone()), None),
-            Next::Stop => (Link::None, None),
         };
-        if let (Some(last), true) = (lines.last_mut(), link != Link::None) {
-            last.link = link;
+        let branching = |when: bool, taken: usize, onward: Ending| {
+            let is_long = !self.is_return[taken] && !is_within(taken, 60);
+            Ending { branch: Some((when, taken)), cost: onward.cost + usize::from(is_long) * BYTE, ..onward }
+        };
+        match self.body.blocks[from].next {
+            Next::Goto(to) => going(to),
+            Next::Branch { yes, no } => {
+                let senses = [branching(true, yes, going(no)), branching(false, no, going(yes))];
+                senses[usize::from(senses[1].cost < senses[0].cost)]
+            }
+            Next::Table(..) | Next::Stop => Ending::default(),
         }
-        if let Some(to) = onward.filter(|&to| Some(to) != following) {
+    }
+
+    fn lines(mut self) -> Vec<Line> {
+        self.place_blocks();
+        let mut lines: Vec<Line> = Vec::new();
+        let mut firsts = vec![0; self.sizes.len()];
+        for (place, &id) in self.order.iter().enumerate() {
+            firsts[id] = lines.len();
+            let (block, ending) = (&self.body.blocks[id], self.ending(place));
+            lines.extend(block.instrs.iter().map(|instr| Line { instr: instr.clone(), link: Link::None }));
+            match (lines.last_mut(), &block.next, ending.branch) {
+                (Some(last), Next::Table(table, targets), _) => {
+                    last.link = Link::Table(*table, targets.clone())
+                }
+                (Some(last), _, Some((when, to))) => {
+                    let target = self.body.blocks[to].as_return().map_or(Target::Line(to), Target::Return);
+                    last.link = Link::Branch(when, target);
+                }
+                _ => {}
+            }
             let origin = block.instrs.last().map_or(Provenance(None), |instr| instr.origin);
-            lines.push(match lone_exit(body, to) {
+            lines.extend(ending.jump.map(|to| match lone_exit(self.body, to) {
                 Some(exit) => Line { instr: exit.clone(), link: Link::None },
                 None => Line { instr: Instr::new(Opcode::Jump, &[], None, origin), link: Link::Jump(to) },
-            });
+            }));
         }
+        lines.iter_mut().for_each(|line| line.link.retarget(|block| firsts[block]));
+        lines
     }
-    lines.iter_mut().for_each(|line| line.link.retarget(|block| starts[block]));
-    lines
-}
-
-/// The outcome on which to branch, the block to branch to, and the block to go on to otherwise.
-fn branch_sense(body: &Body, yes: usize, no: usize, following: Option<usize>) -> (bool, usize, usize) {
-    let cost_of_going = |to: usize| match lone_exit(body, to) {
-        _ if Some(to) == following => 0,
-        Some(exit) => exit.size(),
-        None => 3,
-    };
-    // Otherwise branch to the earlier block, which may be the top of a loop.
-    if (cost_of_going(no), yes) <= (cost_of_going(yes), no) { (true, yes, no) } else { (false, no, yes) }
 }
 
 /// The block's only instruction, if it leaves the routine and is no larger than a jump to it.

@@ -1,7 +1,7 @@
 //! Moves temporaries into their homes, and reaches the cells that no instruction can name.
 //!
-//! A slot beyond the locals is a cell. A routine that can be entered again while it runs pushes its
-//! live cells around each call. As the caller does this, a `throw` past the callee loses nothing.
+//! A slot beyond the locals is a cell. A routine pushes its live cells around each call that can
+//! enter it again. As the caller does this, a `throw` past the callee loses nothing.
 
 use zlisp_zcode::Opcode;
 
@@ -10,8 +10,13 @@ use super::flow::{Live, LiveSet};
 use crate::link::cells::{DIRECT_CELLS, FIRST_SCRATCH};
 use crate::link::symbol::Symbol;
 
-/// Pushes each live temporary whose home is a cell before each call, and pops it afterwards.
-pub(super) fn save_around_calls(body: &mut Body, live: &Live, homes: &[Value]) {
+/// Pushes each live temporary whose home is a cell before these calls, and pops it afterwards.
+pub(super) fn save_around_calls(
+    body: &mut Body,
+    live: &Live,
+    homes: &[Value],
+    reenters: impl Fn(&Instr) -> bool,
+) {
     let mut set = LiveSet::new(body.temp_count);
     for (block, live_after) in body.blocks.iter_mut().zip(&live.after) {
         set.reset(live_after);
@@ -20,7 +25,7 @@ pub(super) fn save_around_calls(body: &mut Body, live: &Live, homes: &[Value]) {
             let dest = instr.dest.and_then(Value::temp);
             dest.into_iter().for_each(|temp| set.remove(temp));
             let mut saved = Vec::new();
-            if instr.runs_routines() {
+            if reenters(&instr) {
                 saved.extend(set.members().iter().map(|&temp| homes[temp]));
                 saved.retain(|home| matches!(home, Value::Cell(_)));
                 saved.sort_unstable();

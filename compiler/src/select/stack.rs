@@ -7,8 +7,8 @@ use zlisp_zcode::Opcode;
 use super::code::{Body, Instr, Value};
 use super::flow::Live;
 
-/// With `spare_calls`, no call takes or gives a stack value, so that others can be pushed around it.
-pub(super) fn schedule(body: &mut Body, live: &Live, spare_calls: bool) {
+/// A call that `is_spared` takes and gives no stack value, so that others can be pushed around it.
+pub(super) fn schedule(body: &mut Body, live: &Live, is_spared: impl Fn(&Instr) -> bool) {
     let mut reads = vec![0; body.temp_count];
     for (block, live_after) in body.blocks.iter_mut().zip(&live.after) {
         let read_once = results_read_once(&block.instrs, live_after, &mut reads);
@@ -18,7 +18,7 @@ pub(super) fn schedule(body: &mut Body, live: &Live, spare_calls: bool) {
             let (earlier, later) = block.instrs.split_at_mut(index);
             let instr = &mut later[0];
             let is_authors = instr.dest == Some(Value::Stack) || instr.args.contains(&Value::Stack);
-            let spared = spare_calls && instr.runs_routines();
+            let spared = is_spared(instr);
             bring_top_first(instr, &pending);
             for arg in instr.args.iter_mut().filter(|arg| arg.temp().is_some()) {
                 let Some(depth) = pending.iter().rposition(|entry| entry.0 == *arg) else { continue };

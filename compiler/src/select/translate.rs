@@ -103,6 +103,9 @@ impl<'a, 'p> Translator<'a, 'p> {
             Op::CallValue => self.call(args[0], &args[1..], dest),
             Op::Print(string) => self.print(string),
             Op::PrintText => self.print_text(instruction.args[0], args[0]),
+            Op::Machine(PrintPaddr) if self.selector.plan.has_routine_texts => {
+                self.print_text(instruction.args[0], args[0]);
+            }
             Op::Machine(opcode) => self.machine(opcode, &args, dest),
             Op::Generic(_) => unreachable!("`lower` leaves no generic operation"),
         }

@@ -1,0 +1,37 @@
+//! `run --profile`: how many instructions each function ran.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use zlisp_compiler::DebugMap;
+use zlisp_vm::Machine;
+
+use crate::commands::disasm;
+
+/// With a map, code that was inlined counts for the function that it was written in.
+pub fn write(machine: &Machine, map: Option<&DebugMap>, out: &mut impl Write) -> io::Result<()> {
+    let routines = if map.is_none() { disasm::routine_addresses(machine.story()) } else { Vec::new() };
+    let name = |address: usize| match map {
+        Some(map) => match (map.origins_at(address).next(), map.routine_at(address)) {
+            (Some(origin), Some(routine)) if origin.function != routine.name.text => {
+                format!("{} (in {})", origin.function, routine.name.text)
+            }
+            (_, Some(routine)) => routine.name.text.to_string(),
+            (_, None) => "(start)".into(),
+        },
+        None => {
+            let before = &routines[..routines.partition_point(|&routine| routine <= address)];
+            format!("r{:04x}", before.last().unwrap_or(&0))
+        }
+    };
+    let mut counts: BTreeMap<String, u64> = BTreeMap::new();
+    machine.profile().for_each(|(address, count)| *counts.entry(name(address)).or_default() += count);
+    let total: u64 = counts.values().sum();
+    let mut rows: Vec<(String, u64)> = counts.into_iter().collect();
+    rows.sort_by_key(|row| Reverse(row.1));
+    writeln!(out, "instructions   share  function")?;
+    rows.into_iter().try_for_each(|(name, count)| {
+        writeln!(out, "{count:>12} {:>6.1}%  {name}", 100.0 * count as f64 / total as f64)
+    })
+}
