@@ -97,6 +97,9 @@ fn header_fields() -> Result<(), Failed> {
     }
     let story = build("(defn main [] (zop save_undo) (zop set_colour 1 1))", options(Z5, false))?;
     assert_eq!(header::field(&story.bytes, header::FLAGS_2), flags_2::UNDO | flags_2::COLOURS);
+    let story = build("(defn main [] (zop storew 0 1 300) (zop storeb 0 1 2))", options(Z3, false))?;
+    assert_eq!((header::field(&story.bytes, header::RELEASE), story.bytes[header::FLAGS_1]), (300, 2));
+    play(&story.bytes, [])?;
     Ok(())
 }
 

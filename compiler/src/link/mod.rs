@@ -17,7 +17,7 @@ pub(crate) mod cells;
 pub(crate) mod charset;
 pub(crate) mod classes;
 mod describe;
-mod header;
+pub(crate) mod header;
 mod image;
 mod limits;
 pub(crate) mod objects;

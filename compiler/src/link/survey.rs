@@ -4,6 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 use zlisp_zcode::Opcode;
 
+use super::header::Preset;
 use crate::graph::{
     Block, Const, Exit, FieldId, FlagId, FunctionId, GlobalId, Op, Operand, OriginId, Program, Reach, Test,
 };
@@ -14,6 +15,7 @@ pub(crate) struct Survey {
     pub flags: IndexVec<FlagId, Uses>,
     pub fields: IndexVec<FieldId, Uses>,
     pub functions: IndexVec<FunctionId, Calls>,
+    pub presets: Vec<Preset>,
     opcodes: FxHashSet<Opcode>,
     /// In an open story, the host may call anything while the story waits.
     is_open: bool,
@@ -42,6 +44,7 @@ impl Survey {
             flags: index_vec![Uses::default(); program.flags.len()],
             fields: index_vec![Uses::default(); program.fields.len()],
             functions: index_vec![Calls::default(); program.functions.len()],
+            presets: Vec::new(),
             opcodes: FxHashSet::default(),
             is_open: program.options.open,
         };
@@ -59,6 +62,7 @@ impl Survey {
     fn block(&mut self, function: FunctionId, block: &Block) {
         for instruction in &block.instructions {
             match instruction.op {
+                Op::Store(_) => self.presets.extend(Preset::of(instruction)),
                 Op::Field(field) => self.fields[field].count += 1,
                 Op::SetField(field) => self.fields[field].write(instruction.args[0]),
                 Op::SetFlag(flag, _) => self.flags[flag].write(instruction.args[0]),

@@ -100,7 +100,7 @@ impl Symbol {
 impl RoutineKey {
     pub fn of(value: Value) -> Option<Self> {
         match value {
-            Value::Address(Address { symbol: Symbol::Routine(key), .. }) => Some(key),
+            Value::Address(Address { symbol: Symbol::Routine(key), offset: 0 }) => Some(key),
             _ => None,
         }
     }

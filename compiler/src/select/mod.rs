@@ -3,6 +3,7 @@
 //! | step | does |
 //! |---|---|
 //! | `translate`, `switch`, `support` | choose instructions, over any number of temporaries |
+//! | `addresses` | does sums on addresses at link time |
 //! | `stack` | keeps short-lived values on the stack |
 //! | `locals`, `spill`, `reentry` | share the fifteen locals, and put the rest in cells |
 //! | `zeros`, `peephole` | use initial values, fused branches and short forms |
@@ -11,6 +12,7 @@
 //!
 //! Addresses stay symbolic and texts stay unencoded: `link` settles both.
 
+mod addresses;
 mod chains;
 pub(crate) mod code;
 mod flow;
@@ -114,8 +116,10 @@ impl Selector<'_> {
             return Routine { key, aliases, locals, lines, needs };
         }
         body.tidy();
+        addresses::fold_sums(&mut body);
         self.house_temporaries(&mut body, key);
         body.tidy();
+        addresses::fold_offsets(&mut body);
         peephole::fuse_tests(&mut body);
 
         let values = body.instrs().flat_map(|instr| instr.args.iter().chain(&instr.dest));

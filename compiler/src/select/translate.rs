@@ -12,6 +12,7 @@ use crate::graph::{
 };
 use crate::link::charset::Piece;
 use crate::link::classes::Classes;
+use crate::link::header::Preset;
 use crate::link::storage::{FieldHome, FlagHome};
 use crate::link::survey::authors_span;
 use crate::link::symbol::{RoutineKey, Symbol};
@@ -83,6 +84,7 @@ impl<'a, 'p> Translator<'a, 'p> {
             Op::Not => self.compute(if self.selector.version() < 5 { NotV1 } else { Not }, &args, dest),
             Op::Shift => self.machine(LogShift, &args, dest),
             Op::Load(width) => self.compute(load(width), &args, dest),
+            Op::Store(_) if Preset::of(instruction).is_some() => {}
             Op::Store(width) => self.emit(store(width), &args, None),
             Op::Len => match instruction.args[0] {
                 Operand::Const(Const::Table(table)) => {
@@ -160,7 +162,7 @@ impl<'a, 'p> Translator<'a, 'p> {
                 let opposite = if opcode == Opcode::Add { Opcode::Sub } else { Opcode::Add };
                 self.compute(opposite, &[value, Value::Number(negative.wrapping_neg())], dest);
             }
-            (Opcode::Add, &[number @ Value::Number(_), value]) if !value.is_constant() => {
+            (Opcode::Add, &[number @ Value::Number(_), value]) if !matches!(value, Value::Number(_)) => {
                 self.add(opcode, &[value, number], dest);
             }
             _ => self.compute(opcode, args, dest),
