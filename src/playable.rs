@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use zlisp_vm::Story;
 
+use crate::project::{self, Project};
 use crate::symbols::Symbols;
 
 /// A story, and whatever is known of its source.
@@ -16,14 +17,18 @@ pub struct Playable {
 
 impl Playable {
     pub fn open(path: &Path) -> Result<Playable> {
-        if crate::project::is_source(path) {
+        if project::is_source(path) {
             let mut options = zlisp_compiler::Options::default();
             options.checked = true;
-            let project = crate::project::Project::build(path, options)?;
-            return Ok(Playable { story: Story::load(&project.story.bytes)?, symbols: Symbols::default() });
+            return Playable::of(Project::build(path, options)?);
         }
         let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let story = Story::load(&file).with_context(|| path.display().to_string())?;
         Ok(Playable { story, symbols: Symbols::default() })
+    }
+
+    pub fn of(project: Project) -> Result<Playable> {
+        let story = Story::load(&project.story.bytes)?;
+        Ok(Playable { story, symbols: Symbols::of(project.story, project.sources) })
     }
 }

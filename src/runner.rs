@@ -65,7 +65,9 @@ impl Runner {
         self.machine.reset_output();
         // However this stops, the message is what it has printed.
         _ = self.machine.run(MESSAGE_BUDGET);
-        Crash { message: self.machine.take_text().trim().to_owned(), stack }
+        let printed = self.machine.take_text();
+        let message = printed.split_once(':').map_or(&printed[..], |(_heading, message)| message);
+        Crash { message: message.trim().to_owned(), stack }
     }
 
     fn run_traced(&mut self, budget: u64) -> Result<Stop, Fault> {

@@ -1,10 +1,15 @@
 //! Source names for the parts of a story, and instructions shown with them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use zlisp_compiler::{DebugMap, Sources, Story};
 use zlisp_vm::Machine;
 use zlisp_zcode::instruction::Names;
-use zlisp_zcode::{Instruction, Variable};
+use zlisp_zcode::{Instruction, Variable, header};
+
+use crate::project::Report;
+use crate::runner::Crash;
 
 /// Empty for a story that comes without its source.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +22,7 @@ pub struct Symbols {
     pub attributes: BTreeMap<u16, String>,
     pub properties: BTreeMap<u16, String>,
     pub fault_routines: Option<FaultRoutines>,
+    pub source: Option<Arc<(DebugMap, Sources)>>,
 }
 
 /// A checked story reports a fault by calling `begin`, printing a message, and calling `end`.
@@ -28,6 +34,28 @@ pub struct FaultRoutines {
 }
 
 impl Symbols {
+    pub fn of(story: Story, sources: Sources) -> Symbols {
+        let (bytes, map) = (&story.bytes, &story.debug);
+        let first_global = usize::from(u16::from_be_bytes([bytes[header::GLOBALS], bytes[header::GLOBALS + 1]]));
+        let global_number = |address: usize| u8::try_from(address.checked_sub(first_global)? / 2).ok();
+        Symbols {
+            routines: map.routines.iter().map(|it| (it.range.start, it.name.text.to_string())).collect(),
+            globals: map.globals.iter().filter_map(|it| Some((global_number(it.address)?, it.name.text.to_string()))).collect(),
+            objects: (1..).zip(map.objects.iter().map(|name| name.text.to_string())).collect(),
+            attributes: map.flags.iter().filter_map(|it| Some((it.attribute(bytes)?, it.name.text.to_string()))).collect(),
+            properties: map.fields.iter().filter_map(|it| Some((it.property()?.into(), it.name.text.to_string()))).collect(),
+            fault_routines: map.fault_routines().map(|(begin, end)| FaultRoutines { begin: begin.range.start, end: end.range.start }),
+            source: Some(Arc::new((story.debug, sources))),
+        }
+    }
+
+    /// A crash as a [`Report`] with its place and backtrace, if the source is known.
+    pub fn explain(&self, crash: Crash) -> anyhow::Error {
+        let Some((map, sources)) = self.source.as_deref() else { return crash.into() };
+        let stack: Vec<_> = crash.stack.iter().map(|frame| frame.address).collect();
+        Report::of(&[map.fault(&crash.message, &stack, sources)], sources).into()
+    }
+
     /// A line such as `3803: insert_obj g73 g00`.
     pub fn listing(&self, machine: &Machine, instruction: &Instruction) -> String {
         let names = Naming { symbols: self, machine };

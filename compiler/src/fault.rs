@@ -1,6 +1,51 @@
-//! What a host needs to report the fault of a checked story.
+//! Reporting the fault of a running story in terms of its source.
 
-/// The export that a story calls before it prints a fault's message.
-pub const BEGINS: &str = "fault-begins";
-/// The export that it calls afterwards.
-pub const ENDS: &str = "fault-ends";
+use codespan_reporting::files::Files;
+
+use crate::debug_map::{DebugMap, Origin, Routine};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+
+pub(crate) const BEGINS: &str = "fault-begins";
+pub(crate) const ENDS: &str = "fault-ends";
+
+/// The library file whose frames only say how the fault was noticed.
+const CHECKS: &str = "core/checks.zl";
+/// A longer backtrace keeps this many lines from each end.
+const KEPT_LINES: usize = 12;
+
+impl DebugMap {
+    /// A checked story reports a fault by calling the first of these, which prints a heading of
+    /// one word and a colon, then printing the message, and then calling the second.
+    pub fn fault_routines(&self) -> Option<(&Routine, &Routine)> {
+        self.export(BEGINS).zip(self.export(ENDS))
+    }
+
+    /// A fault at the innermost place that the author wrote, with a backtrace. `stack` is the
+    /// address of each running routine's current instruction, innermost first.
+    pub fn fault(&self, message: &str, stack: &[usize], sources: &Sources) -> Diagnostic {
+        let is_check = |span: Span| sources.is_library(span.file) && sources.name(span.file) == CHECKS;
+        let frames = stack.iter().flat_map(|&address| self.origins_at(address));
+        let frames: Vec<_> = frames.filter(|frame| !is_check(frame.span)).collect();
+        let place = |frame: &Origin| {
+            [frame.span, frame.call_site].into_iter().find(|span| !sources.is_library(span.file))
+        };
+        let mut diagnostic = Diagnostic::error(message);
+        if let Some(span) = frames.iter().find_map(|frame| place(frame)).or(frames.first().map(|frame| frame.span)) {
+            diagnostic = diagnostic.at(span, "the story stopped here");
+        }
+        let mut lines = Vec::new();
+        for run in frames.chunk_by(|a, b| a.span == b.span) {
+            let span = place(run[0]).unwrap_or(run[0].span);
+            let (file, (line, column)) = (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));
+            // A call inside `catch` takes two frames, so only a longer run is surely recursion.
+            let times = if run.len() > 2 { format!(" ({} times)", run.len()) } else { String::new() };
+            lines.push(format!("in `{}`, at {file}:{line}:{column}{times}", run[0].function));
+        }
+        if lines.len() > 2 * KEPT_LINES + 1 {
+            let hidden = KEPT_LINES..lines.len() - KEPT_LINES;
+            lines.splice(hidden.clone(), [format!("… {} more", hidden.len())]);
+        }
+        if lines.is_empty() { diagnostic } else { diagnostic.note(format!("backtrace:\n  {}", lines.join("\n  "))) }
+    }
+}

@@ -73,24 +73,3 @@ impl Kind {
         }
     }
 }
-
-impl From<crate::tree::KindName> for Kind {
-    fn from(name: crate::tree::KindName) -> Self {
-        use crate::tree::KindName as N;
-        match name {
-            N::Int => Self::Int,
-            N::Bool => Self::Bool,
-            N::Char => Self::Char,
-            N::Symbol => Self::Symbol,
-            N::Object => Self::Object,
-            N::Text => Self::Text,
-            N::Word => Self::Word,
-            N::Table => Self::Table,
-            N::Bytes => Self::Bytes,
-            N::Function => Self::Function,
-            N::Script => Self::Script,
-            N::Void => Self::Void,
-            N::Any => Self::Any,
-        }
-    }
-}

@@ -1,8 +1,10 @@
 //! An error in code that may have been inlined, or specialised for a caller far away.
 
 use crate::diagnostic::Diagnostic;
-use crate::graph::{OriginId, Program};
+use crate::graph::{Origin, OriginId, Program};
 use crate::source::Span;
+
+const NOTE_WIDTH: usize = 96;
 
 pub(crate) struct Problem {
     origin: OriginId,
@@ -23,7 +25,7 @@ impl Problem {
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        self.notes.push(textwrap::fill(&note.into(), NOTE_WIDTH));
         self
     }
 
@@ -33,23 +35,31 @@ impl Problem {
         let is_authors = |span: Span| !program.is_library_file[span.file.index()];
         let own = &program.origins[self.origin];
         let mut diagnostic = Diagnostic::error(&self.message);
-        let mut within = &own.function;
-        let frames = std::iter::once(self.origin).chain(callers).flat_map(|origin| {
+        let mut frames = std::iter::once(self.origin).chain(callers).flat_map(|origin| {
             std::iter::successors(Some(&program.origins[origin]), |at| Some(&program.origins[at.inlined_at?]))
         });
-        for (depth, frame) in frames.enumerate() {
-            if let Some(span) = [frame.span, frame.call_site].into_iter().find(|&span| is_authors(span)) {
-                diagnostic = if depth == 0 {
-                    diagnostic.at(span, &self.label)
-                } else {
-                    diagnostic.at(span, format!("this uses `{within}`, where {}", self.label))
-                };
-                if !frame.call_site.contains(span) && is_authors(frame.call_site) {
-                    diagnostic = diagnostic.at(frame.call_site, "in this use of the macro");
-                }
-                break;
+        let place = |frame: &Origin| [frame.span, frame.call_site].into_iter().find(|&span| is_authors(span));
+        let mut outermost_library = None;
+        for frame in frames.by_ref() {
+            let Some(span) = place(frame) else {
+                outermost_library = Some(&frame.function);
+                continue;
+            };
+            let label = match outermost_library {
+                None => self.label.clone(),
+                Some(used) if *used == own.function => format!("in `{used}`, {}", self.label),
+                Some(used) => format!("in `{}`, by way of `{used}`, {}", own.function, self.label),
+            };
+            diagnostic = diagnostic.at(span, label);
+            if !frame.call_site.contains(span) && is_authors(frame.call_site) {
+                diagnostic = diagnostic.at(frame.call_site, "in this use of the macro");
             }
-            within = &frame.function;
+            break;
+        }
+        // A function is compiled afresh for its arguments, so the fault may lie with its caller.
+        let call = frames.find_map(place).filter(|call| diagnostic.labels.iter().all(|shown| !call.contains(shown.0)));
+        if let Some(call) = call {
+            diagnostic = diagnostic.at(call, "for this call");
         }
         if diagnostic.labels.is_empty() {
             diagnostic = diagnostic.at(own.span, &self.label);

@@ -9,6 +9,7 @@ use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 use zlisp_zcode::Opcode;
 
+use crate::kind::Kind;
 use crate::source::Span;
 
 define_index_type! { pub(crate) struct FunctionId = u32; }
@@ -193,7 +194,7 @@ pub(crate) enum Form {
     /// Of a function, a primitive, a flag, a field or any other value. `specialise` checks the
     /// number of arguments, as does `expand` when the head is a name.
     Call(Box<Expr>, Vec<Expr>),
-    As(KindName, Box<Expr>),
+    As(Kind, Box<Expr>),
     Assert(Box<Expr>, Option<Box<Expr>>),
     Zop(Opcode, Vec<Expr>),
 }
@@ -205,24 +206,6 @@ pub(crate) enum Place {
     Element(Box<Expr>, Box<Expr>),
     /// `(accessor object)`. The accessor is a flag or a field, or a local or constant that names one.
     Access(Box<Expr>, Box<Expr>),
-}
-
-/// What `as` accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum KindName {
-    Int,
-    Bool,
-    Char,
-    Symbol,
-    Object,
-    Text,
-    Word,
-    Table,
-    Bytes,
-    Function,
-    Script,
-    Void,
-    Any,
 }
 
 macro_rules! primitives {

@@ -42,5 +42,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.stats {
         eprintln!("instructions: {}", runner.machine.instructions());
     }
-    outcome.map(|()| ExitCode::SUCCESS)
+    let explain = |error: anyhow::Error| error.downcast().map_or_else(|other| other, |crash| runner.symbols.explain(crash));
+    outcome.map(|()| ExitCode::SUCCESS).map_err(explain)
 }

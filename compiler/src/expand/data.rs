@@ -10,22 +10,23 @@ use super::scope::Body;
 use super::symbols::Sym;
 use super::value::Value;
 use super::{Expander, Fallible};
-use crate::tree::{Contents, Definition, Expr, Form, KindName, Table, Width};
+use crate::kind::Kind;
+use crate::tree::{Contents, Definition, Expr, Form, Table, Width};
 
-const KINDS: [(&str, KindName); 13] = [
-    ("int", KindName::Int),
-    ("bool", KindName::Bool),
-    ("char", KindName::Char),
-    ("symbol", KindName::Symbol),
-    ("object", KindName::Object),
-    ("text", KindName::Text),
-    ("word", KindName::Word),
-    ("table", KindName::Table),
-    ("bytes", KindName::Bytes),
-    ("function", KindName::Function),
-    ("script", KindName::Script),
-    ("void", KindName::Void),
-    ("any", KindName::Any),
+const KINDS: [(&str, Kind); 13] = [
+    ("int", Kind::Int),
+    ("bool", Kind::Bool),
+    ("char", Kind::Char),
+    ("symbol", Kind::Symbol),
+    ("object", Kind::Object),
+    ("text", Kind::Text),
+    ("word", Kind::Word),
+    ("table", Kind::Table),
+    ("bytes", Kind::Bytes),
+    ("function", Kind::Function),
+    ("script", Kind::Script),
+    ("void", Kind::Void),
+    ("any", Kind::Any),
 ];
 
 impl Expander<'_> {
@@ -130,7 +131,7 @@ impl Expander<'_> {
         Ok(Form::Zop(opcode, self.exprs(operands)))
     }
 
-    pub(super) fn kind_named(&mut self, form: &Value) -> Fallible<KindName> {
+    pub(super) fn kind_named(&mut self, form: &Value) -> Fallible<Kind> {
         let name = self.show(form);
         if let Some(&(_, kind)) = KINDS.iter().find(|(spelling, _)| *spelling == name) {
             return Ok(kind);

@@ -88,7 +88,13 @@ impl Chooser<'_> {
         let result = self.inference.kind_of(Cell::Result(analysed));
         self.inferred.instances.push(Instance { template, choices, result });
 
-        let callers = std::iter::successors(self.kept[id].1, |call| self.kept[call.0].1).map(|call| call.1);
+        let caller_of = |callee: InstanceId| {
+            let template = self.inference.instances[self.kept[callee].0].template;
+            let function = &specialised.program.functions[template];
+            let is_library = specialised.program.is_library_file[function.name.span.file.index()];
+            self.kept[callee].1.filter(|_| is_library || !function.params.is_empty())
+        };
+        let callers = std::iter::successors(caller_of(id), |call| caller_of(call.0)).map(|call| call.1);
         let own = std::mem::take(&mut self.problems);
         let problems = specialised.templates[template].problems.iter().chain(&own);
         problems.map(|problem| problem.diagnose(&specialised.program, callers.clone())).collect()
@@ -135,7 +141,6 @@ impl Chooser<'_> {
             Problem::new(origin, format!("{wanted} is needed"), format!("{} is given", found.described()));
         self.problems.push(match found {
             Kind::Function => problem.note("To use a function's result, call it: `(name …)`."),
-            Kind::Int => problem.note("If the value should start empty, write `nil` rather than 0."),
             _ => problem,
         });
     }

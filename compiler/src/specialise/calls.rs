@@ -18,7 +18,7 @@ const MOST_CAPTURED_WORDS: u32 = 10_000;
 
 impl<'t> Builder<'_, 't> {
     pub fn apply(&mut self, callee: Value, args: Vec<Value>) -> Value {
-        if !self.is_reached() || callee.is_never() {
+        if !self.is_reached() || callee.is_never() || args.iter().any(Value::is_never) {
             return Value::NEVER;
         }
         let callee = match (self.script_named(&callee), callee) {

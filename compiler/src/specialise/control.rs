@@ -49,15 +49,21 @@ impl<'t> Builder<'_, 't> {
         if !self.is_reached() {
             return None;
         }
+        Some(self.at(expr, |this| {
+            if this.unit.fuel == 1 {
+                this.run_away();
+            }
+            this.unit.fuel = this.unit.fuel.saturating_sub(1);
+            with_stack(|| build(this))
+        }))
+    }
+
+    pub fn at<T>(&mut self, expr: &Expr, build: impl FnOnce(&mut Self) -> T) -> T {
         let site = Site { span: expr.span, call_site: expr.call_site, origin: None };
         let outer = std::mem::replace(&mut self.frame.site, site);
-        if self.unit.fuel == 1 {
-            self.run_away();
-        }
-        self.unit.fuel = self.unit.fuel.saturating_sub(1);
-        let result = with_stack(|| build(self));
+        let result = build(self);
         self.frame.site = outer;
-        Some(result)
+        result
     }
 
     fn value_of_form(&mut self, expr: &'t Expr) -> Value {
@@ -117,7 +123,7 @@ impl<'t> Builder<'_, 't> {
             },
             Form::As(kind, value) => {
                 let word = self.word(value);
-                Value::Word(self.cast(word, (*kind).into()))
+                Value::Word(self.cast(word, *kind))
             }
             Form::Assert(test, text) => self.assert(test, text.as_deref()),
             Form::Zop(opcode, args) => self.zop(*opcode, args),

@@ -39,7 +39,7 @@ impl<'t> Builder<'_, 't> {
         let sources: Vec<_> = bindings.iter().map(|binding| self.iterator(&binding.1)).collect();
         let states: Vec<_> = bindings.iter().map(|_| self.new_state()).collect();
         let (mut next, done) = (None, self.new_block());
-        for (((local, _), source), state) in bindings.iter().zip(sources).zip(states) {
+        for (((local, expr), source), state) in bindings.iter().zip(sources).zip(states) {
             let (start, resume) = (self.new_block(), self.new_block());
             // The first iterator drives the loop. The others are resumed each time round.
             let is_first = next.is_none();
@@ -47,7 +47,7 @@ impl<'t> Builder<'_, 't> {
             self.reached[start] |= self.reached[resume];
             self.current = start;
             let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
-            let (resumes, element) = self.run(source.as_ref(), coroutine, done);
+            let (resumes, element) = self.at(expr, |this| this.run(source.as_ref(), coroutine, done));
             self.dispatch(resume, state, &resumes, usize::from(is_first));
             self.bind(*local, element);
             next.get_or_insert(resume);
@@ -188,11 +188,7 @@ impl<'t> Builder<'_, 't> {
 
     fn iterator(&mut self, expr: &'t Expr) -> Option<Rc<Static>> {
         let value = self.value(expr);
-        let site = super::builder::Site { span: expr.span, call_site: expr.call_site, origin: None };
-        let outer = std::mem::replace(&mut self.frame.site, site);
-        let iterator = self.expect_iterator(value);
-        self.frame.site = outer;
-        iterator
+        self.at(expr, |this| this.expect_iterator(value))
     }
 
     fn expect_iterator(&mut self, value: Value) -> Option<Rc<Static>> {
