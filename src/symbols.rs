@@ -36,15 +36,30 @@ pub struct FaultRoutines {
 impl Symbols {
     pub fn of(story: Story, sources: Sources) -> Symbols {
         let (bytes, map) = (&story.bytes, &story.debug);
-        let first_global = usize::from(u16::from_be_bytes([bytes[header::GLOBALS], bytes[header::GLOBALS + 1]]));
+        let first_global =
+            usize::from(u16::from_be_bytes([bytes[header::GLOBALS], bytes[header::GLOBALS + 1]]));
         let global_number = |address: usize| u8::try_from(address.checked_sub(first_global)? / 2).ok();
         Symbols {
             routines: map.routines.iter().map(|it| (it.range.start, it.name.text.to_string())).collect(),
-            globals: map.globals.iter().filter_map(|it| Some((global_number(it.address)?, it.name.text.to_string()))).collect(),
+            globals: map
+                .globals
+                .iter()
+                .filter_map(|it| Some((global_number(it.address)?, it.name.text.to_string())))
+                .collect(),
             objects: (1..).zip(map.objects.iter().map(|name| name.text.to_string())).collect(),
-            attributes: map.flags.iter().filter_map(|it| Some((it.attribute(bytes)?, it.name.text.to_string()))).collect(),
-            properties: map.fields.iter().filter_map(|it| Some((it.property()?.into(), it.name.text.to_string()))).collect(),
-            fault_routines: map.fault_routines().map(|(begin, end)| FaultRoutines { begin: begin.range.start, end: end.range.start }),
+            attributes: map
+                .flags
+                .iter()
+                .filter_map(|it| Some((it.attribute(bytes)?, it.name.text.to_string())))
+                .collect(),
+            properties: map
+                .fields
+                .iter()
+                .filter_map(|it| Some((it.property()?.into(), it.name.text.to_string())))
+                .collect(),
+            fault_routines: map
+                .fault_routines()
+                .map(|(begin, end)| FaultRoutines { begin: begin.range.start, end: end.range.start }),
             source: Some(Arc::new((story.debug, sources))),
         }
     }

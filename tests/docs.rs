@@ -31,7 +31,8 @@ fn main() {
     pages.sort();
     let mut trials = Vec::new();
     for page in pages {
-        let (name, text) = (page.file_name().unwrap().to_string_lossy().into_owned(), fs::read_to_string(&page).unwrap());
+        let (name, text) =
+            (page.file_name().unwrap().to_string_lossy().into_owned(), fs::read_to_string(&page).unwrap());
         let (blocks, mut program) = (blocks(&text), String::new());
         for (index, block) in blocks.iter().enumerate() {
             match block.mark.as_str() {
@@ -41,7 +42,9 @@ fn main() {
                 _ => continue,
             }
             let is_run = |next: &Block| matches!(next.mark.as_str(), "output" | "transcript");
-            if matches!(block.mark.as_str(), "lisp" | "lisp continued") && blocks.get(index + 1).is_some_and(is_run) {
+            if matches!(block.mark.as_str(), "lisp" | "lisp continued")
+                && blocks.get(index + 1).is_some_and(is_run)
+            {
                 continue;
             }
             let (mark, text, program) = (block.mark.clone(), block.text.clone(), program.clone());
@@ -68,7 +71,8 @@ fn check(mark: &str, text: &str, program: &str) -> Result<(), Failed> {
     let fault = match mark {
         "lisp fragment" => errors(&format!("(defn main [] (comptime (empty? '({text}\n))))")),
         "lisp error" => whole_errors(text).is_none().then(|| "it compiles".into()),
-        "output" => Some(play(zlisp().args(["run", "--seed", "1"]).arg(&source), "")).filter(|printed| printed != text),
+        "output" => Some(play(zlisp().args(["run", "--seed", "1"]).arg(&source), ""))
+            .filter(|printed| printed != text),
         // Keys, waits and screens need the golden tests' own player, and so a whole transcript.
         "transcript" if text.lines().any(|line| line.starts_with('@')) => {
             fs::write(source.with_extension("transcript"), text)?;
@@ -76,7 +80,11 @@ fn check(mark: &str, text: &str, program: &str) -> Result<(), Failed> {
             None
         }
         "transcript" => {
-            let commands: String = text.lines().filter_map(|line| line.strip_prefix("> ")).flat_map(|line| [line, "\n"]).collect();
+            let commands: String = text
+                .lines()
+                .filter_map(|line| line.strip_prefix("> "))
+                .flat_map(|line| [line, "\n"])
+                .collect();
             let printed = play(zlisp().args(["run", "--seed", "1"]).arg(&source), commands);
             (!squeeze(&printed).contains(&squeeze(text))).then_some(printed)
         }
@@ -90,7 +98,11 @@ fn blocks(page: &str) -> Vec<Block> {
     while let Some((index, line)) = lines.next() {
         if let Some(mark) = line.strip_prefix("```") {
             let body = lines.by_ref().map(|entry| entry.1).take_while(|line| *line != "```");
-            blocks.push(Block { mark: mark.into(), line: index + 1, text: body.flat_map(|line| [line, "\n"]).collect() });
+            blocks.push(Block {
+                mark: mark.into(),
+                line: index + 1,
+                text: body.flat_map(|line| [line, "\n"]).collect(),
+            });
         }
     }
     blocks

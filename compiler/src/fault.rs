@@ -31,13 +31,16 @@ impl DebugMap {
             [frame.span, frame.call_site].into_iter().find(|span| !sources.is_library(span.file))
         };
         let mut diagnostic = Diagnostic::error(message);
-        if let Some(span) = frames.iter().find_map(|frame| place(frame)).or(frames.first().map(|frame| frame.span)) {
+        if let Some(span) =
+            frames.iter().find_map(|frame| place(frame)).or(frames.first().map(|frame| frame.span))
+        {
             diagnostic = diagnostic.at(span, "the story stopped here");
         }
         let mut lines = Vec::new();
         for run in frames.chunk_by(|a, b| a.span == b.span) {
             let span = place(run[0]).unwrap_or(run[0].span);
-            let (file, (line, column)) = (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));
+            let (file, (line, column)) =
+                (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));
             // A call inside `catch` takes two frames, so only a longer run is surely recursion.
             let times = if run.len() > 2 { format!(" ({} times)", run.len()) } else { String::new() };
             lines.push(format!("in `{}`, at {file}:{line}:{column}{times}", run[0].function));
@@ -46,6 +49,10 @@ impl DebugMap {
             let hidden = KEPT_LINES..lines.len() - KEPT_LINES;
             lines.splice(hidden.clone(), [format!("… {} more", hidden.len())]);
         }
-        if lines.is_empty() { diagnostic } else { diagnostic.note(format!("backtrace:\n  {}", lines.join("\n  "))) }
+        if lines.is_empty() {
+            diagnostic
+        } else {
+            diagnostic.note(format!("backtrace:\n  {}", lines.join("\n  ")))
+        }
     }
 }

@@ -57,7 +57,9 @@ impl Problem {
             break;
         }
         // A function is compiled afresh for its arguments, so the fault may lie with its caller.
-        let call = frames.find_map(place).filter(|call| diagnostic.labels.iter().all(|shown| !call.contains(shown.0)));
+        let call = frames
+            .find_map(place)
+            .filter(|call| diagnostic.labels.iter().all(|shown| !call.contains(shown.0)));
         if let Some(call) = call {
             diagnostic = diagnostic.at(call, "for this call");
         }

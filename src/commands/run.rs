@@ -42,6 +42,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.stats {
         eprintln!("instructions: {}", runner.machine.instructions());
     }
-    let explain = |error: anyhow::Error| error.downcast().map_or_else(|other| other, |crash| runner.symbols.explain(crash));
+    let explain = |error: anyhow::Error| {
+        error.downcast().map_or_else(|other| other, |crash| runner.symbols.explain(crash))
+    };
     outcome.map(|()| ExitCode::SUCCESS).map_err(explain)
 }
