@@ -31,7 +31,7 @@ pub fn compile(entry: &str, loader: &dyn Loader, options: Options) -> Build {
 }
 
 /// The finished graph, before it is optimised.
-fn graph_of(
+pub(crate) fn graph_of(
     tree: &tree::Program,
     entry: &str,
     options: Options,

@@ -8,12 +8,30 @@ use smallvec::SmallVec;
 
 use super::{BlockId, Function, Place, Var};
 
+/// A variable may always be live in this many blocks.
+const SHORT_RANGE: usize = 32;
+/// `Liveness::bounded` traces longer ranges for this many steps, and this many more for each block.
+const STEPS: usize = 20_000;
+const STEPS_PER_BLOCK: usize = 24;
+
 pub(crate) struct Liveness {
     live_in: IndexVec<BlockId, SmallVec<[Var; 8]>>,
+    /// In ascending order.
+    untraced: Vec<Var>,
 }
 
 impl Liveness {
     pub fn of(function: &Function) -> Self {
+        Self::trace(function, usize::MAX)
+    }
+
+    /// Takes linear time, even for a thousand nested loops, by giving up on some long ranges when
+    /// there are very many. Those variables are `untraced`.
+    pub fn bounded(function: &Function) -> Self {
+        Self::trace(function, STEPS + STEPS_PER_BLOCK * function.blocks.len())
+    }
+
+    fn trace(function: &Function, mut steps: usize) -> Self {
         let (mut exposed_reads, mut writes) = (Vec::new(), Vec::new());
         let mut last_written = index_vec![None; function.var_count];
         let mut last_read = index_vec![None; function.var_count];
@@ -33,31 +51,51 @@ impl Liveness {
                 }
             }
         }
+        let mut live_in: IndexVec<BlockId, SmallVec<[Var; 8]>> =
+            index_vec![SmallVec::new(); function.blocks.len()];
+        let mut untraced = Vec::new();
+        if exposed_reads.is_empty() {
+            return Self { live_in, untraced };
+        }
         writes.retain(|&(var, _)| last_read[var].is_some());
         exposed_reads.sort_unstable();
         writes.sort_unstable();
 
         let predecessors = function.predecessors();
-        let mut live_in: IndexVec<BlockId, SmallVec<[Var; 8]>> =
-            index_vec![SmallVec::new(); function.blocks.len()];
         let mut written_here = index_vec![None; function.blocks.len()];
         let mut writes = writes.into_iter().peekable();
-        let mut pending = Vec::new();
+        let (mut pending, mut range) = (Vec::new(), Vec::new());
         for reads in exposed_reads.chunk_by(|a, b| a.0 == b.0) {
             let var = reads[0].0;
             while let Some((_, block)) = writes.next_if(|write| write.0 == var) {
                 written_here[block] = Some(var);
             }
             pending.extend(reads.iter().map(|read| read.1));
+            range.clear();
             while let Some(block) = pending.pop() {
-                if live_in[block].last() != Some(&var) {
-                    live_in[block].push(var);
-                    pending
-                        .extend(predecessors[block].iter().filter(|&&from| written_here[from] != Some(var)));
+                if live_in[block].last() == Some(&var) {
+                    continue;
                 }
+                if range.len() >= SHORT_RANGE {
+                    if steps == 0 {
+                        range.iter().for_each(|&block: &BlockId| _ = live_in[block].pop());
+                        untraced.push(var);
+                        pending.clear();
+                        break;
+                    }
+                    steps -= 1;
+                }
+                live_in[block].push(var);
+                range.push(block);
+                pending.extend(predecessors[block].iter().filter(|&&from| written_here[from] != Some(var)));
             }
         }
-        Self { live_in }
+        Self { live_in, untraced }
+    }
+
+    /// The variables that may be live anywhere. The lists below leave them out.
+    pub fn untraced(&self) -> &[Var] {
+        &self.untraced
     }
 
     /// In ascending order.
@@ -66,7 +104,7 @@ impl Liveness {
     }
 
     pub fn is_live_in(&self, block: BlockId, var: Var) -> bool {
-        self.live_in[block].binary_search(&var).is_ok()
+        self.live_in[block].binary_search(&var).is_ok() || self.untraced.binary_search(&var).is_ok()
     }
 
     /// What is live after the block's exit has read its operands, in ascending order.

@@ -58,7 +58,7 @@ pub(super) fn preset_results(function: &mut Function) {
                 && function.blocks[other].exit == Exit::Jump(*join)
                 && is_pure_test(test)
                 && !args.contains(&Operand::Var(var))
-                && !liveness.get_or_insert_with(|| Liveness::of(function)).is_live_in(other, var);
+                && !liveness.get_or_insert_with(|| Liveness::bounded(function)).is_live_in(other, var);
             is_free.then_some((set.args[0] != Operand::NIL, arm, var))
         };
         // A local starts as zero, so setting that may cost nothing.

@@ -143,10 +143,11 @@ impl Inliner {
 
 /// Calls `visit` with the variables that are live across each instruction, last instruction first.
 fn walk_live_sets(function: &Function, mut visit: impl FnMut(BlockId, usize, &VarSet)) {
-    let liveness = Liveness::of(function);
+    let liveness = Liveness::bounded(function);
     let mut live = VarSet::new(function.var_count);
     for (id, block) in function.blocks.iter_enumerated() {
         live.clear();
+        liveness.untraced().iter().take(LOCALS).for_each(|&var| live.insert(var));
         let read_by_exit = block.exit.args().iter().filter_map(|arg| arg.var());
         liveness.live_out(function, id).into_iter().chain(read_by_exit).for_each(|var| live.insert(var));
         for (index, instruction) in block.instructions.iter().enumerate().rev() {

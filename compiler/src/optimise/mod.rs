@@ -181,6 +181,10 @@ impl Cleaner<'_> {
                 self.clean(program, function);
             }
             prints::join(program, self.effects, function);
+            if prints::hoist(program, function) {
+                prints::join(program, self.effects, function);
+                shape::simplify(function, is_checked);
+            }
             if twins::merge_blocks(program, function) {
                 self.sweep(function, is_checked);
                 branches::join_tests(function);

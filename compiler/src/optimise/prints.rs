@@ -3,7 +3,38 @@
 use zlisp_zcode::Opcode;
 
 use super::effects::Effects;
-use crate::graph::{Function, Instruction, Op, Program};
+use crate::graph::{BlockId, Exit, Function, Instruction, Op, Program};
+
+/// A print costs about as much as this many more characters in another.
+const PRINT_CHARACTERS: usize = 4;
+
+/// Where paths that end by printing join to print a little more, has each print that itself.
+/// The blocks must all be reachable. True if anything changed.
+pub(super) fn hoist(program: &Program, function: &mut Function) -> bool {
+    let printed = |instruction: Option<&Instruction>| match instruction?.op {
+        Op::Print(string) => Some(program.strings[string].len()),
+        _ => None,
+    };
+    let predecessors = function.predecessors();
+    let mut changed = false;
+    for id in function.blocks.indices().skip(1) {
+        let Some(length) = printed(function.blocks[id].instructions.first()) else { continue };
+        let ends_by_printing = |&from: &BlockId| {
+            let block = &function.blocks[from];
+            from != id && block.exit == Exit::Jump(id) && printed(block.instructions.last()).is_some()
+        };
+        // The jumps go too if only a return is left.
+        let is_all = function.blocks[id].instructions.len() == 1
+            && matches!(function.blocks[id].exit, Exit::Return(_));
+        let copies = if is_all { 1 } else { predecessors[id].len().saturating_sub(1) };
+        if copies * length <= PRINT_CHARACTERS && predecessors[id].iter().all(ends_by_printing) {
+            let print = function.blocks[id].instructions.remove(0);
+            predecessors[id].iter().for_each(|&from| function.blocks[from].instructions.push(print.clone()));
+            changed = true;
+        }
+    }
+    changed
+}
 
 /// Makes one print of each run of constant output that only pure instructions interrupt.
 pub(super) fn join(program: &mut Program, effects: &Effects, function: &mut Function) {

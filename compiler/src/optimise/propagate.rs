@@ -29,7 +29,7 @@ pub(super) fn propagate(program: &Program, effects: &Effects, function: &mut Fun
     let mut changed = simplifier.substitute_constants(function);
     let mut nodes =
         analyse(function, effects, &mut |facts, block| simplifier.block(facts, block), |facts, next| {
-            facts.prune(simplifier.liveness.live_in(next));
+            facts.prune(|var| simplifier.liveness.is_live_in(next, var));
         });
     changed |= install(function, &mut nodes);
     match thread::thread_jumps(&simplifier, function, nodes) {

@@ -17,7 +17,7 @@ pub(super) struct Simplifier<'a> {
 
 impl<'a> Simplifier<'a> {
     pub fn new(program: &'a Program, effects: &'a Effects, function: &Function) -> Self {
-        Self { program, effects, usage: Usage::of(function), liveness: Liveness::of(function) }
+        Self { program, effects, usage: Usage::of(function), liveness: Liveness::bounded(function) }
     }
 
     /// Replaces each variable that is only ever one constant. True if there was any.

@@ -9,50 +9,67 @@ use crate::graph::{BlockId, Function, Instruction, Liveness, Op, Operand, Place,
 /// Gives each *web* a variable of its own: two writes share one only if some read may see both.
 /// The variables are numbered afresh, parameters first.
 pub(super) fn split(function: &mut Function) {
-    let liveness = Liveness::of(function);
+    let liveness = Liveness::bounded(function);
     let mut webs = Classes::new(0);
     let mut first_at_entry: IndexVec<BlockId, usize> = IndexVec::with_capacity(function.blocks.len());
     for id in function.blocks.indices() {
         first_at_entry.push(webs.len());
         liveness.live_in(id).iter().for_each(|_| _ = webs.add());
     }
+    let mut current =
+        Current { webs: index_vec![0; function.var_count], is_fixed: index_vec![false; function.var_count] };
+    for &var in liveness.untraced() {
+        (current.webs[var], current.is_fixed[var]) = (webs.add(), true);
+    }
     for param in &mut function.params {
-        let position = liveness.live_in(Function::ENTRY).binary_search(param);
-        *param = Var::new(position.unwrap_or_else(|_| webs.add()));
+        match liveness.live_in(Function::ENTRY).binary_search(param) {
+            Ok(position) => *param = Var::new(position),
+            Err(_) => current.rename_written(param, &mut webs),
+        }
     }
 
-    let mut current: IndexVec<Var, usize> = index_vec![0; function.var_count];
     for (id, block) in function.blocks.iter_mut_enumerated() {
         for (position, &var) in liveness.live_in(id).iter().enumerate() {
-            current[var] = first_at_entry[id] + position;
+            current.webs[var] = first_at_entry[id] + position;
         }
         for instruction in &mut block.instructions {
-            rename_reads(&mut instruction.args, &current);
-            rename_write(instruction.dest.as_mut(), &mut current, &mut webs);
+            current.rename_step(&mut instruction.args, instruction.dest.as_mut(), &mut webs);
         }
-        rename_reads(block.exit.args_mut(), &current);
-        rename_write(block.exit.dest_mut(), &mut current, &mut webs);
+        current.rename_step(block.exit.args_mut(), None, &mut webs);
+        current.rename_step(&mut [], block.exit.dest_mut(), &mut webs);
         for next in block.exit.successors() {
             for (position, &var) in liveness.live_in(next).iter().enumerate() {
-                webs.join(current[var], first_at_entry[next] + position);
+                webs.join(current.webs[var], first_at_entry[next] + position);
             }
         }
     }
     renumber(function, &mut webs);
 }
 
-fn rename_reads(args: &mut [Operand], current: &IndexVec<Var, usize>) {
-    for arg in args {
-        if let Operand::Var(var) = arg {
-            *var = Var::new(current[*var]);
-        }
-    }
+/// The web that each variable stands for at one point.
+struct Current {
+    webs: IndexVec<Var, usize>,
+    /// An untraced variable stays one web.
+    is_fixed: IndexVec<Var, bool>,
 }
 
-fn rename_write(dest: Option<&mut Place>, current: &mut IndexVec<Var, usize>, webs: &mut Classes) {
-    if let Some(Place::Var(var)) = dest {
-        current[*var] = webs.add();
-        *var = Var::new(current[*var]);
+impl Current {
+    fn rename_step(&mut self, args: &mut [Operand], dest: Option<&mut Place>, webs: &mut Classes) {
+        for arg in args {
+            if let Operand::Var(var) = arg {
+                *var = Var::new(self.webs[*var]);
+            }
+        }
+        if let Some(Place::Var(var)) = dest {
+            self.rename_written(var, webs);
+        }
+    }
+
+    fn rename_written(&mut self, var: &mut Var, webs: &mut Classes) {
+        if !self.is_fixed[*var] {
+            self.webs[*var] = webs.add();
+        }
+        *var = Var::new(self.webs[*var]);
     }
 }
 
@@ -74,11 +91,14 @@ fn renumber(function: &mut Function, classes: &mut Classes) {
 /// Drops each copy whose two variables can be one, because neither is written while the other is
 /// still wanted. True if any was dropped.
 pub(super) fn coalesce(function: &mut Function) -> bool {
-    let copies: Vec<(Var, Var)> = function.instructions().filter_map(copied_vars).collect();
+    let mut copies: Vec<(Var, Var)> = function.instructions().filter_map(copied_vars).collect();
     if copies.is_empty() {
         return false;
     }
-    let mut conflicts = conflicts(function, &copies);
+    let liveness = Liveness::bounded(function);
+    let is_traced = |var: &Var| liveness.untraced().binary_search(var).is_err();
+    copies.retain(|(dest, source)| is_traced(dest) && is_traced(source));
+    let mut conflicts = conflicts(function, &liveness, &copies);
     let mut merged = Classes::new(function.var_count);
     let mut changed = false;
     // Later copies tend to be deeper in loops, so they choose first.
@@ -110,7 +130,7 @@ fn copied_vars(instruction: &Instruction) -> Option<(Var, Var)> {
 }
 
 /// For each variable, those that it cannot share with, among the ones that copies link it to.
-fn conflicts(function: &Function, copies: &[(Var, Var)]) -> Vec<SmallVec<[Var; 4]>> {
+fn conflicts(function: &Function, liveness: &Liveness, copies: &[(Var, Var)]) -> Vec<SmallVec<[Var; 4]>> {
     let mut linked = Classes::new(function.var_count);
     let mut is_copied = index_vec![false; function.var_count];
     for &(dest, source) in copies {
@@ -130,7 +150,6 @@ fn conflicts(function: &Function, copies: &[(Var, Var)]) -> Vec<SmallVec<[Var; 4
     };
     function.params.iter().for_each(|&param| note_write(param, &function.params, None));
 
-    let liveness = Liveness::of(function);
     let mut live = VarSet::new(function.var_count);
     for block in &function.blocks {
         live.clear();

@@ -62,6 +62,12 @@ impl Facts {
             Test::Less => self.less(a, b),
             Test::Greater => self.less(b, a),
             Test::In if self.is_nil_or_child(a, b) && self.is_nonzero(a) => Some(true),
+            Test::In
+                if self.holders(a).any(|holder| self.equal(holder, b) == Some(false))
+                    && self.is_nonzero(a) =>
+            {
+                Some(false)
+            }
             Test::In => self.tested(test, a, b).or_else(|| self.equal(self.result(Op::Parent, &[a])?, b)),
             Test::Machine(Opcode::Test, _) => {
                 let (bits, mask) = (a.as_number()?, b.as_number()?);
@@ -153,8 +159,13 @@ impl Facts {
         })
     }
 
+    /// What the object is in, unless it is nil.
+    pub(super) fn holders(&self, object: Operand) -> impl Iterator<Item = Operand> {
+        let is_match = move |fact: &&Fact| fact.relation == Relation::NilOrChild && fact.terms[0] == object;
+        self.about(object).iter().filter(is_match).map(|fact| fact.terms[1])
+    }
+
     fn is_nil_or_child(&self, object: Operand, holder: Operand) -> bool {
-        object == Operand::NIL
-            || self.about(object).contains(&Fact::new(Relation::NilOrChild, object, holder))
+        object == Operand::NIL || self.holders(object).any(|known| known == holder)
     }
 }

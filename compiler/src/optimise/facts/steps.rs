@@ -63,8 +63,8 @@ impl Facts {
 
     /// Drops what no later code can ask about. A dead variable stays while it holds the result of
     /// an operation that may be done again.
-    pub fn prune(&mut self, live: &[Var]) {
-        let is_dead = |term: &Operand| term.var().is_some_and(|var| live.binary_search(&var).is_err());
+    pub fn prune(&mut self, is_live: impl Fn(Var) -> bool) {
+        let is_dead = |term: &Operand| term.var().is_some_and(|var| !is_live(var));
         let mut index = 0;
         while let Some(fact) = self.list.get(index) {
             match fact.terms[..2].iter().filter(|_| fact.is_same()).find(|term| is_dead(term)) {
@@ -142,11 +142,7 @@ impl Facts {
                 let next = self.result(Op::Sibling, &[a]);
                 next.into_iter().chain([a]).map(|object| family(object, result)).collect()
             }
-            Op::Sibling => {
-                let known =
-                    self.list.iter().filter(|it| it.relation == Relation::NilOrChild && it.terms[0] == a);
-                known.map(|fact| family(result, fact.terms[1])).collect()
-            }
+            Op::Sibling => self.holders(a).map(|holder| family(result, holder)).collect(),
             _ => SmallVec::new(),
         };
         self.add(Fact { relation: Relation::Gives(op), terms: [a, b, result] });

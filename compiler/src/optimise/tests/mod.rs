@@ -1,6 +1,7 @@
 //! Random graphs must print the same before and after they are optimised. These have shapes that
 //! no source gives, such as loops with several ways in. `ZLISP_GRAPHS` sets how many are tried.
 
+mod cases;
 mod generate;
 mod interpret;
 mod linked;
