@@ -14,9 +14,14 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     target: TargetArg,
+    /// Also report rooms that cannot be reached, one-way exits, and nouns that the parser would not know
+    #[arg(long)]
+    lint: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    Project::build(&args.file, args.target.options(false))?.show_warnings();
+    let mut options = args.target.options(false);
+    options.lint = args.lint;
+    Project::build(&args.file, options)?.show_warnings();
     Ok(ExitCode::SUCCESS)
 }
