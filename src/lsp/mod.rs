@@ -96,7 +96,11 @@ fn respond(workspace: &mut Workspace, Request { id, method, params }: Request) -
         "textDocument/prepareRename" => rename::prepare,
         "textDocument/rename" => rename::rename,
         _ => {
-            return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("there is no `{method}`"));
+            return Response::new_err(
+                id,
+                ErrorCode::MethodNotFound as i32,
+                format!("there is no `{method}`"),
+            );
         }
     };
     match surviving(|| answer(workspace, &params)) {
