@@ -16,10 +16,15 @@ pub struct Playable {
 }
 
 impl Playable {
+    /// A source gives its checked build.
     pub fn open(path: &Path) -> Result<Playable> {
+        Playable::open_as(path, true)
+    }
+
+    pub fn open_as(path: &Path, checked: bool) -> Result<Playable> {
         if project::is_source(path) {
             let mut options = zlisp_compiler::Options::default();
-            options.checked = true;
+            options.checked = checked;
             return Playable::of(Project::build(path, options)?);
         }
         let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;

@@ -45,6 +45,9 @@ impl Symbols {
                 .globals
                 .iter()
                 .filter_map(|it| Some((global_number(it.address)?, it.name.text.to_string())))
+                .chain(
+                    map.constant_globals.iter().map(|(number, constant)| (*number, format!("#{constant}"))),
+                )
                 .collect(),
             objects: (1..).zip(map.objects.iter().map(|name| name.text.to_string())).collect(),
             attributes: map

@@ -19,6 +19,9 @@ use crate::symbols::Symbols;
 pub struct Args {
     /// A .zl source, a story file or a Blorb
     file: PathBuf,
+    /// List a source as `build` makes it, without the checks
+    #[arg(long)]
+    plain: bool,
 }
 
 struct Routine {
@@ -29,7 +32,7 @@ struct Routine {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let Playable { story, symbols, .. } = Playable::open(&args.file)?;
+    let Playable { story, symbols, .. } = Playable::open_as(&args.file, !args.plain)?;
     let machine = Machine::new(&story, Options::default());
     let start = story.address_in_header(header::INITIAL_PC);
     let mut out = BufWriter::new(io::stdout());

@@ -1,6 +1,7 @@
 //! `zlisp run`: plays a story in the terminal, or through a pipe.
 
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -9,6 +10,7 @@ use zlisp_vm::Options;
 
 use crate::play::{self, Pipe, Player, Terminal};
 use crate::playable::Playable;
+use crate::profile;
 use crate::runner::Runner;
 
 #[derive(clap::Args)]
@@ -24,10 +26,13 @@ pub struct Args {
     /// Write the instruction count to standard error at the end
     #[arg(long)]
     stats: bool,
+    /// Write the instructions of each function to standard error at the end; a source runs unchecked
+    #[arg(long)]
+    profile: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let playable = Playable::open(&args.file)?;
+    let playable = Playable::open_as(&args.file, !args.profile)?;
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
     let mut player: Box<dyn Player> = match Terminal::is_available() && !args.trace {
@@ -36,9 +41,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let mut runner = Runner::new(&playable, options);
     runner.trace = args.trace;
+    if args.profile {
+        runner.machine.start_profile();
+    }
     let outcome = play::play(&mut runner, player.as_mut(), &args.file);
     // The terminal must be given back before anything is reported on it.
     drop(player);
+    if args.profile {
+        let map = runner.symbols.source.as_deref().map(|source| &source.0);
+        profile::write(&runner.machine, map, &mut io::stderr().lock())?;
+    }
     if args.stats {
         eprintln!("instructions: {}", runner.machine.instructions());
     }

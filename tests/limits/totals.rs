@@ -1,6 +1,7 @@
 //! The limits that stay the author's concern, the header, and the debug map's view of memory.
 
 use libtest_mimic::{Failed, Trial};
+use zlisp_compiler::Options;
 use zlisp_compiler::Target::{self, Z3, Z5, Z8};
 use zlisp_zcode::header::{self, flags_2};
 
@@ -22,7 +23,11 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn refused(source: &str, target: Target, phrases: &[&str]) -> Result<(), Failed> {
-    let report = build(source, options(target, false)).err().ok_or("the story was built")?;
+    refused_as(source, options(target, false), phrases)
+}
+
+fn refused_as(source: &str, options: Options, phrases: &[&str]) -> Result<(), Failed> {
+    let report = build(source, options).err().ok_or("the story was built")?;
     match phrases.iter().find(|phrase| !report.contains(**phrase)) {
         Some(phrase) => Err(format!("{phrase:?} is missing from:\n{report}").into()),
         None => Ok(()),
@@ -66,12 +71,16 @@ fn too_long_a_file() -> Result<(), Failed> {
         let prints = each(0..kilobytes / 2, |i| format!("(print \"{}\" (hide 1))", noise(i, 2048)));
         format!("{HIDE} (defn main [] (unless (hide 1) {prints}) (print \"end\"))")
     };
-    refused(&source(140), Z3, &["version 3 allows 131070", "it fits `--target z5`", "strings"])?;
-    refused(&source(270), Z5, &["it fits `--target z8`"])?;
-    prints(&source(270), Z8, "end")?;
+    // Checked builds, since they spend no time on abbreviations.
+    refused_as(
+        &source(140),
+        options(Z3, true),
+        &["version 3 allows 131070", "it fits `--target z5`", "strings"],
+    )?;
+    refused_as(&source(270), options(Z3, true), &["it fits `--target z8`"])?;
     let checked = build(&source(270), options(Z5, true))?;
     assert_eq!((checked.bytes[0], &*play(&checked.bytes, [])?.text), (8, "end"));
-    refused(&source(540), Z8, &["no target is large enough"])
+    refused_as(&source(540), options(Z8, true), &["no target is large enough"])
 }
 
 fn missing_characters() -> Result<(), Failed> {

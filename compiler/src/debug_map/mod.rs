@@ -19,8 +19,9 @@ pub struct DebugMap {
     /// In order of address.
     pub routines: Vec<Routine>,
     pub globals: Vec<Global>,
-    /// The machine's globals, counted from 0, that hold constants to make the code shorter.
-    pub constant_globals: Range<usize>,
+    /// The machine's globals, counted from 0, that hold constants to make the code shorter, each with
+    /// a description of its constant.
+    pub constant_globals: Vec<(u8, String)>,
     pub flags: Vec<Flag>,
     pub fields: Vec<Field>,
     pub tables: Vec<Table>,

@@ -1,7 +1,5 @@
 //! The globals table. A cell is one of its words, and it may run on past the machine's 240.
 
-use std::ops::Range;
-
 use super::symbol::{Chunk, Symbol};
 use crate::debug_map::PartKind;
 use crate::select::code::Value;
@@ -37,8 +35,8 @@ impl Cells {
         self.push(value)
     }
 
-    pub(super) fn constants(&self) -> Range<usize> {
-        self.initial.len() - self.constants..self.initial.len()
+    pub(super) fn constants(&self) -> impl Iterator<Item = (u8, Value)> {
+        (0..=u8::MAX).zip(self.initial.iter().copied()).skip(self.initial.len() - self.constants)
     }
 
     fn push(&mut self, initial: Value) -> u32 {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use zlisp_zcode::object::Layout;
 
+use super::cells::Cells;
 use super::image::{Image, Placed};
 use super::plan::Plan;
 use super::storage::{FieldHome, FlagHome, values_by_object};
-use super::symbol::{RoutineKey, Symbol};
+use super::symbol::{Address, RoutineKey, Symbol};
 use super::tables;
 use crate::debug_map::{
     DebugMap, Field, FieldStorage, Flag, Global, Memory, Name, Origin, Part, PartKind, Routine, Table,
@@ -16,10 +17,14 @@ use crate::debug_map::{
 use crate::graph::{self, Const, Width};
 use crate::select::code::Value;
 
-pub(super) fn story(plan: &Plan, image: &Image, length: usize) -> DebugMap {
+pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) -> DebugMap {
     let program = plan.program;
     let mut map = DebugMap {
         objects: program.objects.iter().map(|object| (&object.name).into()).collect(),
+        constant_globals: cells
+            .constants()
+            .map(|(cell, value)| (cell, constant(plan, image, value)))
+            .collect(),
         ..DebugMap::default()
     };
     code(&mut map, plan, image);
@@ -129,6 +134,27 @@ pub(super) fn table(table: &graph::Table, address: u16) -> Table {
         holds_bytes: table.width == Width::Byte,
         writable: table.writable,
     }
+}
+
+fn constant(plan: &Plan, image: &Image, value: Value) -> String {
+    let Address { symbol, offset } = match value {
+        Value::Address(address) => address,
+        Value::Number(number) => return (number as i16).to_string(),
+        _ => unreachable!("a constant is a number or an address"),
+    };
+    let field_in = |column| {
+        plan.storage.fields.position(|home| matches!(*home, FieldHome::Column(own, _) if own == column))
+    };
+    let name = match symbol {
+        Symbol::Routine(key) => plan.routine_name(key).text.to_string(),
+        Symbol::Table(table) => plan.program.tables[table].name.text.to_string(),
+        Symbol::Word(word) => format!("'{}'", plan.program.words[word].text),
+        Symbol::Column(column) => {
+            field_in(column).map_or("flags", |it| &plan.program.fields[it].name.text).into()
+        }
+        _ => format!("${:04x}", image.value(symbol)),
+    };
+    if offset == 0 { name } else { format!("{name}{:+}", offset as i16) }
 }
 
 fn part(Placed { chunk, memory, address }: &Placed) -> Part {

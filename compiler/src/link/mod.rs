@@ -80,10 +80,7 @@ pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
     image.write(&mut bytes);
     header::finish(&mut bytes, &image);
     Ok(Story {
-        debug: DebugMap {
-            constant_globals: cells.constants(),
-            ..describe::story(&plan, &image, bytes.len())
-        },
+        debug: describe::story(&plan, &image, &cells, bytes.len()),
         bytes,
         values: if plan.is_open { append::values(&plan, &image) } else { FxHashMap::default() },
         opening: plan.is_open.then(|| Opening::of(&plan, cells, &image)),
