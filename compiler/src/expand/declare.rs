@@ -216,6 +216,7 @@ impl Expander<'_> {
                 }))
             }
             Special::Defobject => {
+                self.evaluator.allow_for_object(self.program.objects.len());
                 let object =
                     Object { name, printed_name: nil, parent: None, flags: Vec::new(), fields: Vec::new() };
                 Definition::Object(self.program.objects.push(object))

@@ -29,14 +29,18 @@ use super::report::count_mismatch;
 use super::scope::Scope;
 use super::symbols::Sym;
 use super::value::{Data, Origin, Value, deeper};
-use super::{Expander, Failed, Fallible};
+use super::{Expander, Failed, Fallible, Phase};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::tree::{ConstantId, Definition};
 
-/// The steps that any build may take, and how many more for each byte that its author wrote.
-const BASE_FUEL: usize = 25_000_000;
-const FUEL_PER_BYTE: usize = 400;
+/// The steps that any build may take. One macro call may take no more, however large the story.
+const BASE_FUEL: usize = 15_000_000;
+/// A large story gets more: for what its author wrote, and for its objects, which macros may make.
+const FUEL_PER_BYTE: usize = 200;
+const FUEL_PER_OBJECT: usize = 30_000;
+/// No story has room for this many.
+const MAX_FUELLED_OBJECTS: usize = 8000;
 
 pub(super) struct Evaluator {
     fuel: usize,
@@ -131,6 +135,12 @@ impl Evaluator {
         }
     }
 
+    pub fn allow_for_object(&mut self, earlier_objects: usize) {
+        if earlier_objects < MAX_FUELLED_OBJECTS {
+            self.fuel = self.fuel.saturating_add(FUEL_PER_OBJECT);
+        }
+    }
+
     pub fn allow_for(&mut self, source_bytes: usize) {
         self.fuel = self.fuel.saturating_add(source_bytes.saturating_mul(FUEL_PER_BYTE));
     }
@@ -212,7 +222,11 @@ impl Expander<'_> {
         let outer = (std::mem::replace(&mut self.evaluator.run, run), self.evaluator.here);
         self.evaluator.here = call.span();
         self.evaluator.run.home.1 = self.renew(home);
+        let held_back =
+            if self.phase == Phase::Link { 0 } else { self.evaluator.fuel.saturating_sub(BASE_FUEL) };
+        self.evaluator.fuel -= held_back;
         let result = work(self);
+        self.evaluator.fuel += if self.reports.halted { 0 } else { held_back };
         (self.evaluator.run, self.evaluator.here) = outer;
         result
     }
@@ -358,10 +372,7 @@ impl Expander<'_> {
             .note(
                 "look for a loop or a recursion that never stops, or for a form that doubles each time round",
             )
-            .note(format!(
-                "a build's macros may take {} million steps, and more for a long source",
-                BASE_FUEL / 1_000_000
-            ));
+            .note(format!("a macro may take {} million steps", BASE_FUEL / 1_000_000));
         self.halt(error)
     }
 

@@ -1,0 +1,77 @@
+use std::fs;
+
+use crate::support::{build, feed, play, zlisp};
+use crate::{Case, project_file};
+
+pub const CASES: &[Case] = &[
+    ("restores-indentation", restores_indentation),
+    ("tidies-spaces", tidies_spaces),
+    ("keeps-line-endings", keeps_line_endings),
+    ("keeps-the-story", keeps_the_story),
+    ("checks-and-rewrites-a-folder", checks_and_rewrites_a_folder),
+];
+
+fn formatted(text: &str) -> String {
+    let once = play(zlisp().args(["fmt", "-"]), text);
+    assert_eq!(play(zlisp().args(["fmt", "-"]), &once), once, "formatting again changed it");
+    once
+}
+
+fn with_margin(text: &str, margin: &str) -> String {
+    text.lines().map(|line| format!("{margin}{}\n", line.trim_start())).collect()
+}
+
+fn restores_indentation() {
+    let text = include_str!("indented.txt");
+    assert_eq!(formatted(&with_margin(text, "")), text);
+    assert_eq!(formatted(&with_margin(text, "\t ")), text);
+}
+
+fn tidies_spaces() {
+    assert_eq!(
+        formatted("\n\n( f(g)[ 1\t2 ]\"a\"' x , @y #\\  );c  \n\n"),
+        "(f (g) [1 2] \"a\" 'x , @y #\\ ) ;c\n"
+    );
+    assert_eq!(formatted("  (f) ; one\n      ; two\n ; three"), "(f) ; one\n    ; two\n; three\n");
+    // A name from another file may be a macro or a function, so the author's choice stands.
+    let unknown = "(do (a (mine 1\n         2)\n       (mine 1\n             2)))\n";
+    assert_eq!(formatted(unknown).lines().nth(1).unwrap().len(), "         2)".len());
+    assert_eq!(formatted(" \n"), "");
+}
+
+fn keeps_line_endings() {
+    assert_eq!(
+        formatted("\u{feff}(defn f []\r\n\"a\r\nb\") ; c\r\n"),
+        "\u{feff}(defn f []\r\n  \"a\r\n   b\") ; c\r\n"
+    );
+}
+
+fn keeps_the_story() {
+    let folder = tempfile::tempdir().unwrap();
+    for case in ["reading/folding", "reading/braces", "reading/literals", "macros/texts"] {
+        let source = project_file(&format!("tests/language/{case}.zl"));
+        let copy = folder.path().join("copy.zl");
+        fs::write(&copy, formatted(&with_margin(&fs::read_to_string(&source).unwrap(), "\t"))).unwrap();
+        let [before, after] = [source, copy].map(|it| fs::read(build(it, "z5", folder.path())).unwrap());
+        assert!(before == after, "{case} changed");
+    }
+}
+
+fn checks_and_rewrites_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [("broken.zl", "(defn f [\n1"), ("déjà vu.zl", "(defn f []\n1)"), ("notes.txt", "(a\nb)")];
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    let contents = || files.map(|(name, _)| fs::read_to_string(folder.path().join(name)).unwrap());
+    let run = |args: &[&str]| feed(zlisp().arg("fmt").args(args).current_dir(&folder), "");
+
+    let checked = run(&["--check", "déjà vu.zl"]);
+    assert_eq!(checked.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&checked.stdout).contains("+  1)"));
+    assert_eq!(contents(), files.map(|(_, text)| text));
+
+    let rewritten = run(&[]);
+    assert_eq!(rewritten.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&rewritten.stderr).contains("broken.zl:1:9"));
+    assert_eq!(contents(), [files[0].1, "(defn f []\n  1)\n", files[2].1]);
+    assert!(run(&["--check", "déjà vu.zl"]).status.success());
+}
