@@ -1,0 +1,117 @@
+//! Links an expression's own code after a running story.
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::Program;
+use super::compare::compare;
+use super::lowered::Lowered;
+use crate::debug_map::Table;
+use crate::graph::{self, Const, Exit, FunctionId, Op, Operand, Reach, Width};
+use crate::link::{self, Story};
+use crate::optimise;
+use crate::runtime::Store;
+
+pub(super) struct Appended {
+    pub story: Story,
+    pub addresses: IndexVec<FunctionId, Option<u16>>,
+    pub tables: Vec<Option<Table>>,
+    pub adds_values: bool,
+}
+
+/// None if the story must be built again to hold the last expression of `lowered`.
+pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
+    let mut graph = lowered.graph.clone();
+    let tags = base.debug().table("core", Store::OpenCatches.name())?.length;
+    if graph.options.checked && graph.keywords.len() >= tags.into() {
+        return None;
+    }
+    let old = compare(&base.lowered, lowered)?;
+    let mut addresses: IndexVec<FunctionId, _> = old.functions.iter().map(|&old| base.addresses[old?]).collect();
+    let mut tables: Vec<_> = old.tables.iter().map(|&old| base.tables[old?.index()].clone()).collect();
+
+    use_what_exists(&mut graph, base, &addresses, &tables);
+    graph.functions.iter_mut().for_each(|function| function.export = None);
+    graph.words.iter_mut().for_each(|word| word.listed = false);
+    graph.main = lowered.last_root();
+    graph.functions[graph.main].export = Some("expression".into());
+    optimise::optimise(&mut graph);
+    // From here on, "open" would mean that every table is linked again.
+    graph.options.open = false;
+    let story = link::append(&base.story, &graph).ok()?;
+
+    let reach = Reach::of(&graph);
+    for (id, address) in addresses.iter_mut_enumerated().filter(|entry| entry.1.is_none()) {
+        *address = story.values.get(&Const::Function(id)).copied();
+    }
+    for (id, table) in graph.tables.iter_enumerated().filter(|&(id, _)| reach.tables[id]) {
+        let bytes: usize = table.contents.iter().map(|element| 1 + usize::from(element.0 == Width::Word)).sum();
+        let holds_bytes = table.width == Width::Byte;
+        tables[id.index()] = story.values.get(&Const::Table(id)).map(|&address| Table {
+            name: (&table.name).into(),
+            address,
+            length: if holds_bytes { bytes } else { bytes / 2 } as u16,
+            holds_bytes,
+            writable: false,
+        });
+    }
+    let function_values = |lowered: &Lowered| lowered.has_value.iter().filter(|&&it| it).count();
+    let adds_values = [&reach.function_values.raw, &reach.string_values.raw].iter().any(|it| it.contains(&true))
+        || lowered.kinds != base.lowered.kinds
+        || function_values(lowered) != function_values(&base.lowered)
+        || graph.keywords.len() != base.graph().keywords.len();
+    Some(Appended { story, addresses, tables, adds_values })
+}
+
+/// Puts a number in place of each function, text and table that the running story has.
+fn use_what_exists(
+    graph: &mut graph::Program,
+    base: &Program,
+    addresses: &IndexVec<FunctionId, Option<u16>>,
+    tables: &[Option<Table>],
+) {
+    let texts: FxHashMap<&str, u16> = base.debug().strings.iter().map(|(&value, text)| (&**text, value)).collect();
+    let strings = &graph.strings;
+    let fix = |constant: &mut Const| {
+        let value = match *constant {
+            Const::Function(id) => addresses[id],
+            Const::String(id) => texts.get(&*strings[id]).copied(),
+            Const::Table(id) => tables[id.index()].as_ref().map(|table| table.address),
+            _ => None,
+        };
+        *constant = value.map_or(*constant, |value| Const::Number(value as i16));
+    };
+    // Without checks, the optimiser may have changed the parameters of what is not exported.
+    let options = graph.options;
+    let most_arguments = if options.target.version() == 3 { 3 } else { 7 };
+    let callable = graph.functions.iter().zip(addresses).map(|(function, &address)| {
+        address.filter(|_| function.params.len() <= most_arguments && (options.checked || function.export.is_some()))
+    });
+    let callable: IndexVec<FunctionId, Option<u16>> = callable.collect();
+
+    for block in graph.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        for instruction in &mut block.instructions {
+            if let Op::Call(callee) = instruction.op
+                && let Some(address) = callable[callee]
+            {
+                instruction.op = Op::CallValue;
+                instruction.args.insert(0, Operand::number(address as i16));
+            }
+        }
+        for operand in block.operands_mut() {
+            if let Operand::Const(constant) = operand {
+                fix(constant);
+            }
+        }
+        if let Exit::Switch { cases, .. } = &mut block.exit {
+            cases.iter_mut().for_each(|case| fix(&mut case.0));
+        }
+    }
+    graph.globals.iter_mut().for_each(|global| fix(&mut global.initial));
+    let elements = graph.tables.iter_mut().flat_map(|table| &mut table.contents);
+    elements.chain(graph.words.iter_mut().flat_map(|word| &mut word.data)).for_each(|element| fix(&mut element.1));
+    for field in &mut graph.fields {
+        fix(&mut field.default);
+        field.values.iter_mut().for_each(|value| fix(&mut value.1));
+    }
+}

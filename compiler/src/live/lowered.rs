@@ -1,0 +1,107 @@
+//! From the expanded tree to the graph, with what the REPL needs to know of it afterwards.
+
+use index_vec::{IndexVec, index_vec};
+
+use super::{Failure, Start};
+use crate::diagnostic::Diagnostic;
+use crate::expand::{Expanded, Session};
+use crate::graph::{self, Block, Const, Exit, FunctionId, Instruction, Name, Op, Operand};
+use crate::kinds::{self, DataKinds};
+use crate::lower::{self, Step};
+use crate::options::Options;
+use crate::source::{Sources, Span};
+use crate::tree::{self, Definition, Expr, Form, Primitive, Role};
+use crate::{runtime, specialise};
+
+/// The global that holds a [`Start`].
+pub(super) const START: &str = "%start";
+
+pub(super) struct Lowered {
+    /// Not optimised, so that it can be compared with the next.
+    pub graph: graph::Program,
+    /// The start, and then each expression.
+    pub roots: Vec<FunctionId>,
+    pub kinds: DataKinds,
+    /// Whether each function's address is taken.
+    pub has_value: IndexVec<FunctionId, bool>,
+    /// Where each global's first value is written.
+    pub global_sites: Vec<Span>,
+    /// By value, less one.
+    pub scripts: Vec<Name>,
+    pub steps: Vec<Step>,
+    pub can_resume: bool,
+    pub sources: Sources,
+}
+
+impl Lowered {
+    pub fn of(session: &mut Session, expressions: &[String], options: Options) -> Result<Self, Failure> {
+        session
+            .with_expressions(expressions, |expanded| Self::of_tree(expanded, options))
+            .map_err(|(diagnostics, sources)| Failure { diagnostics, sources })
+    }
+
+    pub fn last_root(&self) -> FunctionId {
+        self.roots[self.roots.len() - 1]
+    }
+
+    fn of_tree(expanded: Expanded, options: Options) -> Result<Self, Vec<Diagnostic>> {
+        let Expanded { program: tree, expressions, sources } = expanded;
+        let main = tree.main.unwrap_or_else(|| runtime::function(tree, "no-main"));
+        let mut roots = vec![main, tree.on_resume.unwrap_or(main)];
+        roots.extend(expressions.iter().map(|&expression| revealing(tree, expression)));
+
+        let specialised = specialise::specialise(tree, &roots, options)?;
+        let inferred = kinds::infer(&specialised)?;
+        let scripts = specialised.scripts.iter().map(|script| script.name.clone()).collect();
+        let lower::Output { program: mut graph, roots, steps } = lower::lower(specialised, &inferred, sources)?;
+        for (&root, number) in roots.iter().zip(0..) {
+            graph.functions[root].export = Some(format!("root {number}").into());
+        }
+        let home = tree.functions[runtime::function(tree, "no-main")].name.clone();
+        graph.main = start(&mut graph, Name { text: START.into(), ..home }, roots[0], roots[1]);
+        let mut has_value = index_vec![false; graph.functions.len()];
+        inferred.by_value.iter().flatten().for_each(|instance| has_value[instance.index()] = true);
+        roots[2..].iter().for_each(|&root| has_value[root] = false);
+        Ok(Self {
+            roots: [&[graph.main], &roots[2..]].concat(),
+            graph,
+            has_value,
+            kinds: inferred.kinds,
+            global_sites: tree.globals.iter().map(|global| global.value.call_site).collect(),
+            scripts,
+            steps,
+            can_resume: tree.on_resume.is_some(),
+            sources: sources.clone(),
+        })
+    }
+}
+
+/// Adds the function `(%reveal (expression))`.
+fn revealing(tree: &mut tree::Program, expression: tree::FunctionId) -> tree::FunctionId {
+    let name = tree.functions[expression].name.clone();
+    let expr = |form| Expr { span: name.span, call_site: name.span, form };
+    let call = |callee, args| expr(Form::Call(Box::new(expr(Form::Definition(callee))), args));
+    let value = call(Definition::Function(expression), Vec::new());
+    let body = call(Definition::Primitive(Primitive::Reveal), vec![value]);
+    let name = Name { text: "%reveal".into(), ..name };
+    tree.functions.push(tree::Function { name, role: Role::Function, params: Vec::new(), body })
+}
+
+/// Adds a global that holds a [`Start`], and a function that obeys it.
+fn start(graph: &mut graph::Program, name: Name, main: FunctionId, resume: FunctionId) -> FunctionId {
+    let initial = Const::Number(Start::Main as i16);
+    let choice = graph.globals.push(graph::Global { name: name.clone(), initial, status_slot: None });
+    let (span, function) = (name.span, name.text.clone());
+    let origin = graph.origins.push(graph::Origin { span, call_site: span, function, inlined_at: None });
+    let mut function = graph::Function::new(name, origin);
+    let end = || Block::new(Exit::Return(Operand::NIL), origin);
+    let cases = [(Start::Main, main), (Start::Resume, resume)].map(|(start, callee)| {
+        let args = vec![Operand::NIL; graph.functions[callee].params.len()];
+        let instructions = vec![Instruction::new(None, Op::Call(callee), &args, origin)];
+        (Const::Number(start as i16), function.blocks.push(Block { instructions, ..end() }))
+    });
+    let default = function.blocks.push(end());
+    function.blocks[graph::Function::ENTRY].exit =
+        Exit::Switch { value: Operand::Global(choice), cases: cases.into(), default };
+    graph.functions.push(function)
+}

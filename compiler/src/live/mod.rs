@@ -1,0 +1,192 @@
+//! Compiling for a story that is running.
+//!
+//! A [`Program`] is an open story together with what is needed to add to it. Kinds belong to the
+//! whole program, so an expression is specialised and lowered with all the rest. `compare` then
+//! checks that the rest came out as it did before; if so, `append` links only the expression's own
+//! code after the story's last byte. If not, or after a change to the source, there is a new story,
+//! and `carry` moves the state of play into it.
+
+mod append;
+mod carry;
+mod compare;
+mod forest;
+mod inspect;
+mod lowered;
+mod pairing;
+mod scripts;
+mod signal;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use index_vec::IndexVec;
+
+pub use self::inspect::quoted;
+use self::lowered::Lowered;
+pub use self::signal::Signal;
+use crate::debug_map::{self, DebugMap};
+use crate::diagnostic::Diagnostic;
+use crate::expand::Session;
+use crate::graph::{self, Const, FunctionId};
+use crate::link::{self, Story};
+use crate::options::Options;
+use crate::source::{FileId, Loader, Sources, Span};
+use crate::{optimise, read};
+
+/// An open story that expressions can be added to. Adding one leaves this as it is.
+pub struct Program {
+    session: Rc<RefCell<Session>>,
+    /// The expressions that it holds. They count for kinds, as the rest of the source does.
+    expressions: Vec<String>,
+    lowered: Lowered,
+    story: Story,
+    /// The value of each of `lowered`'s functions that the story has.
+    addresses: IndexVec<FunctionId, Option<u16>>,
+    /// By `TableId`, the tables that the story has.
+    tables: Vec<Option<debug_map::Table>>,
+}
+
+/// Errors, and the sources that they point at.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: Sources,
+}
+
+/// A program with one more expression.
+#[non_exhaustive]
+pub struct Addition {
+    pub program: Program,
+    /// The value of the routine that evaluates the expression, and sends [`Signal`]s to show it.
+    pub routine: u16,
+    /// Whether the story only has more code at its end. If not, play must be carried over.
+    pub is_appended: bool,
+    /// Whether the expression may leave in memory something that the earlier program cannot explain.
+    pub adds_values: bool,
+}
+
+/// What a story does when it is first run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    Main,
+    /// Calls the function that `on-resume` names, or else `main`.
+    Resume,
+    Quit,
+}
+
+impl Program {
+    /// Compiles `entry` with more top-level forms, and gives any warnings. Each of `definitions`
+    /// takes the place of an earlier form that defines the same name.
+    pub fn build(
+        entry: &str,
+        loader: Rc<dyn Loader>,
+        options: Options,
+        definitions: &[String],
+        expressions: &[String],
+    ) -> Result<(Self, Vec<Diagnostic>), Failure> {
+        let options = Options { open: true, ..options };
+        let (session, diagnostics) = Session::new(entry, loader, options, definitions);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Failure { diagnostics, sources: session.sources().clone() });
+        }
+        let session = Rc::new(RefCell::new(session));
+        let mut expressions = expressions.to_vec();
+        let mut lowered = Lowered::of(&mut session.borrow_mut(), &expressions, options);
+        // They have already been run, so one that the new source has outdated is of no more use.
+        if lowered.is_err() && !expressions.is_empty() {
+            let session = &mut session.borrow_mut();
+            lowered = Ok(Lowered::of(session, &[], options)?);
+            for expression in std::mem::take(&mut expressions) {
+                expressions.push(expression);
+                match Lowered::of(session, &expressions, options) {
+                    Ok(larger) => lowered = Ok(larger),
+                    Err(_) => _ = expressions.pop(),
+                }
+            }
+        }
+        Ok((Self::link(session, expressions, lowered?)?, diagnostics))
+    }
+
+    pub fn with_expression(&self, text: &str) -> Result<Addition, Failure> {
+        let expressions = [&self.expressions[..], &[text.to_owned()]].concat();
+        let lowered = Lowered::of(&mut self.session.borrow_mut(), &expressions, self.lowered.graph.options)?;
+        let (root, session) = (lowered.last_root(), self.session.clone());
+        let (program, is_appended, adds_values) = match append::append(self, &lowered) {
+            Some(append::Appended { story, addresses, tables, adds_values }) => {
+                (Self { session, expressions, lowered, story, addresses, tables }, true, adds_values)
+            }
+            None => (Self::link(session, expressions, lowered)?, false, true),
+        };
+        let routine = program.addresses[root].expect("a root is linked");
+        Ok(Addition { program, routine, is_appended, adds_values })
+    }
+
+    fn link(session: Rc<RefCell<Session>>, expressions: Vec<String>, lowered: Lowered) -> Result<Self, Failure> {
+        let mut graph = lowered.graph.clone();
+        optimise::optimise(&mut graph);
+        let story =
+            link::link(&graph).map_err(|diagnostics| Failure { diagnostics, sources: lowered.sources.clone() })?;
+        let functions = lowered.graph.functions.indices();
+        let addresses = functions.map(|id| story.values.get(&Const::Function(id)).copied()).collect();
+        let tables = story.debug.tables.iter().cloned().map(Some).collect();
+        Ok(Self { session, expressions, lowered, story, addresses, tables })
+    }
+
+    pub fn story(&self) -> &Story {
+        &self.story
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.lowered.sources
+    }
+
+    pub fn expressions(&self) -> &[String] {
+        &self.expressions
+    }
+
+    /// Whether `text` is a top-level form, and so not an expression.
+    pub fn is_definition(&self, text: &str) -> bool {
+        self.session.borrow_mut().is_definition(text)
+    }
+
+    /// Each form that one of the definitions has taken the place of, with that definition.
+    pub fn replaced(&self) -> Vec<(Span, Span)> {
+        self.session.borrow().replaced()
+    }
+
+    /// Whether the source has an `on-resume`.
+    pub fn can_resume(&self) -> bool {
+        self.lowered.can_resume
+    }
+
+    /// Sets, in the memory of a story that has not yet run, what it will do.
+    pub fn set_start(&self, memory: &mut [u8], start: Start) {
+        if let Some(global) = self.debug().global("core", lowered::START) {
+            global.set(memory, start as u16);
+        }
+    }
+
+    /// The value of the routine that is called with each [`Signal`]'s two words.
+    pub fn signal_routine(&self) -> u16 {
+        self.debug().export(crate::runtime::REVEAL).map_or(0, |routine| routine.value)
+    }
+
+    fn debug(&self) -> &DebugMap {
+        &self.story.debug
+    }
+
+    fn graph(&self) -> &graph::Program {
+        &self.lowered.graph
+    }
+}
+
+/// The top-level forms of `text`, or the whole of it if it cannot be read.
+pub fn split_forms(text: &str) -> Vec<&str> {
+    let reading = read::read(FileId::new(0), text);
+    if !reading.errors.is_empty() {
+        return vec![text];
+    }
+    reading.forms.iter().map(|form| &text[form.span.range()]).collect()
+}
