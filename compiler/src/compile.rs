@@ -55,7 +55,7 @@ pub(crate) fn graph_of(
 
     let specialised = specialise::specialise(tree, &roots, options)?;
     let inferred = kinds::infer(&specialised)?;
-    let (mut program, roots) = lower::lower(specialised, &inferred, sources)?;
+    let lower::Output { mut program, roots, .. } = lower::lower(specialised, &inferred, sources)?;
     program.main = roots[0];
     for (&root, (_, name)) in roots[1..].iter().zip(exports) {
         program.functions[root].export = Some(name.into());

@@ -12,6 +12,7 @@ pub mod index;
 mod kind;
 mod kinds;
 mod link;
+pub mod live;
 mod lower;
 mod optimise;
 mod options;

@@ -38,6 +38,7 @@ names! {
         CheckCaught "check-caught",
         FaultBegins "fault-begins",
         FaultEnds "fault-ends",
+        Reveal "reveal",
     }
 }
 

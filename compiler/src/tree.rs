@@ -275,4 +275,5 @@ primitives! {
     Version "%version" 0 0;
     ExpectScript "%expect-script" 1 1;
     Resume "%resume" 3 3;
+    Reveal "%reveal" 1 1;
 }

@@ -87,6 +87,14 @@ impl Machine {
         true
     }
 
+    /// Takes the screen, the random numbers and the instruction count of the machine whose story
+    /// this one's replaces.
+    pub fn succeed(&mut self, earlier: &Machine) {
+        self.screen.clone_from(&earlier.screen);
+        self.random.clone_from(&earlier.random);
+        self.instructions = earlier.instructions;
+    }
+
     pub(crate) fn image(&self, address: usize) -> Image {
         let mut words = self.stack.used().to_vec();
         let mut frames = self.stack.frames().to_vec();

@@ -56,6 +56,7 @@ impl Expander<'_> {
                 None if after_stray_atom && form.list().is_none() => {}
                 None => self.declare(form),
             }
+            self.note_replacement(form);
             after_stray_atom = form.list().is_none();
         }
     }

@@ -23,6 +23,7 @@ mod print;
 mod replace;
 mod report;
 mod scope;
+mod session;
 mod symbols;
 mod tools;
 mod unused;
@@ -41,6 +42,7 @@ use self::names::{Def, DefId, Found, Ident, Mark, MarkInfo, Meanings, ModuleId, 
 use self::replace::Replacements;
 use self::report::Reports;
 use self::scope::Scope;
+pub(crate) use self::session::{Expanded, Session};
 use self::symbols::{Sym, Symbols};
 pub(crate) use self::tools::{LibrariesAlone, index, macroexpand};
 use self::unused::Mentions;
@@ -51,40 +53,15 @@ use crate::tree::{FunctionId, KeywordId, Program};
 
 /// Expands the author's file `entry` and all that it uses.
 pub(crate) fn expand(entry: &str, loader: &dyn Loader, options: Options, sources: &mut Sources) -> Expansion {
-    expand_with(entry, loader, options, sources, &Extras::default())
-}
-
-pub(crate) fn expand_with(
-    entry: &str,
-    loader: &dyn Loader,
-    options: Options,
-    sources: &mut Sources,
-    extras: &Extras,
-) -> Expansion {
-    let mut expander = Expander::declared(entry, loader, options, sources, &extras.additions, false);
+    let mut expander = Expander::declared(entry, loader, options, sources, &[], false);
     expander.complete();
-    let expression = extras.expression.as_deref().and_then(|text| expander.define_expression(text));
-    expander.link_all();
-    expander.finish(expression)
-}
-
-/// What a REPL adds to the entry module.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Extras {
-    /// Source texts to append. A form in one takes the place of an earlier top-level form that
-    /// defines the same name.
-    pub additions: Vec<String>,
-    /// Expanded last, as the body of a function with no parameters. What its macros add to a
-    /// registry that has been read is dropped.
-    pub expression: Option<String>,
+    expander.finish()
 }
 
 pub(crate) struct Expansion {
     /// None if there is an error.
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The function made of `Extras::expression`.
-    pub expression: Option<FunctionId>,
 }
 
 /// An error that has been reported.
@@ -212,10 +189,10 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn finish(mut self, expression: Option<FunctionId>) -> Expansion {
+    fn finish(mut self) -> Expansion {
         self.program.is_library_file = self.sources.ids().map(|file| self.sources.is_library(file)).collect();
         let diagnostics = self.reports.sorted();
         let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(self.program);
-        Expansion { program, diagnostics, expression }
+        Expansion { program, diagnostics }
     }
 }

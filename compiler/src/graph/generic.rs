@@ -10,6 +10,8 @@ pub(crate) enum Generic {
     As(Kind),
     /// `value`: printed by its kind.
     Print,
+    /// `value`: handed to the host with its kind.
+    Reveal,
     /// `table index`: a word or a byte, by the table's kind.
     At,
     /// `table index value`

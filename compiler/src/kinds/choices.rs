@@ -24,6 +24,7 @@ pub(super) fn choose(inference: Inference) -> Result<Inferred, Vec<Diagnostic>> 
             globals: program.globals.indices().map(|id| inference.kind_of(Cell::Global(id))).collect(),
             fields: program.fields.indices().map(|id| inference.kind_of(Cell::Field(id))).collect(),
             tables: program.tables.indices().map(|id| inference.kind_of(Cell::Table(id))).collect(),
+            targets: inference.stored_targets(),
         },
     };
     let kept_as = index_vec![None; inference.instances.len()];
@@ -86,7 +87,10 @@ impl Chooser<'_> {
             }
         }
         let result = self.inference.kind_of(Cell::Result(analysed));
-        self.inferred.instances.push(Instance { template, choices, result });
+        let is_resumable = specialised.program.options.open && specialised.templates[template].is_script;
+        let vars = &self.inference.instances[analysed].vars;
+        let vars = if is_resumable { vars.iter().map(|sort| sort.kind).collect() } else { Vec::new() };
+        self.inferred.instances.push(Instance { template, choices, result, vars });
 
         let caller_of = |callee: InstanceId| {
             let template = self.inference.instances[self.kept[callee].0].template;
@@ -114,6 +118,7 @@ impl Chooser<'_> {
             Op::Generic(Generic::Expect(Expectation::RandomRange)) => self.expect_number(args[0], origin),
             Op::Generic(Generic::Expect(Expectation::Object)) => self.expect(args[0], Kind::Object, origin),
             Op::Generic(Generic::Expect(Expectation::Script)) => self.expect(args[0], Kind::Script, origin),
+            Op::Generic(Generic::Reveal) => return Some(Choice::Reveal(self.sort(args[0]).kind)),
             Op::Generic(Generic::Print) => return Some(self.print(args[0], origin)),
             Op::Generic(Generic::At | Generic::SetAt | Generic::Len) => {
                 args.get(1).into_iter().for_each(|&index| self.expect_number(index, origin));

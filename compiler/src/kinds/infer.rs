@@ -29,7 +29,7 @@ pub(super) struct Inference<'s> {
 
 pub(super) struct Analysis {
     pub template: FunctionId,
-    vars: Vec<Sort>,
+    pub vars: Vec<Sort>,
     /// What each direct call and start leads to, in order.
     pub callees: Vec<InstanceId>,
     is_stale: bool,
@@ -155,6 +155,12 @@ impl<'s> Inference<'s> {
 
     pub fn kind_of(&self, cell: Cell) -> Kind {
         self.cells.get(&cell).map_or(Kind::Never, |entry| entry.0.kind)
+    }
+
+    pub fn stored_targets(&self) -> usize {
+        let is_data = |cell: &Cell| matches!(cell, Cell::Global(_) | Cell::Field(_) | Cell::Table(_));
+        let sorts = self.cells.iter().filter(|entry| is_data(entry.0)).map(|entry| entry.1.0);
+        sorts.map(|sort| self.sorts.targets(sort).len()).sum()
     }
 
     fn read(&mut self, cell: Cell, reader: InstanceId) -> Sort {

@@ -22,8 +22,11 @@ pub(super) fn merge(inferred: &mut Inferred) {
     }
     for (id, instance) in instances.iter_enumerated() {
         if class_of[id] == inferred.instances.next_idx() {
-            inferred.instances.push(Instance { choices: renamed(instance, &class_of), ..*instance });
+            let (choices, vars) = (renamed(instance, &class_of), instance.vars.clone());
+            inferred.instances.push(Instance { choices, vars, ..*instance });
         }
+        let merged = inferred.instances[class_of[id]].vars.iter_mut();
+        merged.zip(&instance.vars).for_each(|(kind, &other)| *kind = kind.join(other));
     }
     let mentions =
         inferred.by_value.iter_mut().flatten().chain(inferred.starts.iter_mut().map(|start| &mut start.1));

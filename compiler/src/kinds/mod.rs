@@ -36,10 +36,13 @@ pub(crate) struct Inferred {
 }
 
 /// The kinds of what a story stores.
+#[derive(PartialEq)]
 pub(crate) struct DataKinds {
     pub globals: IndexVec<GlobalId, Kind>,
     pub fields: IndexVec<FieldId, Kind>,
     pub tables: IndexVec<TableId, Kind>,
+    /// How many functions, tables and scripts each of those may hold, summed.
+    pub targets: usize,
 }
 
 pub(crate) struct Instance {
@@ -47,6 +50,8 @@ pub(crate) struct Instance {
     /// One for each direct call, call by value, start, print, `at` and `len`, in order.
     pub choices: Vec<Choice>,
     pub result: Kind,
+    /// For a script of an open story, the kind of each variable.
+    pub vars: Vec<Kind>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +67,7 @@ pub(crate) enum Choice {
         counted: bool,
     },
     Print(Kind),
+    Reveal(Kind),
     /// `is_known` unless the address may have come from `zop` or arithmetic, and so have no length.
     Table {
         width: Width,

@@ -23,11 +23,12 @@ pub(super) struct Appended {
 pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
     let mut graph = lowered.graph.clone();
     let tags = base.debug().table("core", Store::OpenCatches.name())?.length;
-    if graph.options.checked && graph.keywords.len() >= tags.into() {
+    if graph.options.checked && graph.keywords.len() >= usize::from(tags) {
         return None;
     }
     let old = compare(&base.lowered, lowered)?;
-    let mut addresses: IndexVec<FunctionId, _> = old.functions.iter().map(|&old| base.addresses[old?]).collect();
+    let mut addresses: IndexVec<FunctionId, _> =
+        old.functions.iter().map(|&old| base.addresses[old?]).collect();
     let mut tables: Vec<_> = old.tables.iter().map(|&old| base.tables[old?.index()].clone()).collect();
 
     use_what_exists(&mut graph, base, &addresses, &tables);
@@ -45,7 +46,8 @@ pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
         *address = story.values.get(&Const::Function(id)).copied();
     }
     for (id, table) in graph.tables.iter_enumerated().filter(|&(id, _)| reach.tables[id]) {
-        let bytes: usize = table.contents.iter().map(|element| 1 + usize::from(element.0 == Width::Word)).sum();
+        let bytes: usize =
+            table.contents.iter().map(|element| 1 + usize::from(element.0 == Width::Word)).sum();
         let holds_bytes = table.width == Width::Byte;
         tables[id.index()] = story.values.get(&Const::Table(id)).map(|&address| Table {
             name: (&table.name).into(),
@@ -56,10 +58,11 @@ pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
         });
     }
     let function_values = |lowered: &Lowered| lowered.has_value.iter().filter(|&&it| it).count();
-    let adds_values = [&reach.function_values.raw, &reach.string_values.raw].iter().any(|it| it.contains(&true))
-        || lowered.kinds != base.lowered.kinds
-        || function_values(lowered) != function_values(&base.lowered)
-        || graph.keywords.len() != base.graph().keywords.len();
+    let adds_values =
+        [&reach.function_values.raw, &reach.string_values.raw].iter().any(|it| it.contains(&true))
+            || lowered.kinds != base.lowered.kinds
+            || function_values(lowered) != function_values(&base.lowered)
+            || graph.keywords.len() != base.graph().keywords.len();
     Some(Appended { story, addresses, tables, adds_values })
 }
 
@@ -70,7 +73,8 @@ fn use_what_exists(
     addresses: &IndexVec<FunctionId, Option<u16>>,
     tables: &[Option<Table>],
 ) {
-    let texts: FxHashMap<&str, u16> = base.debug().strings.iter().map(|(&value, text)| (&**text, value)).collect();
+    let texts: FxHashMap<&str, u16> =
+        base.debug().strings.iter().map(|(&value, text)| (&**text, value)).collect();
     let strings = &graph.strings;
     let fix = |constant: &mut Const| {
         let value = match *constant {
@@ -85,7 +89,9 @@ fn use_what_exists(
     let options = graph.options;
     let most_arguments = if options.target.version() == 3 { 3 } else { 7 };
     let callable = graph.functions.iter().zip(addresses).map(|(function, &address)| {
-        address.filter(|_| function.params.len() <= most_arguments && (options.checked || function.export.is_some()))
+        address.filter(|_| {
+            function.params.len() <= most_arguments && (options.checked || function.export.is_some())
+        })
     });
     let callable: IndexVec<FunctionId, Option<u16>> = callable.collect();
 
@@ -109,7 +115,9 @@ fn use_what_exists(
     }
     graph.globals.iter_mut().for_each(|global| fix(&mut global.initial));
     let elements = graph.tables.iter_mut().flat_map(|table| &mut table.contents);
-    elements.chain(graph.words.iter_mut().flat_map(|word| &mut word.data)).for_each(|element| fix(&mut element.1));
+    elements
+        .chain(graph.words.iter_mut().flat_map(|word| &mut word.data))
+        .for_each(|element| fix(&mut element.1));
     for field in &mut graph.fields {
         fix(&mut field.default);
         field.values.iter_mut().for_each(|value| fix(&mut value.1));

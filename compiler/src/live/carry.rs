@@ -55,9 +55,13 @@ impl Program {
         match kind {
             Kind::Object => debug.objects.iter().map(|name| self.identity(name)).zip(1..).collect(),
             Kind::Symbol => debug.keywords.iter().map(|name| spelt(&**name)).zip(1..).collect(),
-            Kind::Script => self.lowered.scripts.iter().map(|it| [&*it.module, &it.text, "", ""]).zip(1..).collect(),
+            Kind::Script => {
+                self.lowered.scripts.iter().map(|it| [&*it.module, &it.text, "", ""]).zip(1..).collect()
+            }
             Kind::Word => debug.words.iter().map(|(&value, text)| (spelt(&**text), value)).collect(),
-            Kind::Table => self.tables.iter().flatten().map(|it| (self.identity(&it.name), it.address)).collect(),
+            Kind::Table => {
+                self.tables.iter().flatten().map(|it| (self.identity(&it.name), it.address)).collect()
+            }
             _ => {
                 let functions = self.lowered.graph.functions.iter_enumerated();
                 let functions = functions.filter_map(|(id, function)| {
@@ -89,7 +93,9 @@ impl<'a> Carrier<'a> {
         let (old, new) = (self.old, self.new);
         let identities = |program: &'a Program| -> Vec<_> {
             let globals = program.debug().globals.iter().zip(&program.lowered.global_sites);
-            globals.map(|(it, &site)| identity(program.sources(), &it.name.module, &it.name.text, site)).collect()
+            globals
+                .map(|(it, &site)| identity(program.sources(), &it.name.module, &it.name.text, site))
+                .collect()
         };
         for (from, to) in found(pair(&identities(old), &identities(new))) {
             let (source, target) = (&old.debug().globals[from], &new.debug().globals[to]);
@@ -105,9 +111,12 @@ impl<'a> Carrier<'a> {
         for (from, to) in self.pairs(old.iter().map(|it| &it.name), new.iter().map(|it| &it.name)) {
             let (source, target) = (&old[from], &new[to]);
             for index in (0..source.length).filter(|_| source.writable) {
-                let Some(value) = self.change(&source.name, |memory| source.get(memory, index)) else { continue };
+                let Some(value) = self.change(&source.name, |memory| source.get(memory, index)) else {
+                    continue;
+                };
                 let kinds = (self.old.table_kind(from), self.new.table_kind(to));
-                let outcome = self.translate(value, kinds).map(|value| target.set(&mut self.to, index, value));
+                let outcome =
+                    self.translate(value, kinds).map(|value| target.set(&mut self.to, index, value));
                 self.remark(&source.name, outcome, || format!("(at {} {index})", source.name.text));
             }
         }
@@ -126,12 +135,17 @@ impl<'a> Carrier<'a> {
 
     fn fields(&mut self) {
         let (old, new) = (self.old.debug(), self.new.debug());
-        for (from, to) in self.pairs(old.fields.iter().map(|it| &it.name), new.fields.iter().map(|it| &it.name)) {
+        for (from, to) in
+            self.pairs(old.fields.iter().map(|it| &it.name), new.fields.iter().map(|it| &it.name))
+        {
             let (source, target) = (&old.fields[from], &new.fields[to]);
             let kinds = (self.old.lowered.kinds.fields[from], self.new.lowered.kinds.fields[to]);
             for (object, successor) in self.objects() {
-                let Some(value) = self.change(&source.name, |memory| source.get(memory, object)) else { continue };
-                let outcome = self.translate(value, kinds).map(|value| target.set(&mut self.to, successor, value));
+                let Some(value) = self.change(&source.name, |memory| source.get(memory, object)) else {
+                    continue;
+                };
+                let outcome =
+                    self.translate(value, kinds).map(|value| target.set(&mut self.to, successor, value));
                 self.note(outcome, &format!("({} {})", source.name.text, self.old.object_name(object)));
             }
         }
@@ -147,7 +161,11 @@ impl<'a> Carrier<'a> {
         self.values.get(&(kind, value)).copied()
     }
 
-    fn pairs(&self, old: impl Iterator<Item = &'a Name>, new: impl Iterator<Item = &'a Name>) -> Vec<(usize, usize)> {
+    fn pairs(
+        &self,
+        old: impl Iterator<Item = &'a Name>,
+        new: impl Iterator<Item = &'a Name>,
+    ) -> Vec<(usize, usize)> {
         let old: Vec<_> = old.map(|name| self.old.identity(name)).collect();
         found(pair(&old, &new.map(|name| self.new.identity(name)).collect::<Vec<_>>()))
     }
@@ -168,11 +186,15 @@ impl<'a> Carrier<'a> {
             _ if value == 0 => return Ok(0),
             (Kind::Any, kind) | (kind, Kind::Any) => kind,
             (old, new) if old == new => old,
-            (old, _) => return Err(format!("it held {}, but now holds {}", old.described(), new.described())),
+            (old, _) => {
+                return Err(format!("it held {}, but now holds {}", old.described(), new.described()));
+            }
         };
         let gone = || format!("{} is no longer in the story", self.old.describe(kind, value, self.from));
         match kind {
-            Kind::Object | Kind::Symbol | Kind::Script | Kind::Word => self.successor(kind, value).ok_or_else(gone),
+            Kind::Object | Kind::Symbol | Kind::Script | Kind::Word => {
+                self.successor(kind, value).ok_or_else(gone)
+            }
             Kind::Function | Kind::Text => self.successor(Kind::Function, value).ok_or_else(gone),
             Kind::Table | Kind::Bytes => self.successor(Kind::Table, value).ok_or_else(gone),
             Kind::Char => {
@@ -191,7 +213,9 @@ impl<'a> Carrier<'a> {
         }
         let may_have_moved = |kind| self.successor(kind, value).is_some_and(|successor| successor != value);
         if [Kind::Object, Kind::Symbol].into_iter().any(may_have_moved) {
-            return Err(format!("it holds values of several kinds, so there is no telling what {value} meant"));
+            return Err(format!(
+                "it holds values of several kinds, so there is no telling what {value} meant"
+            ));
         }
         Ok(value)
     }

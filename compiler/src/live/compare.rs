@@ -78,7 +78,8 @@ impl Walk<'_> {
         let (a, b) = (&self.old.tables[a], &self.new.tables[b]);
         // These grow with each file and each keyword, which the old code knows nothing of.
         let may_grow = [Store::SourceFiles, Store::OpenCatches].map(Store::name);
-        &*a.name.module == "core" && may_grow.contains(&&*a.name.text) || self.elements(&a.contents, &b.contents)
+        &*a.name.module == "core" && may_grow.contains(&&*a.name.text)
+            || self.elements(&a.contents, &b.contents)
     }
 
     fn elements(&mut self, a: &[(Width, Const)], b: &[(Width, Const)]) -> bool {

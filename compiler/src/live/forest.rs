@@ -40,7 +40,8 @@ impl Carrier<'_> {
 
     fn parents(&mut self, first: &Forest, played: &Forest, source: &Forest) -> Vec<u16> {
         let mut moved = self.objects();
-        moved.retain(|&(object, _)| played.parents[usize::from(object)] != first.parents[usize::from(object)]);
+        moved
+            .retain(|&(object, _)| played.parents[usize::from(object)] != first.parents[usize::from(object)]);
         let mut parents = source.parents.clone();
         moved.iter().for_each(|&(_, successor)| parents[usize::from(successor)] = 0);
         for (object, successor) in moved {
@@ -59,7 +60,8 @@ impl Carrier<'_> {
             };
             let home = source.parents[usize::from(successor)];
             parents[usize::from(successor)] = if can_be_in(home) { home } else { 0 };
-            self.notes.push(format!("`{}` could not stay where it was: {reason}", self.old.object_name(object)));
+            self.notes
+                .push(format!("`{}` could not stay where it was: {reason}", self.old.object_name(object)));
         }
         parents
     }
@@ -68,11 +70,14 @@ impl Carrier<'_> {
 impl Forest {
     fn read(memory: &[u8], count: usize) -> Self {
         // `zop` can write anything into the object table.
-        let link = |object, link| Some(read_link(memory, object, link)).filter(|&it| (1..=count).contains(&it.into()));
+        let link = |object, link| {
+            Some(read_link(memory, object, link)).filter(|&it| (1..=count).contains(&usize::from(it)))
+        };
         let mut forest = Self { parents: vec![0], children: vec![Vec::new()] };
         for object in 1..=count as u16 {
             forest.parents.push(link(object, Link::Parent).unwrap_or(0));
-            let children = std::iter::successors(link(object, Link::Child), |&child| link(child, Link::Sibling));
+            let children =
+                std::iter::successors(link(object, Link::Child), |&child| link(child, Link::Sibling));
             forest.children.push(children.take(count).collect());
         }
         forest
@@ -81,7 +86,9 @@ impl Forest {
     fn write(&self, memory: &mut [u8]) {
         for object in 1..self.parents.len() {
             let child = self.children[object].first().copied().unwrap_or(0);
-            for (link, value) in [(Link::Parent, self.parents[object]), (Link::Child, child), (Link::Sibling, 0)] {
+            for (link, value) in
+                [(Link::Parent, self.parents[object]), (Link::Child, child), (Link::Sibling, 0)]
+            {
                 write_link(memory, object as u16, link, value);
             }
         }

@@ -52,11 +52,13 @@ impl Program {
             Kind::Int | Kind::Zero | Kind::Any => None,
             Kind::Bool => Some((value != 0).to_string()),
             _ if value == 0 => Some("nil".into()),
-            Kind::Char => Codec::of_story(memory).and_then(|codec| codec.character(value)).map(|it| match it {
-                ' ' => "#\\space".into(),
-                '\n' => "#\\newline".into(),
-                _ => format!("#\\{it}"),
-            }),
+            Kind::Char => {
+                Codec::of_story(memory).and_then(|codec| codec.character(value)).map(|it| match it {
+                    ' ' => "#\\space".into(),
+                    '\n' => "#\\newline".into(),
+                    _ => format!("#\\{it}"),
+                })
+            }
             Kind::Symbol => debug.keywords.get(index).map(|name| format!(":{name}")),
             Kind::Object => debug.objects.get(index).map(|name| name.text.to_string()),
             Kind::Script => self.lowered.scripts.get(index).map(|name| name.text.to_string()),
@@ -83,7 +85,8 @@ impl Program {
     }
 
     fn describe_table(&self, address: u16, memory: &[u8], room: &mut usize) -> Option<String> {
-        let tables = self.tables.iter().enumerate().filter_map(|(index, table)| Some((index, table.as_ref()?)));
+        let tables =
+            self.tables.iter().enumerate().filter_map(|(index, table)| Some((index, table.as_ref()?)));
         let (index, table) = tables.into_iter().find(|(_, table)| table.address == address)?;
         let mut elements = Vec::new();
         for value in (0..table.length).filter_map(|index| table.get(memory, index)) {

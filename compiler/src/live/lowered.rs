@@ -53,7 +53,8 @@ impl Lowered {
         let specialised = specialise::specialise(tree, &roots, options)?;
         let inferred = kinds::infer(&specialised)?;
         let scripts = specialised.scripts.iter().map(|script| script.name.clone()).collect();
-        let lower::Output { program: mut graph, roots, steps } = lower::lower(specialised, &inferred, sources)?;
+        let lower::Output { program: mut graph, roots, steps } =
+            lower::lower(specialised, &inferred, sources)?;
         for (&root, number) in roots.iter().zip(0..) {
             graph.functions[root].export = Some(format!("root {number}").into());
         }

@@ -9,6 +9,7 @@
 mod append;
 mod carry;
 mod compare;
+mod entry;
 mod forest;
 mod inspect;
 mod lowered;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 
 use index_vec::IndexVec;
 
+pub use self::entry::{Part, is_unfinished, parts, split_forms};
 pub use self::inspect::quoted;
 use self::lowered::Lowered;
 pub use self::signal::Signal;
@@ -29,9 +31,10 @@ use crate::diagnostic::Diagnostic;
 use crate::expand::Session;
 use crate::graph::{self, Const, FunctionId};
 use crate::link::{self, Story};
+use crate::optimise;
 use crate::options::Options;
-use crate::source::{FileId, Loader, Sources, Span};
-use crate::{optimise, read};
+use crate::runtime::Routine;
+use crate::source::{Loader, Sources, Span};
 
 /// An open story that expressions can be added to. Adding one leaves this as it is.
 pub struct Program {
@@ -123,11 +126,15 @@ impl Program {
         Ok(Addition { program, routine, is_appended, adds_values })
     }
 
-    fn link(session: Rc<RefCell<Session>>, expressions: Vec<String>, lowered: Lowered) -> Result<Self, Failure> {
+    fn link(
+        session: Rc<RefCell<Session>>,
+        expressions: Vec<String>,
+        lowered: Lowered,
+    ) -> Result<Self, Failure> {
         let mut graph = lowered.graph.clone();
         optimise::optimise(&mut graph);
-        let story =
-            link::link(&graph).map_err(|diagnostics| Failure { diagnostics, sources: lowered.sources.clone() })?;
+        let story = link::link(&graph)
+            .map_err(|diagnostics| Failure { diagnostics, sources: lowered.sources.clone() })?;
         let functions = lowered.graph.functions.indices();
         let addresses = functions.map(|id| story.values.get(&Const::Function(id)).copied()).collect();
         let tables = story.debug.tables.iter().cloned().map(Some).collect();
@@ -170,7 +177,7 @@ impl Program {
 
     /// The value of the routine that is called with each [`Signal`]'s two words.
     pub fn signal_routine(&self) -> u16 {
-        self.debug().export(crate::runtime::REVEAL).map_or(0, |routine| routine.value)
+        self.debug().export(Routine::Reveal.name()).map_or(0, |routine| routine.value)
     }
 
     fn debug(&self) -> &DebugMap {
@@ -180,13 +187,4 @@ impl Program {
     fn graph(&self) -> &graph::Program {
         &self.lowered.graph
     }
-}
-
-/// The top-level forms of `text`, or the whole of it if it cannot be read.
-pub fn split_forms(text: &str) -> Vec<&str> {
-    let reading = read::read(FileId::new(0), text);
-    if !reading.errors.is_empty() {
-        return vec![text];
-    }
-    reading.forms.iter().map(|form| &text[form.span.range()]).collect()
 }

@@ -24,7 +24,9 @@ pub(super) fn pair(old: &[Identity], new: &[Identity]) -> Vec<Option<usize>> {
     let (mut pairs, mut is_taken) = (vec![None; old.len()], vec![false; new.len()]);
     for parts in [&[0, 1, 2, 3][..], &[0, 1, 3], &[0, 1, 2], &[0, 1]] {
         let key = |identity: &Identity<'_>| -> [String; 4] {
-            std::array::from_fn(|part| if parts.contains(&part) { identity[part].into() } else { String::new() })
+            std::array::from_fn(
+                |part| if parts.contains(&part) { identity[part].into() } else { String::new() },
+            )
         };
         let mut groups: BTreeMap<_, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
         for index in (0..old.len()).filter(|&index| pairs[index].is_none()) {
@@ -33,7 +35,9 @@ pub(super) fn pair(old: &[Identity], new: &[Identity]) -> Vec<Option<usize>> {
         for index in (0..new.len()).filter(|&index| !is_taken[index]) {
             groups.entry(key(&new[index])).or_default().1.push(index);
         }
-        for (olds, news) in groups.values().filter(|(olds, news)| parts.len() == 4 || olds.len() == news.len()) {
+        for (olds, news) in
+            groups.values().filter(|(olds, news)| parts.len() == 4 || olds.len() == news.len())
+        {
             for (&from, &to) in olds.iter().zip(news) {
                 (pairs[from], is_taken[to]) = (Some(to), true);
             }

@@ -33,7 +33,8 @@ impl Program {
     pub fn running_scripts(&self, memory: &[u8]) -> Vec<String> {
         let describe = |slot: Slot| {
             let records = self.records(&slot, memory).unwrap_or_default();
-            let calls = records.iter().skip(1).map(|record| format!(", in {}", self.step_name(record.step).1));
+            let calls =
+                records.iter().skip(1).map(|record| format!(", in {}", self.step_name(record.step).1));
             let wait = records.last().and_then(|it| it.step.waits.get(usize::from(it.state).checked_sub(1)?));
             let place = wait.map_or(String::new(), |&span| {
                 format!(", at {}:{}", self.sources().name(span.file), self.sources().line_column(span).0)
@@ -54,7 +55,8 @@ impl Program {
             let (script, size) = (word(0)?, word(2).filter(|&size| size != 0)?.into());
             Some(Slot { address, script, size, top: word(SLOT_TOP)?.into(), pause: word(SLOT_PAUSE)? as i16 })
         };
-        std::iter::successors(slot_at(table.address.into()), |slot| slot_at(slot.address + slot.size)).collect()
+        std::iter::successors(slot_at(table.address.into()), |slot| slot_at(slot.address + slot.size))
+            .collect()
     }
 
     /// Outermost first.
@@ -106,20 +108,25 @@ impl Carrier<'_> {
             // Only the variables that are still needed at this wait have to agree.
             let state = usize::from(record.state);
             let live = record.step.live.get(state).ok_or_else(changed)?;
-            let kinds = |step: &Step| step.live[state].iter().map(|&it| step.variables[it]).collect::<Vec<_>>();
+            let kinds =
+                |step: &Step| step.live[state].iter().map(|&it| step.variables[it]).collect::<Vec<_>>();
             let fitting = new.lowered.steps.iter().filter(|step| {
                 new.step_name(step) == name
                     && (state == 0 || step.waits.len() == record.step.waits.len())
                     && step.live[state].len() == live.len()
             });
             let step = fitting.min_by_key(|step| kinds(step) != kinds(record.step)).ok_or_else(changed)?;
-            let mut words = vec![caller as u16, new.addresses[step.function].ok_or_else(changed)?, record.state];
+            let mut words =
+                vec![caller as u16, new.addresses[step.function].ok_or_else(changed)?, record.state];
             words.resize(RECORD_HEAD + step.variables.len(), 0);
             for (&from, &to) in live.iter().zip(&step.live[state]) {
                 let kinds = (record.step.variables[from], step.variables[to]);
                 words[RECORD_HEAD + to] = self.translate(record.variables[from], kinds)?;
             }
-            address = address.checked_sub(2 * words.len()).filter(|&it| it > target.address + SLOT_PAUSE).ok_or_else(changed)?;
+            address = address
+                .checked_sub(2 * words.len())
+                .filter(|&it| it > target.address + SLOT_PAUSE)
+                .ok_or_else(changed)?;
             (0..).zip(words).for_each(|(index, word)| put_word(&mut self.to, address + 2 * index, word));
             caller = address;
         }

@@ -10,7 +10,7 @@ pub enum Signal {
     Value(Kind),
     /// The elements of an iterator follow.
     Elements,
-    /// What the story prints next is a text's characters.
+    /// What the story prints next is a text's characters. The second argument is 0 if it is nil.
     Text,
     /// What the story prints next stands for a value that has no word.
     Description,

@@ -11,6 +11,7 @@ mod throws;
 
 use index_vec::{IndexVec, index_vec};
 
+pub(crate) use self::scripts::{RECORD_HEAD, Step};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, FunctionId, Operand, OriginId, Place, Program, TableId};
 use crate::kinds::{Inferred, InstanceId};
@@ -18,12 +19,19 @@ use crate::runtime::{Routine, Runtime, Variable};
 use crate::source::Sources;
 use crate::specialise::{Script, Specialised, Template};
 
-/// The program, and the functions that `specialise` was asked for.
+pub(crate) struct Output {
+    pub program: Program,
+    /// The functions that `specialise` was asked for.
+    pub roots: Vec<FunctionId>,
+    /// Empty unless the story is open.
+    pub steps: Vec<Step>,
+}
+
 pub(crate) fn lower(
     specialised: Specialised,
     inferred: &Inferred,
     sources: &Sources,
-) -> Result<(Program, Vec<FunctionId>), Vec<Diagnostic>> {
+) -> Result<Output, Vec<Diagnostic>> {
     let Specialised { mut program, templates, scripts, roots, runtime } = specialised;
     let bodies = std::mem::take(&mut program.functions);
     let mut lowering = Lowering {
@@ -36,6 +44,7 @@ pub(crate) fn lower(
         awaits: index_vec![Vec::new(); inferred.instances.len()],
         symbol_printer: None,
         script_entries: None,
+        steps: Vec::new(),
     };
     lowering.resolve(&bodies);
     lowering.prepare_checks();
@@ -47,7 +56,11 @@ pub(crate) fn lower(
     lowering.lower_throws();
     lowering.lower_scripts()?;
     let roots = roots.into_iter().map(|root| lowering.address_of(root)).collect();
-    Ok((lowering.program, roots))
+    if lowering.program.options.open {
+        let reveal = lowering.routine(Routine::Reveal);
+        lowering.program.functions[reveal].export = Some(Routine::Reveal.name().into());
+    }
+    Ok(Output { program: lowering.program, roots, steps: lowering.steps })
 }
 
 struct Lowering<'a> {
@@ -63,6 +76,7 @@ struct Lowering<'a> {
     symbol_printer: Option<FunctionId>,
     /// Each script's entry by its value, for calls and starts by value.
     script_entries: Option<TableId>,
+    steps: Vec<Step>,
 }
 
 fn function_of(instance: InstanceId) -> FunctionId {

@@ -11,6 +11,7 @@ use crate::graph::{
 };
 use crate::kind::Kind;
 use crate::kinds::{Choice, Instance};
+use crate::live::Signal;
 use crate::runtime::{Routine, Variable};
 
 /// A function being completed, and the new instructions of one of its blocks.
@@ -114,7 +115,12 @@ impl Lowering<'_> {
             Op::Call(_)
                 | Op::CallValue
                 | Op::Generic(
-                    Generic::Start(_) | Generic::Print | Generic::At | Generic::SetAt | Generic::Len
+                    Generic::Start(_)
+                        | Generic::Print
+                        | Generic::Reveal
+                        | Generic::At
+                        | Generic::SetAt
+                        | Generic::Len
                 )
         );
         let is_start = matches!(op, Op::Generic(Generic::Start(_)));
@@ -145,6 +151,7 @@ impl Lowering<'_> {
                 }
             }
             (_, Some(&Choice::Print(kind))) => self.print(kind, args[0], output),
+            (_, Some(&Choice::Reveal(kind))) => self.reveal(kind, args[0], output),
             (_, Some(&Choice::Table { width, is_known })) => {
                 let (check, op) = match op {
                     Op::Generic(Generic::At) => (Routine::CheckIndex, Op::Load(width)),
@@ -214,6 +221,17 @@ impl Lowering<'_> {
             _ => return,
         };
         output.push(None, op, &[value]);
+    }
+
+    fn reveal(&self, kind: Kind, value: Operand, output: &mut Output) {
+        let call = Op::Call(self.routine(Routine::Reveal));
+        if kind == Kind::Text {
+            output.push(None, call, &[Operand::number(Signal::Text.code()), value]);
+            output.push(None, Op::PrintText, &[value]);
+            output.push(None, call, &[Operand::number(Signal::End.code()), value]);
+        } else {
+            output.push(None, call, &[Operand::number(Signal::Value(kind).code()), value]);
+        }
     }
 
     /// A `case` rather than a table, so that the optimiser drops the keywords that never get here.

@@ -12,15 +12,28 @@ use crate::graph::{
     Block, BlockId, Const, Exit, Function, FunctionId, Generic, Instruction, Liveness, Op, Operand, Place,
     Var, Width,
 };
+use crate::kind::Kind;
+use crate::link::survey::authors_span;
 use crate::optimise;
 use crate::problem::Problem;
 use crate::runtime::{Routine, Store, Variable};
+use crate::source::Span;
 use crate::specialise::with_stack;
 
 /// The words before a record's variables: the caller's record, the step and the state.
-const RECORD_HEAD: usize = 3;
+pub(crate) const RECORD_HEAD: usize = 3;
 /// The words before a slot's records: the script, the slot's size, the top record and the pause.
 const SLOT_HEAD: usize = 4;
+
+/// What a script's record holds, so that a running script can be carried into another build.
+pub(crate) struct Step {
+    pub function: FunctionId,
+    pub variables: Vec<Kind>,
+    /// Where each wait is written.
+    pub waits: Vec<Span>,
+    /// For each state, which of the variables are still needed.
+    pub live: Vec<Vec<usize>>,
+}
 
 #[derive(Clone, Copy)]
 enum Depth {
@@ -89,8 +102,10 @@ impl Lowering<'_> {
 
     /// Leaves the entry under the script's own number, and gives the size of its record in words.
     fn split_script(&mut self, id: FunctionId) -> usize {
-        // Copies that are tidied away need no room in the record.
-        optimise::tidy(&mut self.program, id);
+        // Copies that are tidied away need no room in the record. But they lose their kinds.
+        if !self.program.options.open {
+            optimise::tidy(&mut self.program, id);
+        }
         let origin = self.program.functions[id].blocks[Function::ENTRY].exit_origin;
         let entry = Function::new(self.program.functions[id].name.clone(), origin);
         let mut step = std::mem::replace(&mut self.program.functions[id], entry);
@@ -109,6 +124,21 @@ impl Lowering<'_> {
             .collect();
         kept.sort();
         kept.dedup();
+        if self.program.options.open {
+            let kinds = &self.inferred.instances[id.index()].vars;
+            let states = [Function::ENTRY].into_iter().chain(waits.iter().map(|wait| wait.1));
+            let live = |state| (0..kept.len()).filter(|&it| liveness.is_live_in(state, kept[it])).collect();
+            let written = |wait: &(BlockId, _)| authors_span(&self.program, step.blocks[wait.0].exit_origin);
+            self.steps.push(Step {
+                function: self.program.functions.next_idx(),
+                variables: kept
+                    .iter()
+                    .map(|var| kinds.get(var.index()).copied().unwrap_or(Kind::Any))
+                    .collect(),
+                waits: waits.iter().map(written).collect(),
+                live: states.map(live).collect(),
+            });
+        }
         self.make_step(&mut step, &waits, &kept);
         let step = self.program.functions.push(step);
 

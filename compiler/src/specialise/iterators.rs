@@ -60,6 +60,19 @@ impl<'t> Builder<'_, 't> {
         Value::VOID
     }
 
+    /// A loop over one iterator, whose body is not in the source.
+    pub fn for_each(&mut self, source: &Rc<Static>, body: impl FnOnce(&mut Self, Value)) {
+        let state = self.new_state();
+        let [start, resume, done] = std::array::from_fn(|_| self.new_block());
+        self.enter(start);
+        let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
+        let (resumes, element) = self.run(Some(source), coroutine, done);
+        self.dispatch(resume, state, &resumes, 1);
+        body(self, element);
+        self.jump(resume);
+        self.current = done;
+    }
+
     pub fn yield_value(&mut self, value: &'t Expr) -> Value {
         let (value, resume) = (self.value(value), self.new_block());
         let is_reached = self.is_reached();

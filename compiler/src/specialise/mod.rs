@@ -16,6 +16,7 @@ mod machine;
 mod places;
 mod predicates;
 mod primitives;
+mod reveal;
 mod templates;
 mod throws;
 mod value;

@@ -46,6 +46,10 @@ impl Builder<'_, '_> {
                 }
                 Value::VOID
             }
+            Primitive::Reveal => {
+                self.reveal(args.remove(0));
+                Value::VOID
+            }
             Primitive::Cursor => self.cursor(args.remove(0)),
             Primitive::Current => self.current_element(args.remove(0)),
             Primitive::Start => self.start(args),

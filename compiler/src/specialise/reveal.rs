@@ -16,7 +16,8 @@ impl Builder<'_, '_> {
             Value::Word(word) => return self.perform(Op::Generic(Generic::Reveal), &[word]),
             Value::Static(found) => found,
         };
-        let role = if let What::Closure(id) = found.what { Some(&self.unit.tree.functions[id].role) } else { None };
+        let role =
+            if let What::Closure(id) = found.what { Some(&self.unit.tree.functions[id].role) } else { None };
         let name = self.unit.name_of(&found).text;
         match (found.what, role) {
             (What::Iterator, _) => {
@@ -43,6 +44,6 @@ impl Builder<'_, '_> {
     }
 
     fn signal(&mut self, signal: Signal) {
-        self.call_runtime("reveal", vec![Value::literal(Kind::Int, signal.code()), Value::NIL]);
+        self.call_runtime("reveal", [signal.code(), 1].map(|word| Value::literal(Kind::Int, word)).into());
     }
 }

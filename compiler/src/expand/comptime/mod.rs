@@ -144,6 +144,11 @@ impl Evaluator {
     pub fn allow_for(&mut self, source_bytes: usize) {
         self.fuel = self.fuel.saturating_add(source_bytes.saturating_mul(FUEL_PER_BYTE));
     }
+
+    /// Gives an expression at the REPL as much as a small program has.
+    pub fn refuel(&mut self) {
+        self.fuel = BASE_FUEL;
+    }
 }
 
 impl Procedure {
