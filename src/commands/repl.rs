@@ -1,0 +1,29 @@
+//! `zlisp repl`: evaluates Lisp against a game as it is played.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::golden::transcript::Settings;
+use crate::repl;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .zl source, a story file or a Blorb
+    file: Option<PathBuf>,
+    /// Reload the source each time that it is saved
+    #[arg(long, requires = "file")]
+    watch: bool,
+    /// Choose the random numbers
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    seed: u64,
+    /// The version of the Z-machine to build a source for
+    #[arg(long, value_enum, default_value = "z5")]
+    target: super::build::Version,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let settings = Settings { seed: args.seed, target: args.target.into(), ..Settings::default() };
+    repl::run(args.file.as_deref(), settings, args.watch)
+}
