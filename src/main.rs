@@ -4,12 +4,14 @@ mod commands;
 mod disk;
 mod formatting;
 mod golden;
+mod live;
 mod lsp;
 mod manual;
 mod play;
 mod playable;
 mod profile;
 mod project;
+mod repl;
 mod report;
 mod runner;
 mod symbols;
@@ -34,6 +36,8 @@ enum Command {
     Check(commands::check::Args),
     /// Play a source, a story file or a Blorb
     Run(commands::run::Args),
+    /// Evaluate Lisp against a game as it is played
+    Repl(commands::repl::Args),
     /// Play transcripts and RegTest files, and run unit tests
     Test(commands::test::Args),
     /// Indent sources
@@ -53,6 +57,7 @@ fn main() -> ExitCode {
         Command::Build(args) => commands::build::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),
+        Command::Repl(args) => commands::repl::run(&args),
         Command::Test(args) => commands::test::run(&args),
         Command::Fmt(args) => commands::fmt::run(&args),
         Command::Doc(args) => commands::doc::run(&args),

@@ -6,6 +6,7 @@ pub mod disasm;
 pub mod doc;
 pub mod fmt;
 pub mod lsp;
+pub mod repl;
 pub mod run;
 pub mod test;
 pub mod tree;

@@ -18,12 +18,12 @@ pub struct Args {
     /// Choose the random numbers
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
     seed: u64,
-    /// The version of the Z-machine to build a source for
-    #[arg(long, value_enum, default_value = "z5")]
-    target: super::build::Version,
+    #[command(flatten)]
+    target: super::build::TargetArg,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let settings = Settings { seed: args.seed, target: args.target.into(), ..Settings::default() };
+    let settings =
+        Settings { seed: args.seed, target: args.target.options(true).target, ..Settings::default() };
     repl::run(args.file.as_deref(), settings, args.watch)
 }

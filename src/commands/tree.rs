@@ -70,7 +70,7 @@ fn title(machine: &Machine, symbols: &Symbols, object: u16) -> String {
     parts.join(" ")
 }
 
-fn describe(machine: &Machine, symbols: &Symbols, object: u16) -> Vec<String> {
+pub fn describe(machine: &Machine, symbols: &Symbols, object: u16) -> Vec<String> {
     let attributes: Vec<String> = (0..Layout::of(machine.story().version()).attributes)
         .filter(|&attribute| machine.attribute(object, attribute))
         .map(|attribute| symbols.attributes.get(&attribute).cloned().unwrap_or(attribute.to_string()))

@@ -24,6 +24,7 @@ use self::discover::Tests;
 use self::game::Game;
 pub use self::game::Unbuilt;
 pub use self::replay::record;
+pub use self::session::machine_options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {

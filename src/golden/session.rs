@@ -209,7 +209,7 @@ impl Reply {
     }
 }
 
-fn machine_options(settings: Settings) -> Options {
+pub fn machine_options(settings: Settings) -> Options {
     let mut options = Options::default();
     (options.seed, options.timers, options.columns) = (settings.seed, settings.timers, settings.columns);
     options

@@ -215,7 +215,7 @@ impl Settings {
 }
 
 impl Step {
-    fn read(name: &str, argument: &str) -> Result<Step, String> {
+    pub fn read(name: &str, argument: &str) -> Result<Step, String> {
         match (name, argument) {
             ("key" | "eval" | "slot", "") => Err(format!("`@{name}` needs something after it")),
             ("key", names) => {

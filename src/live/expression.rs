@@ -32,7 +32,7 @@ impl Live {
         let outcome = self.clone().expression(text, &mut Quiet(host))?;
         match outcome.word {
             Some((Kind::Object | Kind::Int | Kind::Any, object))
-                if (1..=self.program.story().debug.objects.len()).contains(&object.into()) =>
+                if (1..=self.program.story().debug.objects.len()).contains(&usize::from(object)) =>
             {
                 Ok(object)
             }
@@ -98,8 +98,9 @@ impl Live {
     }
 
     fn state_of_play(&self) -> [(Vec<u8>, u64); 2] {
-        [&self.runner.machine, &self.game().machine]
-            .map(|machine| (machine.memory()[..machine.story().dynamic_size()].to_vec(), machine.random_draws()))
+        [&self.runner.machine, &self.game().machine].map(|machine| {
+            (machine.memory()[..machine.story().dynamic_size()].to_vec(), machine.random_draws())
+        })
     }
 
     /// Calls a routine, and builds its value from the signals that it sends.

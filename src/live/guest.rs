@@ -178,7 +178,8 @@ fn objects_by_word(machine: &Machine) -> BTreeMap<String, Vec<u16>> {
     let mut objects: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for object in 1..=machine.object_count() {
         for property in machine.properties(object) {
-            let values = (0..property.length / 2).filter_map(|index| word_at(memory, property.address + 2 * index));
+            let values =
+                (0..property.length / 2).filter_map(|index| word_at(memory, property.address + 2 * index));
             let words: Vec<usize> = values.map(usize::from).collect();
             if words.iter().all(|word| entries.contains_key(word)) {
                 for word in words.into_iter().filter_map(|word| story.codec().string_at(memory, word).ok()) {

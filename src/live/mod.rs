@@ -90,7 +90,12 @@ impl Live {
         Ok(Live::of(ENTRY, Files::with(ENTRY, ""), options, machine_options)?.0)
     }
 
-    fn of(entry: &str, files: Files, options: Options, machine_options: zlisp_vm::Options) -> Result<(Live, Report)> {
+    fn of(
+        entry: &str,
+        files: Files,
+        options: Options,
+        machine_options: zlisp_vm::Options,
+    ) -> Result<(Live, Report)> {
         let source = Source { entry: entry.into(), files: Rc::new(files), options, definitions: Vec::new() };
         let (program, warnings) = source.build(&[])?;
         let runner = Runner::new(&playable(&program, None)?, machine_options);
@@ -153,6 +158,10 @@ impl Live {
 }
 
 impl Source {
+    pub fn is_same(&self, other: &Source) -> bool {
+        Rc::ptr_eq(&self.files, &other.files) && self.definitions == other.definitions
+    }
+
     /// Gives the warnings about the author's files too.
     fn build(&self, expressions: &[String]) -> Result<(Program, Report)> {
         let mut options = self.options;
@@ -160,7 +169,9 @@ impl Source {
         let built = Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions);
         let (program, mut warnings) = built.map_err(report)?;
         let sources = program.sources();
-        warnings.retain(|warning| warning.labels.first().is_none_or(|it| self.files.has(sources.name(it.0.file))));
+        warnings.retain(|warning| {
+            warning.labels.first().is_none_or(|it| self.files.has(sources.name(it.0.file)))
+        });
         let warnings = Report::of(&warnings, sources);
         Ok((program, warnings))
     }

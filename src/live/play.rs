@@ -95,7 +95,8 @@ impl Live {
 
     fn is_game(&self) -> bool {
         let mut trial = self.runner.clone();
-        self.program.can_resume() || matches!(trial.run(MOST_BEFORE_A_PROMPT), Ok(Stop::Line(_) | Stop::Key { .. }))
+        self.program.can_resume()
+            || matches!(trial.run(MOST_BEFORE_A_PROMPT), Ok(Stop::Line(_) | Stop::Key { .. }))
     }
 }
 
@@ -118,7 +119,9 @@ pub(super) fn run(runner: &mut Runner, saves: &mut Saves, host: &mut dyn Host) -
                 runner.machine.finish_save(true);
             }
             Stop::Restore(request) => {
-                if let Err(error) = runner.machine.finish_restore(saves.0.get(&name(&request)).map(|it| &**it)) {
+                if let Err(error) =
+                    runner.machine.finish_restore(saves.0.get(&name(&request)).map(|it| &**it))
+                {
                     host.warn(&error.to_string());
                 }
             }

@@ -67,7 +67,9 @@ impl Live {
         self.source = source;
         let removal = self.move_into(program)?;
         superseded.iter().for_each(|form| host.remark(&format!("{} now comes from the file", title(form))));
-        broken.iter().for_each(|form| host.warn(&format!("{} no longer compiles, and is dropped", title(form))));
+        broken
+            .iter()
+            .for_each(|form| host.warn(&format!("{} no longer compiles, and is dropped", title(form))));
         self.resume(removal, host)?;
         Ok(warnings)
     }
@@ -88,7 +90,9 @@ impl Live {
         match removal.request {
             Stop::Line(_) | Stop::Key { .. } => {
                 if !self.program.can_resume() {
-                    host.warn("the source has no `(on-resume f)`, so `main` begins again in the world as it is");
+                    host.warn(
+                        "the source has no `(on-resume f)`, so `main` begins again in the world as it is",
+                    );
                 }
                 self.program.set_start(self.runner.machine.memory_mut(), Start::Resume);
                 self.settle(&mut Resuming { host, start: Some(String::new()) })
@@ -113,7 +117,8 @@ impl Source {
         let is_typed = |form: Span| self.definitions.iter().any(|it| it == sources.text(form.file));
         let newest: Vec<Span> = replaced.iter().filter(|it| !is_typed(it.0)).map(|it| it.1).collect();
         let older = replaced.iter().filter(|it| newest.contains(&it.1)).map(|it| it.0);
-        let dropped: Vec<&str> = older.chain(newest.iter().copied()).map(|form| sources.text(form.file)).collect();
+        let dropped: Vec<&str> =
+            older.chain(newest.iter().copied()).map(|form| sources.text(form.file)).collect();
         self.definitions.retain(|definition| !dropped.contains(&definition.as_str()));
         newest.into_iter().map(|form| sources.excerpt(form).to_owned()).collect()
     }

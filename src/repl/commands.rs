@@ -34,14 +34,26 @@ pub const COMMANDS: &[Command] = &[
         run: |sitting, _, console| sitting.replay(console),
     },
     Command { usage: ",save-test FILE", about: "Write them as a transcript", run: Sitting::save_test },
-    Command { usage: ",tree [OBJECT]", about: "Draw the forest, or what one object holds", run: inspect::tree },
+    Command {
+        usage: ",tree [OBJECT]",
+        about: "Draw the forest, or what one object holds",
+        run: inspect::tree,
+    },
     Command { usage: ",show OBJECT", about: "List an object's flags and fields", run: inspect::show },
     Command { usage: ",scripts", about: "List the scripts that are running", run: inspect::scripts },
     Command { usage: ",screen", about: "Show the status line and the upper window", run: inspect::screen },
     Command { usage: ",doc NAME", about: "Say what a name is, and where it is defined", run: inspect::doc },
     Command { usage: ",expand FORM", about: "Show what a macro call turns into", run: inspect::expand },
-    Command { usage: ",disasm FORM", about: "List the instructions of a function or a form", run: inspect::disasm },
-    Command { usage: ",cost FORM", about: "Run a form or a `> command`, and count its instructions", run: cost },
+    Command {
+        usage: ",disasm FORM",
+        about: "List the instructions of a function or a form",
+        run: inspect::disasm,
+    },
+    Command {
+        usage: ",cost FORM",
+        about: "Run a form or a `> command`, and count its instructions",
+        run: cost,
+    },
     Command {
         usage: ",key KEY…",
         about: "Press keys, such as `up`, `enter` or `q`",
@@ -85,7 +97,8 @@ fn cost(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> 
 }
 
 fn help(_: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
-    let entries = [("> COMMAND", "Send a command to the game"), ("FORM…", "Evaluate expressions and definitions")];
+    let entries =
+        [("> COMMAND", "Send a command to the game"), ("FORM…", "Evaluate expressions and definitions")];
     for (usage, about) in entries.into_iter().chain(COMMANDS.iter().map(|it| (it.usage, it.about))) {
         console.lines(&format!("{usage:17}{about}"));
     }

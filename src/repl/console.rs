@@ -116,7 +116,8 @@ impl Console {
         if std::mem::replace(&mut self.owes_blank_line, line.is_empty()) {
             self.write("\n");
         }
-        let columns = self.is_interactive.then(crossterm::terminal::size).and_then(Result::ok).map(|size| size.0);
+        let columns =
+            self.is_interactive.then(crossterm::terminal::size).and_then(Result::ok).map(|size| size.0);
         match columns.filter(|&columns| columns > 1) {
             _ if line.is_empty() => {}
             Some(columns) => self.write(&(textwrap::fill(line, usize::from(columns) - 1) + "\n")),
@@ -127,7 +128,9 @@ impl Console {
     fn write(&mut self, text: &str) {
         match &mut self.held {
             Some(held) => held.push_str(text),
-            None => self.failure = self.failure.take().or(anstream::stdout().write_all(text.as_bytes()).err()),
+            None => {
+                self.failure = self.failure.take().or(anstream::stdout().write_all(text.as_bytes()).err())
+            }
         }
     }
 }

@@ -43,7 +43,8 @@ fn lisp_start(entry: &str) -> Option<usize> {
         true => entry.len() - entry.trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len(),
         false => 0,
     };
-    let is_lisp = !entry[start..].trim_start().starts_with('>') && !entry.trim_start().starts_with(",save-test");
+    let is_lisp =
+        !entry[start..].trim_start().starts_with('>') && !entry.trim_start().starts_with(",save-test");
     is_lisp.then_some(start)
 }
 
@@ -54,7 +55,11 @@ pub fn is_unfinished(entry: &str) -> bool {
 
 impl Validator for Helper {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        Ok(if is_unfinished(context.input()) { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+        Ok(if is_unfinished(context.input()) {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
     }
 }
 
@@ -71,7 +76,8 @@ impl Completer for Helper {
         if before.starts_with(',') && !before.contains(char::is_whitespace) {
             return Ok((0, commands.map(String::from).collect()));
         }
-        let start = before.trim_end_matches(|c: char| !c.is_whitespace() && !"()[]{}\"'`,@".contains(c)).len();
+        let start =
+            before.trim_end_matches(|c: char| !c.is_whitespace() && !"()[]{}\"'`,@".contains(c)).len();
         let (word, names) = (&before[start..], self.names.lock());
         let names = names.iter().flat_map(|names| names.iter()).filter(|name| name.starts_with(word));
         Ok((start, names.filter(|_| !word.is_empty()).cloned().collect()))

@@ -35,7 +35,8 @@ impl Input {
         let mut input = Input { requests, entries, printer: None, names: None, names_from: None };
         let mut read: Box<dyn FnMut() -> Result<Option<String>> + Send> = Box::new(from_pipe);
         if is_interactive {
-            let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LENGTH)?;
+            let config =
+                Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LENGTH)?;
             let mut editor = Editor::with_config(config.build())?;
             editor.set_helper(Some(Helper::new(input.names.insert(Arc::default()).clone())));
             // There is no history the first time, and the REPL is of use without one.
@@ -70,11 +71,15 @@ impl Input {
     pub fn learn(&mut self, live: &Live) {
         let source = live.source();
         let is_known = self.names_from.as_ref().is_some_and(|known| known.is_same(source));
-        let Some(Ok(mut names)) = self.names.as_ref().filter(|_| !is_known).map(|names| names.lock()) else { return };
+        let Some(Ok(mut names)) = self.names.as_ref().filter(|_| !is_known).map(|names| names.lock()) else {
+            return;
+        };
         let index = Index::new(&source.entry, &*source.files, source.options, &source.definitions);
-        let visible = index.visible.iter().map(|&id| &index.definitions[id]).filter(|it| !it.sort.is_comptime());
+        let visible =
+            index.visible.iter().map(|&id| &index.definitions[id]).filter(|it| !it.sort.is_comptime());
         let keywords = index.keywords.iter().map(|keyword| format!(":{keyword}"));
-        *names = visible.map(|it| it.name.clone()).chain(keywords).filter(|name| !name.contains('%')).collect();
+        *names =
+            visible.map(|it| it.name.clone()).chain(keywords).filter(|name| !name.contains('%')).collect();
         names.sort();
         names.dedup();
         self.names_from = Some(source.clone());

@@ -20,7 +20,11 @@ const MOST_DEPTH: usize = 100;
 
 pub fn tree(sitting: &mut Sitting, root: &str, console: &mut Console) -> Result<()> {
     let (live, machine) = (&sitting.live, &sitting.live.game().machine);
-    let count = if live.has_source() { live.program().story().debug.objects.len() as u16 } else { machine.object_count() };
+    let count = if live.has_source() {
+        live.program().story().debug.objects.len() as u16
+    } else {
+        machine.object_count()
+    };
     let mut pending: Vec<(u16, usize)> = match root {
         "" => (1..=count).rev().filter(|&it| machine.link(it, Link::Parent) == 0).map(|it| (it, 0)).collect(),
         _ => vec![(live.object(root, console)?, 0)],
@@ -33,7 +37,8 @@ pub fn tree(sitting: &mut Sitting, root: &str, console: &mut Console) -> Result<
         ensure!(is_new, "the object table is damaged at object {object}");
         let sibling = if depth == 0 { 0 } else { machine.link(object, Link::Sibling) };
         goes_on.truncate(depth.saturating_sub(1));
-        let mut line: String = goes_on.iter().take(MOST_DEPTH).map(|&more| if more { "│  " } else { "   " }).collect();
+        let mut line: String =
+            goes_on.iter().take(MOST_DEPTH).map(|&more| if more { "│  " } else { "   " }).collect();
         if depth > 0 {
             line += if sibling == 0 { "└─ " } else { "├─ " };
             goes_on.push(sibling != 0);
@@ -55,7 +60,11 @@ pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Resul
         }
     } else {
         let parent = live.describe(Kind::Object, runner.machine.link(object, Link::Parent));
-        let lines = [format!("in: {parent}")].into_iter().chain(tree::describe(&runner.machine, &runner.symbols, object));
+        let lines = [format!("in: {parent}")].into_iter().chain(tree::describe(
+            &runner.machine,
+            &runner.symbols,
+            object,
+        ));
         lines.for_each(|line| console.lines(&format!("  {line}")));
     }
     Ok(())
@@ -101,7 +110,11 @@ pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<(
             Some(span) => format!("{}:{}", index.sources.name(span.file), index.sources.line_column(span).0),
             None => definition.module.clone(),
         };
-        console.lines(&format!("\x1b[1m{}\x1b[0m  ; {}, in {place}", definition.usage, definition.sort.noun()));
+        console.lines(&format!(
+            "\x1b[1m{}\x1b[0m  ; {}, in {place}",
+            definition.usage,
+            definition.sort.noun()
+        ));
         console.lines(&textwrap::indent(&textwrap::fill(&definition.doc, 76), "  "));
     }
     Ok(())
@@ -109,7 +122,8 @@ pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<(
 
 pub fn expand(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
     let source = sitting.live.source();
-    match index::macroexpand(&source.entry, &*source.files, source.options, &source.definitions, form, false) {
+    match index::macroexpand(&source.entry, &*source.files, source.options, &source.definitions, form, false)
+    {
         Ok(expansion) => console.lines(&expansion),
         Err((errors, sources)) => bail!(Report::of(&errors, &sources)),
     }
@@ -125,7 +139,8 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
         return list(&named, &live.runner.machine, &live.runner.symbols, console);
     }
     let is_name = !form.starts_with(['(', '"']);
-    let (playable, addition) = live.compile(&if is_name { format!("(as function {form})") } else { form.into() })?;
+    let (playable, addition) =
+        live.compile(&if is_name { format!("(as function {form})") } else { form.into() })?;
     let first_new = if addition.is_appended { routines.len() } else { 0 };
     let routines = addition.program.story().debug.routines[first_new..].iter();
     let is_wanted = |routine: &&Routine| match is_name {

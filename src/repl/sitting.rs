@@ -165,12 +165,16 @@ impl Sitting {
             path = source.with_extension(format!("{name}.transcript"));
         }
         let is_transcript = path.extension().is_some_and(|extension| extension == "transcript");
-        ensure!(is_transcript || !path.is_file(), "{} is not a transcript, so it is left as it is", path.display());
+        ensure!(
+            is_transcript || !path.is_file(),
+            "{} is not a transcript, so it is left as it is",
+            path.display()
+        );
 
         let definitions = &self.live.source().definitions;
         let mut steps = self.steps.clone();
         steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
-        let text = golden::record(source, self.settings, &steps)?;
+        let text = golden::record(&crate::playable::Playable::open(source)?, self.settings, &[], &steps);
         disk::replace(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
         console.remark(&format!("wrote {}", path.display()));
         if !definitions.is_empty() {
@@ -180,7 +184,10 @@ impl Sitting {
     }
 
     fn source_path(&self) -> Result<&Path> {
-        self.path.as_deref().filter(|_| self.live.has_source()).context("this needs a source: `zlisp repl FILE.zl`")
+        self.path
+            .as_deref()
+            .filter(|_| self.live.has_source())
+            .context("this needs a source: `zlisp repl FILE.zl`")
     }
 
     fn moment(&self, entry: &str) -> Moment {
