@@ -4,6 +4,7 @@ mod commands;
 mod disk;
 mod formatting;
 mod golden;
+mod landmarks;
 mod live;
 mod lsp;
 mod manual;

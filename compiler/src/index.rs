@@ -3,6 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::kind::Kind;
 use crate::options::Options;
+use crate::read;
 use crate::source::{FileId, Loader, Sources, Span};
 use crate::{expand, kinds, specialise};
 
@@ -122,6 +123,15 @@ pub enum Shape {
     Opaque,
 }
 
+/// A string as it is written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Literal {
+    pub span: Span,
+    /// The stretches between its braces.
+    pub pieces: Vec<String>,
+}
+
 impl Index {
     /// Indexes the author's file `entry` and all that it uses. `additions` are further source
     /// texts for the entry module; a form in one replaces an earlier one that defines the same name.
@@ -148,6 +158,30 @@ impl Index {
         let qualified = name.split_once('/');
         let is_named = move |it: &&Definition| !it.is_hidden && qualified == Some((&it.module, &it.name));
         visible.chain(self.definitions.iter().filter(is_named))
+    }
+
+    /// Every string of a file in order, with those that stand in the braces of another.
+    pub fn literals(&self, file: FileId) -> Vec<Literal> {
+        let reading = read::read(file, self.sources.text(file));
+        let (mut literals, mut unseen) = (Vec::new(), Vec::from_iter(reading.forms.iter().rev()));
+        while let Some(form) = unseen.pop() {
+            match &form.shape {
+                read::Shape::Atom(_) => {}
+                read::Shape::Prefixed(_, inner) => unseen.push(inner),
+                read::Shape::List(parts) | read::Shape::Brackets(parts) | read::Shape::Braces(parts) => {
+                    unseen.extend(parts.iter().rev());
+                }
+                read::Shape::String(parts) => {
+                    let pieces = parts.iter().filter_map(|part| match &part.shape {
+                        read::Shape::Atom(read::Atom::Characters(piece)) => Some(piece.to_string()),
+                        _ => None,
+                    });
+                    literals.push(Literal { span: form.span, pieces: pieces.collect() });
+                    unseen.extend(parts.iter().rev());
+                }
+            }
+        }
+        literals
     }
 
     /// The name that a byte offset is in, or just after.
