@@ -1,0 +1,98 @@
+//! Random programs must print the same under a reference evaluator, a checked build and a plain one.
+//!
+//! A program that does not is shrunk, shown, and saved under `target/tmp`. `RANDOM_COUNT` says how
+//! many programs to try, and `RANDOM_SEED` is the first one's seed:
+//!
+//! ```sh
+//! RANDOM_COUNT=50000 RANDOM_SEED=1 cargo test --release --test random_programs
+//! ```
+
+mod generate;
+mod reference;
+mod shrink;
+#[path = "../support/mod.rs"]
+mod support;
+mod tree;
+mod trial;
+
+use std::ops::Range;
+use std::path::Path;
+use std::{env, fs, panic, thread};
+
+use libtest_mimic::{Arguments, Failed};
+use zlisp_compiler::Target;
+
+use crate::tree::Node;
+use crate::trial::Trial;
+
+const DEFAULT_COUNT: u64 = 200;
+/// How many programs make one test. Tests run side by side, and each stops at its first failure.
+const BATCH: u64 = 25;
+/// One program in this many is also run on dfrotz.
+const DFROTZ_SAMPLE: usize = 11;
+/// The reference recurses as deeply as the program does.
+const STACK_SIZE: usize = 256 << 20;
+
+fn main() {
+    let first = setting("RANDOM_SEED", 1);
+    let end = first + setting("RANDOM_COUNT", DEFAULT_COUNT);
+    let mut tests = Vec::new();
+    for start in (first..end).step_by(BATCH as usize) {
+        let seeds = start..end.min(start + BATCH);
+        tests.push(libtest_mimic::Trial::test(format!("seeds {seeds:?}"), || with_stack(|| on_our_machine(seeds))));
+    }
+    tests.push(support::trial("dfrotz", &["dfrotz"], move || with_stack(|| on_dfrotz(first..end))));
+    // A panic is reported with its program. Shrinking would repeat it hundreds of times.
+    panic::set_hook(Box::new(|_| {}));
+    libtest_mimic::run(&Arguments::from_args(), tests).exit();
+}
+
+fn on_our_machine(seeds: Range<u64>) -> Result<(), Failed> {
+    seeds.into_iter().try_for_each(|seed| {
+        check(seed, &[true, false].map(|checked| Trial { target: target(seed), checked, on_dfrotz: false }))
+    })
+}
+
+fn on_dfrotz(seeds: Range<u64>) -> Result<(), Failed> {
+    let trial = |seed| Trial { target: target(seed), checked: seed % 3 == 0, on_dfrotz: true };
+    seeds.step_by(DFROTZ_SAMPLE).try_for_each(|seed| check(seed, &[trial(seed)]))
+}
+
+fn target(seed: u64) -> Target {
+    [Target::Z5, Target::Z3, Target::Z5, Target::Z8, Target::Z5][seed as usize % 5]
+}
+
+fn check(seed: u64, trials: &[Trial]) -> Result<(), Failed> {
+    let mut candidates = generate::programs(seed).take(50);
+    let defined = candidates.find_map(|program| { let o = reference::output(&program); if env::var_os("DBG").is_some() { match &o { Ok(t) => eprintln!("ok {} {} ", program.size(), t.len()), Err(e) => eprintln!("no {e}") }; fs::write(format!("/tmp/fuzz/gen{seed}.zl"), program.source()).unwrap(); } Some((o.ok()?, program))});
+    let (expected, program) = defined.ok_or(format!("seed {seed} gives no program with a defined output"))?;
+    if env::var_os("DRY").is_some() { return Ok(()); }
+    for trial in trials {
+        if let Err(difference) = trial.check(&program.source(), &expected) {
+            return Err(report(seed, *trial, program, &difference.summary).into());
+        }
+    }
+    Ok(())
+}
+
+fn report(seed: u64, trial: Trial, program: Node, summary: &str) -> String {
+    let difference = |program: &Node| trial.check(&program.source(), &reference::output(program).ok()?).err();
+    let program = shrink::shrink(program, &|smaller| difference(smaller).is_some_and(|new| new.summary == summary));
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}.zl"));
+    fs::write(&path, program.source()).unwrap();
+    fs::write(path.with_extension("out"), reference::output(&program).unwrap()).unwrap();
+    let details = difference(&program).map(|difference| difference.details).unwrap_or_default();
+    let build = if trial.checked { "checked" } else { "plain" };
+    format!("seed {seed}, {build} {:?}: {summary}\n{}\n{}\n{details}", trial.target, path.display(), program.source())
+}
+
+fn with_stack(test: impl FnOnce() -> Result<(), Failed> + Send) -> Result<(), Failed> {
+    let outcome = thread::scope(|scope| {
+        thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, test).unwrap().join()
+    });
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
