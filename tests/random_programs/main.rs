@@ -1,15 +1,18 @@
 //! Random programs must print the same under a reference evaluator, a checked build and a plain one.
 //!
 //! A program that does not is shrunk, shown, and saved under `target/tmp`. `RANDOM_COUNT` says how
-//! many programs to try, and `RANDOM_SEED` is the first one's seed:
+//! many programs to try, and `RANDOM_SEED` is the first one's seed. `RANDOM_COMPILER` names a `zlisp`
+//! to build with, in place of the compiler that is linked in:
 //!
 //! ```sh
-//! RANDOM_COUNT=50000 RANDOM_SEED=1 cargo test --release --test random_programs
+//! RANDOM_COUNT=50000 RANDOM_COMPILER=target/release/zlisp cargo test --test random_programs
 //! ```
 
 mod generate;
 mod reference;
 mod shrink;
+#[path = "../support/stories.rs"]
+mod stories;
 #[path = "../support/mod.rs"]
 mod support;
 mod tree;
@@ -25,7 +28,7 @@ use zlisp_compiler::Target;
 use crate::tree::Node;
 use crate::trial::Trial;
 
-const DEFAULT_COUNT: u64 = 200;
+const DEFAULT_COUNT: u64 = 300;
 /// How many programs make one test. Tests run side by side, and each stops at its first failure.
 const BATCH: u64 = 25;
 /// One program in this many is also run on dfrotz.
@@ -39,7 +42,9 @@ fn main() {
     let mut tests = Vec::new();
     for start in (first..end).step_by(BATCH as usize) {
         let seeds = start..end.min(start + BATCH);
-        tests.push(libtest_mimic::Trial::test(format!("seeds {seeds:?}"), || with_stack(|| on_our_machine(seeds))));
+        tests.push(libtest_mimic::Trial::test(format!("seeds {seeds:?}"), || {
+            with_stack(|| on_our_machine(seeds))
+        }));
     }
     tests.push(support::trial("dfrotz", &["dfrotz"], move || with_stack(|| on_dfrotz(first..end))));
     // A panic is reported with its program. Shrinking would repeat it hundreds of times.
@@ -64,9 +69,8 @@ fn target(seed: u64) -> Target {
 
 fn check(seed: u64, trials: &[Trial]) -> Result<(), Failed> {
     let mut candidates = generate::programs(seed).take(50);
-    let defined = candidates.find_map(|program| { let o = reference::output(&program); if env::var_os("DBG").is_some() { match &o { Ok(t) => eprintln!("ok {} {} ", program.size(), t.len()), Err(e) => eprintln!("no {e}") }; fs::write(format!("/tmp/fuzz/gen{seed}.zl"), program.source()).unwrap(); } Some((o.ok()?, program))});
+    let defined = candidates.find_map(|program| Some((reference::output(&program).ok()?, program)));
     let (expected, program) = defined.ok_or(format!("seed {seed} gives no program with a defined output"))?;
-    if env::var_os("DRY").is_some() { return Ok(()); }
     for trial in trials {
         if let Err(difference) = trial.check(&program.source(), &expected) {
             return Err(report(seed, *trial, program, &difference.summary).into());
@@ -77,13 +81,15 @@ fn check(seed: u64, trials: &[Trial]) -> Result<(), Failed> {
 
 fn report(seed: u64, trial: Trial, program: Node, summary: &str) -> String {
     let difference = |program: &Node| trial.check(&program.source(), &reference::output(program).ok()?).err();
-    let program = shrink::shrink(program, &|smaller| difference(smaller).is_some_and(|new| new.summary == summary));
+    let program =
+        shrink::shrink(program, &|smaller| difference(smaller).is_some_and(|new| new.summary == summary));
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}.zl"));
-    fs::write(&path, program.source()).unwrap();
-    fs::write(path.with_extension("out"), reference::output(&program).unwrap()).unwrap();
     let details = difference(&program).map(|difference| difference.details).unwrap_or_default();
     let build = if trial.checked { "checked" } else { "plain" };
-    format!("seed {seed}, {build} {:?}: {summary}\n{}\n{}\n{details}", trial.target, path.display(), program.source())
+    let source = format!("; seed {seed}, {build} {:?}: {summary}\n{}", trial.target, program.source());
+    fs::write(&path, &source).unwrap();
+    fs::write(path.with_extension("out"), reference::output(&program).unwrap()).unwrap();
+    format!("{}\n{source}\n{details}", path.display())
 }
 
 fn with_stack(test: impl FnOnce() -> Result<(), Failed> + Send) -> Result<(), Failed> {

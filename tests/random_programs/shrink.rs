@@ -45,7 +45,8 @@ fn replacements(node: &Node) -> Vec<Node> {
     }
     if let ("let" | "for", [head, bindings, body @ ..]) = (node.head(), node.items()) {
         for index in (0..bindings.items().len()).step_by(2).filter(|_| bindings.items().len() > 2) {
-            let fewer = bindings.with_items([&bindings.items()[..index], &bindings.items()[index + 2..]].concat());
+            let fewer =
+                bindings.with_items([&bindings.items()[..index], &bindings.items()[index + 2..]].concat());
             found.push(node.with_items([&[head.clone(), fewer], body].concat()));
         }
     }
@@ -57,8 +58,14 @@ fn collect_parts(node: &Node, whole: &Node, found: &mut Vec<Node>) {
     let is_statement = &*whole.kind == "void" || whole.is_optional && whole.kind.is_empty();
     for item in node.items() {
         let is_value = matches!(&*item.kind, "void" | "int" | "bool" | "object" | "object?");
-        if is_statement && is_value && !whole.head().starts_with("def") || !item.kind.is_empty() && item.kind == whole.kind {
-            found.push(if is_statement { Node { kind: "void".into(), ..item.clone() } } else { item.clone() });
+        if is_statement && is_value && !whole.head().starts_with("def")
+            || !item.kind.is_empty() && item.kind == whole.kind
+        {
+            found.push(if is_statement {
+                Node { kind: "void".into(), ..item.clone() }
+            } else {
+                item.clone()
+            });
         } else {
             collect_parts(item, whole, found);
         }

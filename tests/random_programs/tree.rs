@@ -109,7 +109,9 @@ impl Display for Node {
                 for part in parts.iter() {
                     match &part.form {
                         Form::Prose(text) => f.write_str(text)?,
-                        Form::Group(Bracket::Round, call) if call.len() > 1 => write!(f, "{{{}}}", spaced(part))?,
+                        Form::Group(Bracket::Round, call) if call.len() > 1 => {
+                            write!(f, "{{{}}}", spaced(part))?
+                        }
                         _ => write!(f, "{{{part}}}")?,
                     }
                 }

@@ -10,7 +10,8 @@ const WORDS: [&str; 12] =
     ["int", "int", "int", "int", "int", "int", "bool", "object", "symbol", "text", "routine", "table"];
 /// The kinds that exist only while compiling.
 const STATICS: [&str; 6] = ["int->int", "int->int", "ints", "ints", "objects", "phrase"];
-const STORED: [&str; 10] = ["int", "int", "int", "int", "bool", "symbol", "object", "text", "routine", "char"];
+const STORED: [&str; 10] =
+    ["int", "int", "int", "int", "bool", "symbol", "object", "text", "routine", "char"];
 
 #[derive(Default)]
 struct Outline {
@@ -95,7 +96,9 @@ impl Generator {
         self.offer(kind, &format!("{weight} {needs} {place}"));
         match kind {
             _ if self.one_in(4) => {}
-            _ if self.one_in(6) => self.offer("void", &format!("1 +effects (when never (set! {place} ${kind}))")),
+            _ if self.one_in(6) => {
+                self.offer("void", &format!("1 +effects (when never (set! {place} ${kind}))"))
+            }
             "int" => self.offer("int-place", &format!("{weight} {place}")),
             _ => self.offer("void", &format!("2 +effects (set! {place} ${kind})")),
         }
@@ -134,7 +137,9 @@ impl Generator {
             let value = shown(kind, &format!("({name} x)"));
             outline.dump.push(format!("(for [x: (objects)] (print {value} \" \"))"));
         }
-        outline.dump.push("(for [x:object (objects)] (println x (as object (parent x)) (as object (sibling x))))".into());
+        outline.dump.push(
+            "(for [x:object (objects)] (println x (as object (parent x)) (as object (sibling x))))".into(),
+        );
     }
 
     fn signature(&mut self, kinds: &[&str], most: i32) -> Signature {
@@ -168,7 +173,8 @@ impl Generator {
         let name = self.fresh_name("function");
         let mut needs = self.needs(shared);
         let kinds = [&WORDS[..], &STATICS, &["cursor"]].concat();
-        let mut signature = if self.one_in(2) { self.signature(&kinds, 3) } else { self.signature(&["int"], 2) };
+        let mut signature =
+            if self.one_in(2) { self.signature(&kinds, 3) } else { self.signature(&["int"], 2) };
         let result = self.pick(&[&WORDS[..], &STATICS, &["void"; 4]].concat());
         let is_routine = result == "int" && signature.arguments == " $int" && needs.trim() == "effects";
         let mut calls = vec![signature.arguments.clone()];
@@ -204,7 +210,9 @@ impl Generator {
             "void" => call.into(),
             "ints" => format!("(for [x:int {call}] (print x \" \") $void/loop/walk*)"),
             "objects" => format!("(for [x:object {call}] (print x \" \") $void/loop/walk*)"),
-            "int->int" => format!("(let [f:int->int {call}] (println (as int (f 1)) \" \" (as int (f 2))) $void*)"),
+            "int->int" => {
+                format!("(let [f:int->int {call}] (println (as int (f 1)) \" \" (as int (f 2))) $void*)")
+            }
             "table" => format!("(set! (at {call} 1) $int)"),
             _ => format!("(println {})", shown(kind, call)),
         };
@@ -225,8 +233,10 @@ impl Generator {
         }
         self.locals.push(Rule::new("self", &format!("1 ({name} (- {count} 1){own_arguments})")));
         self.bring_into_scope(&count, "int", false);
-        let (step, most) = if self.one_in(2) { ("$tail".into(), 15) } else { (self.crowded("$recursion"), 3) };
-        let template = format!("(defn {name} [{count}{}] (if (<= {count} 0) $int {step}))", signature.parameters);
+        let (step, most) =
+            if self.one_in(2) { ("$tail".into(), 15) } else { (self.crowded("$recursion"), 3) };
+        let template =
+            format!("(defn {name} [{count}{}] (if (<= {count} 0) $int {step}))", signature.parameters);
         let definition = self.make(&template, Context::new(3, &format!("{needs} return-int")));
         self.locals.clear();
         for count in [format!("#0..{most}"), format!("(bit-and $int {most})")] {
@@ -239,7 +249,8 @@ impl Generator {
         let (name, needs) = (self.fresh_name("iterator"), self.needs(shared));
         let element = self.pick(&["int", "int", "int", "object"]);
         let signature = self.signature(&[&WORDS[..8], &STATICS].concat(), 3);
-        let template = format!("(defiter {name} [{}] $void* (yield ${element}) $void+)", signature.parameters);
+        let template =
+            format!("(defiter {name} [{}] $void* (yield ${element}) $void+)", signature.parameters);
         let definition = self.make(&template, Context::new(3, &format!("{needs} return yield-{element}")));
         self.offer_call(&format!("{element}s"), &needs, &format!("({name}{})", signature.arguments));
         definition
@@ -269,13 +280,15 @@ impl Generator {
         let instances = self.pick(&["", "", ":instances 2", ":instances 3"]);
         let (parameters, last) = (&signature.parameters, self.crowded("(do $void+ $int)"));
         let template = format!("(defscript s{index} [{parameters}] {instances} $void+ {last})");
-        let definition = self.make(&template, Context::new(3, "effects moves scripts stored wait return-int"));
+        let definition =
+            self.make(&template, Context::new(3, "effects moves scripts stored wait return-int"));
         self.offer_call("int", "effects wait", &format!("(s{index}{})", signature.arguments));
         definition
     }
 
     fn main(&mut self, scripts: &[Signature], dump: &[String]) -> Node {
-        let needs = if scripts.is_empty() { "effects moves stored" } else { "effects moves stored scripts tick" };
+        let needs =
+            if scripts.is_empty() { "effects moves stored" } else { "effects moves stored scripts tick" };
         let mut templates = Vec::new();
         for (n, signature) in scripts.iter().enumerate() {
             let start = format!("(println (as bool (start! s{n}{})))", signature.arguments);
@@ -290,7 +303,8 @@ impl Generator {
         }
         // What is never printed may be optimised away, which is worth testing too.
         templates.extend(dump.iter().filter(|_| !self.one_in(8)).cloned());
-        let mut items = vec![Node::atom("defn"), Node::atom("main"), Node::group(Bracket::Square, Vec::new())];
+        let mut items =
+            vec![Node::atom("defn"), Node::atom("main"), Node::group(Bracket::Square, Vec::new())];
         for template in templates {
             let depth = self.pick(&[2, 3, 3, 4]);
             items.push(Node { is_optional: true, ..self.make(&template, Context::new(depth, needs)) });

@@ -18,7 +18,8 @@ pub use self::grammar::simplest;
 use self::grammar::{RULES, Rule};
 use crate::tree::{Bracket, Form, Node};
 
-const EDGES: [i32; 16] = [-32768, -32767, -256, -2, -1, 0, 1, 15, 16, 127, 128, 255, 256, 16384, 32767, 65535];
+const EDGES: [i32; 16] =
+    [-32768, -32767, -256, -2, -1, 0, 1, 15, 16, 127, 128, 255, 256, 16384, 32767, 65535];
 
 /// The programs of a seed. The odd one runs too long, or does what the language leaves open.
 pub fn programs(seed: u64) -> impl Iterator<Item = Node> {
@@ -73,7 +74,8 @@ impl Generator {
             rules.retain(|rule| !rule.recurs);
         }
         let mut roll = roll % rules.iter().map(|rule| rule.weight).sum::<u32>();
-        let rule = rules.into_iter().find(|rule| roll.checked_sub(rule.weight).map(|rest| roll = rest).is_none());
+        let rule =
+            rules.into_iter().find(|rule| roll.checked_sub(rule.weight).map(|rest| roll = rest).is_none());
         let rule = rule.unwrap().clone();
         if rule.template.name().starts_with('$') {
             return self.fill(&rule.template, context, &mut Binders::default());
@@ -84,7 +86,9 @@ impl Generator {
     }
 
     fn fill(&mut self, template: &Node, context: Context, binders: &mut Binders) -> Node {
-        let Form::Group(bracket, parts) = &template.form else { return self.fill_atom(template, context, binders) };
+        let Form::Group(bracket, parts) = &template.form else {
+            return self.fill_atom(template, context, binders);
+        };
         let (scope, waiting) = (self.locals.len(), binders.waiting.len());
         let mut items = Vec::new();
         for (index, part) in parts.iter().enumerate() {

@@ -30,6 +30,7 @@ impl World {
     pub(super) async fn pause(&self, value: Value) {
         self.handed.replace(Some(value));
         let mut has_paused = false;
-        poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+        poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
+            .await;
     }
 }

@@ -56,7 +56,12 @@ impl Forest {
     }
 
     fn sibling(&self, object: i16) -> i16 {
-        self.children(self.parent(object)).iter().copied().skip_while(|&other| other != object).nth(1).unwrap_or(0)
+        self.children(self.parent(object))
+            .iter()
+            .copied()
+            .skip_while(|&other| other != object)
+            .nth(1)
+            .unwrap_or(0)
     }
 
     fn ancestors(&self, object: i16) -> Vec<i16> {
@@ -66,7 +71,10 @@ impl Forest {
 
     /// All that a walk at `object` may rely on: what else `holder` holds, and where `holder` is.
     fn surroundings(&self, object: i16, holder: i16) -> (Vec<i16>, Vec<i16>) {
-        (self.children(holder).iter().copied().filter(|&other| other != object).collect(), self.ancestors(holder))
+        (
+            self.children(holder).iter().copied().filter(|&other| other != object).collect(),
+            self.ancestors(holder),
+        )
     }
 }
 
@@ -79,7 +87,9 @@ impl World {
             ("parent", [object]) => return word(forest().parent(object.object()?)),
             ("child", [object]) => return word(forest().child(object.object()?)),
             ("sibling", [object]) => return word(forest().sibling(object.object()?)),
-            ("in?", [object, holder]) => return word((forest().parent(object.object()?) == holder.object()?).into()),
+            ("in?", [object, holder]) => {
+                return word((forest().parent(object.object()?) == holder.object()?).into());
+            }
             ("within?", [object, holder]) => {
                 return word(forest().ancestors(object.object()?).contains(&holder.object()?).into());
             }
@@ -117,7 +127,8 @@ impl World {
         match (name, args) {
             ("objects" | "roots", []) => {
                 let count = forest().names.len() as i16;
-                for object in (1..=count).filter(|&object| name == "objects" || forest().parent(object) == 0) {
+                for object in (1..=count).filter(|&object| name == "objects" || forest().parent(object) == 0)
+                {
                     self.pause(Value::Word(object)).await;
                 }
             }

@@ -70,7 +70,9 @@ impl World {
                 }
                 Ok(Value::NIL)
             }
-            ("case", [value, clauses @ ..]) => self.case(self.eval(value, scope).await?, clauses, scope).await,
+            ("case", [value, clauses @ ..]) => {
+                self.case(self.eval(value, scope).await?, clauses, scope).await
+            }
             ("while", [test, body @ ..]) => {
                 while holds(test).await? && goes_on(self.body(body, scope).await)? {}
                 Ok(Value::Void)
@@ -79,7 +81,9 @@ impl World {
             ("break", []) => Err(Exit::Break),
             ("continue", []) => Err(Exit::Continue),
             ("return", value) => Err(Exit::Return(self.body(value, scope).await?)),
-            ("throw", [tag, value @ ..]) => Err(Exit::Throw(tag.name().into(), self.body(value, scope).await?)),
+            ("throw", [tag, value @ ..]) => {
+                Err(Exit::Throw(tag.name().into(), self.body(value, scope).await?))
+            }
             ("catch", [tag, body @ ..]) => match self.body(body, scope).await {
                 Err(Exit::Throw(thrown, value)) if thrown == tag.name() => Ok(value),
                 outcome => outcome,
@@ -102,7 +106,9 @@ impl World {
                 Ok(Value::Void)
             }
             ("assert", [test]) if holds(test).await? => Ok(Value::Void),
-            (form @ ("set!" | "inc!" | "dec!"), [place, value @ ..]) => self.assign(form, place, value, scope).await,
+            (form @ ("set!" | "inc!" | "dec!"), [place, value @ ..]) => {
+                self.assign(form, place, value, scope).await
+            }
             (form @ ("print" | "println"), items) => {
                 self.print_each(items, scope).await?;
                 self.write(if form == "println" { "\n" } else { "" });

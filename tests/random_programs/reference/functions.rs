@@ -69,7 +69,8 @@ impl World {
             (_, [before @ .., source @ Value::Iterator(..)]) => self.consume(name, before, source),
             _ if let Some(value) = self.use_forest(name, args)? => Ok(value),
             _ => {
-                let numbers: Vec<_> = args.iter().map(|arg| arg.word().map(i64::from)).collect::<Outcome<_>>()?;
+                let numbers: Vec<_> =
+                    args.iter().map(|arg| arg.word().map(i64::from)).collect::<Outcome<_>>()?;
                 let result = arithmetic(name, &numbers).map(|result| Value::Word(result as i16));
                 result.map_or_else(|| undefined(format!("`{name}` has no result")), Ok)
             }

@@ -155,7 +155,9 @@ impl World {
             return Ok(Value::Cursor(Rc::new(Cursor::Paused(self.begin(value), None).into())));
         };
         let (state, result) = match (name, cursor.replace(Cursor::Running)) {
-            ("current", Cursor::Paused(run, Some(element))) => (Cursor::Paused(run, Some(element.clone())), element),
+            ("current", Cursor::Paused(run, Some(element))) => {
+                (Cursor::Paused(run, Some(element.clone())), element)
+            }
             ("advance!", Cursor::Paused(mut run, _)) => match self.resume(&mut run)? {
                 Some(element) => (Cursor::Paused(run, Some(element)), Value::bool(true)),
                 None => (Cursor::Ended, Value::NIL),

@@ -57,7 +57,8 @@ struct World {
 
 impl World {
     fn load(self: &Rc<Self>, program: &Node) -> Outcome<()> {
-        let of_form = |forms: &'static [&str]| program.items().iter().filter(|item| forms.contains(&item.head()));
+        let of_form =
+            |forms: &'static [&str]| program.items().iter().filter(|item| forms.contains(&item.head()));
         let constant = |node: &Node| finish(self.eval(node, &Scope::default()));
         for definition in of_form(&["defn", "defiter", "defscript"]) {
             self.definitions.borrow_mut().insert(definition.items()[1].name().into(), definition.clone());
