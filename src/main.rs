@@ -24,6 +24,10 @@ use clap::{Parser, Subcommand};
 
 #[derive(Parser)]
 #[command(version, about)]
+#[command(after_help = "Examples:
+  zlisp new low-tide                start a game
+  zlisp run low-tide/low-tide.zl    play it
+  zlisp help test                   the flags and examples of one command")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a game in a new folder
+    New(commands::new::Args),
     /// Compile a source to a story file
     Build(commands::build::Args),
     /// Show a source's errors and warnings
@@ -51,10 +57,13 @@ enum Command {
     Disasm(commands::disasm::Args),
     /// Show a story's objects
     Tree(commands::tree::Args),
+    /// Print the completions for a shell
+    Completions(commands::completions::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::New(args) => commands::new::run(&args),
         Command::Build(args) => commands::build::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),
@@ -65,6 +74,7 @@ fn main() -> ExitCode {
         Command::Lsp(args) => commands::lsp::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
+        Command::Completions(args) => commands::completions::run(&args),
     };
     outcome.unwrap_or_else(|error| report(&error))
 }

@@ -11,6 +11,9 @@ use crate::project::{self, Project};
 use crate::{disk, report};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp build game.zl                       writes game.z5
+  zlisp build game.zl --target z3 --report  writes game.z3, and shows what fills it")]
 pub struct Args {
     /// The .zl source
     file: PathBuf,

@@ -9,6 +9,10 @@ use super::build::TargetArg;
 use crate::project::Project;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp check game.zl               errors and warnings
+  zlisp check game.zl --lint        also what a player might trip over
+  zlisp check game.zl --target z3   whether it fits version 3")]
 pub struct Args {
     /// The .zl source
     file: PathBuf,

@@ -16,6 +16,9 @@ use crate::playable::Playable;
 use crate::symbols::Symbols;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp disasm game.zl --plain   the code that `build` makes, with its names
+  zlisp disasm story.z5          a story from any compiler")]
 pub struct Args {
     /// A .zl source, a story file or a Blorb
     file: PathBuf,

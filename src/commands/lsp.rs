@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp lsp   the command to give your editor for .zl files")]
 pub struct Args {
     /// Has no effect; some editors pass it
     #[arg(long, hide = true)]

@@ -2,10 +2,12 @@
 
 pub mod build;
 pub mod check;
+pub mod completions;
 pub mod disasm;
 pub mod doc;
 pub mod fmt;
 pub mod lsp;
+pub mod new;
 pub mod repl;
 pub mod run;
 pub mod test;

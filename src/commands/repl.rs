@@ -9,6 +9,9 @@ use crate::golden::transcript::Settings;
 use crate::repl;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp repl                   the language alone
+  zlisp repl game.zl --watch   play, and take up each change as it is saved")]
 pub struct Args {
     /// A .zl source, a story file or a Blorb
     file: Option<PathBuf>,

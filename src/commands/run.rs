@@ -14,6 +14,10 @@ use crate::profile;
 use crate::runner::Runner;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp run game.zl                         play a source, with its checks on
+  zlisp run story.z5                        play a story from any compiler
+  zlisp run game.zl --seed 1 < commands     play through a pipe, the same each time")]
 pub struct Args {
     /// A .zl source, a story file or a Blorb
     file: PathBuf,

@@ -10,6 +10,10 @@ use anyhow::{Result, ensure};
 use crate::golden::{self, Outcome, Unbuilt, Verdict};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp test                   everything under this folder
+  zlisp test game.transcript   one transcript
+  zlisp test --bless           accept what the games now say")]
 pub struct Args {
     /// Folders, sources, transcripts and RegTest files
     #[arg(default_value = ".", value_name = "PATH")]

@@ -12,6 +12,9 @@ use crate::playable::Playable;
 use crate::symbols::Symbols;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp tree game.zl    where each object starts
+  zlisp tree story.z5   a story from any compiler")]
 pub struct Args {
     /// A .zl source, a story file or a Blorb
     file: PathBuf,

@@ -1,0 +1,97 @@
+//! `zlisp new`: starts a game in a folder of its own.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use uuid::Uuid;
+
+use crate::golden;
+use crate::golden::transcript::{Settings, Step};
+use crate::playable::Playable;
+use crate::project::entry_name;
+
+const TEMPLATE: &str = include_str!("new.zl");
+const WALKTHROUGH: [&str; 5] =
+    ["examine flowerpot", "look under flowerpot", "unlock door with key", "north", "take towel"];
+const IGNORED: &str = "*.z[358]\n*.zblorb\n*.html\n*.qzl\n";
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp new low-tide   makes low-tide/low-tide.zl, a game called Low Tide
+  zlisp new .          in this folder, if it is empty")]
+pub struct Args {
+    /// The folder to make, which also names the game
+    name: PathBuf,
+}
+
+pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
+    let shown = entry_name(folder)?;
+    ensure!(is_free(folder), "`{shown}` exists already; choose another name, or an empty folder");
+    let whole = folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
+    let name = entry_name(Path::new(whole.file_name().unwrap_or_default()))?;
+    // `zlisp test` passes over hidden files, and `zlisp run` would take a leading dash for a flag.
+    let name = name.trim_start_matches(['.', '-']).trim_end_matches(".zl");
+    ensure!(!name.is_empty(), "`{shown}` gives the game no name");
+
+    let file = format!("{name}.zl");
+    let ifid = Uuid::new_v4().to_string().to_uppercase();
+    let text = TEMPLATE
+        .replace("@IFID@", &ifid)
+        .replace("@TITLE@", &title_of(name))
+        .replace("@FILE@", &for_shell(&file));
+    let source = folder.join(&file);
+    fs::create_dir_all(folder).with_context(|| format!("cannot make `{shown}`"))?;
+    create(&source, &text)?;
+
+    // It is recorded, so that it passes whatever the library says in this release.
+    let steps = WALKTHROUGH.map(|line| Step::Line(line.into()));
+    let comment = ["The winning path.".into()];
+    let transcript = golden::record(&Playable::open(&source)?, Settings::default(), &comment, &steps);
+    create(&source.with_extension("transcript"), &transcript)?;
+    if !folder.join(".gitignore").exists() {
+        create(&folder.join(".gitignore"), IGNORED)?;
+    }
+
+    let mut out = io::stdout();
+    writeln!(out, "Made {} and its transcript. To play it, and to test it:\n", source.display())?;
+    if folder != Path::new(".") {
+        writeln!(out, "  cd {}", for_shell(shown))?;
+    }
+    writeln!(out, "  zlisp run {}\n  zlisp test", for_shell(&file))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A folder that holds only hidden things, such as `.git`, counts as empty.
+fn is_free(folder: &Path) -> bool {
+    let is_hidden = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with('.');
+    folder.symlink_metadata().is_err()
+        || fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_hidden)))
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    File::create_new(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+/// Leaves out what would need an escape in a string, and what a story cannot print.
+fn title_of(name: &str) -> String {
+    let is_kept = |it: char| it.len_utf16() == 1 && !it.is_control() && !"-_\"\\{}@".contains(it);
+    let words = name.split(|it: char| it.is_whitespace() || !is_kept(it)).filter_map(|word| {
+        let mut letters = word.chars();
+        Some(letters.next()?.to_uppercase().chain(letters).collect::<String>())
+    });
+    let title = words.collect::<Vec<_>>().join(" ");
+    if title.is_empty() { "Untitled".into() } else { title }
+}
+
+/// The word as it is typed at a prompt, on one line.
+fn for_shell(word: &str) -> String {
+    match word.chars().all(|it| it.is_alphanumeric() || "-_./".contains(it)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''").replace(char::is_control, "?")),
+    }
+}
