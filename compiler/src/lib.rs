@@ -1,5 +1,4 @@
 //! The zlisp compiler, from source text to a story file.
-#![allow(dead_code, unused_imports)]
 
 mod compile;
 pub mod debug_map;

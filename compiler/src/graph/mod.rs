@@ -19,11 +19,12 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 use smallvec::SmallVec;
 use zlisp_zcode::Opcode;
 
-pub(crate) use self::flow::Predecessors;
 pub(crate) use self::generic::{Expectation, Generic};
 pub(crate) use self::liveness::Liveness;
 pub(crate) use self::reach::Reach;
-pub(crate) use self::text::{function_text, program_text};
+pub(crate) use self::text::function_text;
+#[cfg(test)]
+pub(crate) use self::text::program_text;
 pub(crate) use self::verify::verify;
 use crate::kind::Kind;
 use crate::options::Options;

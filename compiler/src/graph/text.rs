@@ -6,11 +6,12 @@
 //!       if equal v1 0 then b2 else b1
 //! ```
 
-use super::{Const, Exit, FunctionId, Instruction, Op, Operand, Program, Reach, Test, Width};
+use super::{Const, Exit, FunctionId, Instruction, Op, Operand, Program, Test, Width};
 
 /// Every reachable global, table and function.
+#[cfg(test)]
 pub(crate) fn program_text(program: &Program) -> String {
-    let reach = Reach::of(program);
+    let reach = super::Reach::of(program);
     let names = Names(program);
     let mut text = String::new();
     for (_, global) in program.globals.iter_enumerated().filter(|(id, _)| reach.globals[*id]) {

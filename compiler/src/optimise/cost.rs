@@ -2,19 +2,10 @@
 
 use zlisp_zcode::Family;
 
-use crate::graph::{Block, Const, Exit, Function, Instruction, Op, Operand, Program, Test};
+use crate::graph::{Const, Exit, Instruction, Op, Operand, Program, Test};
 
-pub(super) const JUMP: usize = 3;
 /// A routine's header, and its share of the padding between routines.
 pub(super) const ROUTINE: usize = 3;
-
-pub(super) fn function(program: &Program, function: &Function) -> usize {
-    function.blocks.iter().map(|it| block(program, it)).sum()
-}
-
-pub(super) fn block(program: &Program, block: &Block) -> usize {
-    instructions(program, &block.instructions) + exit(&block.exit)
-}
 
 pub(super) fn instructions(program: &Program, instructions: &[Instruction]) -> usize {
     instructions.iter().map(|it| instruction(program, it)).sum()

@@ -83,9 +83,4 @@ impl Prefix {
     pub fn mark(self) -> &'static str {
         ["'", "`", ",", ",@"][self as usize]
     }
-
-    /// The head of the list that it is short for.
-    pub fn name(self) -> &'static str {
-        ["quote", "quasiquote", "unquote", "unquote-splicing"][self as usize]
-    }
 }
