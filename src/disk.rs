@@ -15,6 +15,9 @@ pub fn replace(path: &Path, data: &[u8]) -> io::Result<()> {
     let create = |name: &Path| File::create_new(name);
     // The error would name the temporary file, which means nothing to the user.
     let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|e| io::Error::from(e.kind()))?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.write_all(data)?;
     file.as_file().sync_all()?;
     file.persist(path)?;

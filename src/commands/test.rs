@@ -5,9 +5,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::golden::{self, Outcome, Unbuilt, Verdict};
+use crate::disk;
+use crate::golden::{self, Outcome, Unbuilt, Verdict, Wishes};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -21,6 +22,12 @@ pub struct Args {
     /// Write what the story now says to each transcript that differs
     #[arg(long)]
     bless: bool,
+    /// List the rules and texts that no test reaches
+    #[arg(long)]
+    coverage: bool,
+    /// Write how often each line ran to this file, in lcov's format
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
 }
 
 /// The compiler recurses, so its threads get more than the usual stack.
@@ -28,7 +35,8 @@ const STACK_SIZE: usize = 64 << 20;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
-    let outcomes = threads.install(|| golden::run(&args.paths, args.bless))?;
+    let wishes = Wishes { bless: args.bless, coverage: args.coverage || args.lcov.is_some() };
+    let (outcomes, coverage) = threads.install(|| golden::run(&args.paths, wishes))?;
     ensure!(
         !outcomes.is_empty(),
         "found no tests: put a NAME.transcript beside NAME.zl, or a `deftest` in it"
@@ -43,11 +51,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
     }
     show_failures(&outcomes, &mut out)?;
+    if args.coverage {
+        write!(out, "\n{}", coverage.report())?;
+    }
     let count = |verdict| outcomes.iter().filter(|it| it.result.as_ref().ok().copied() == verdict).count();
     let (passed, blessed, failed) =
         (count(Some(Verdict::Passed)), count(Some(Verdict::Blessed)), count(None));
     let blessed = if blessed > 0 { format!("{blessed} blessed, ") } else { String::new() };
     writeln!(out, "\n{passed} passed, {blessed}{failed} failed")?;
+    if let Some(path) = &args.lcov {
+        disk::replace(path, coverage.lcov().as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use zlisp_compiler::index::{Index, Literal, Sort};
+use zlisp_compiler::index::{Index, Literal, Referent, Sort};
 use zlisp_compiler::{DebugMap, Sources, Span};
 use zlisp_vm::Story;
 use zlisp_zcode::{Instruction, Opcode, Operand};
@@ -75,7 +75,8 @@ impl Coverage {
             })
             .collect();
         let has_run = |span| landmarks::within(&runs, span).next().is_some();
-        let tests: Vec<Span> = index.definitions.iter().filter(|it| it.sort == Sort::Test).filter_map(|it| it.form).collect();
+        let tests: Vec<Span> =
+            index.definitions.iter().filter(|it| it.sort == Sort::Test).filter_map(|it| it.form).collect();
         let is_in_test = |span: Span| tests.iter().any(|test| test.contains(span));
 
         let mut coverage = Coverage::default();
@@ -124,7 +125,11 @@ impl Coverage {
             (items.clone().filter(|(_, item)| item.reached).count(), items.count())
         });
         let percent = (100 * (rules.0 + texts.0)).checked_div(rules.1 + texts.1).unwrap_or(100);
-        report + &format!("coverage: {percent}% ({} of {} rules, {} of {} texts)\n", rules.0, rules.1, texts.0, texts.1)
+        report
+            + &format!(
+                "coverage: {percent}% ({} of {} rules, {} of {} texts)\n",
+                rules.0, rules.1, texts.0, texts.1
+            )
     }
 
     pub fn lcov(&self) -> String {
@@ -154,23 +159,38 @@ impl Coverage {
     }
 }
 
-/// The author's strings that the story can print: not names, docstrings, grammar or words.
-fn texts<'a>(story: &Story, map: &DebugMap, index: &'a Index, code: &'a AuthorCode) -> impl Iterator<Item = Literal> + 'a {
+/// The author's strings that the story can print: not names, paths, docstrings, grammar or words.
+fn texts<'a>(
+    story: &'a Story,
+    map: &'a DebugMap,
+    index: &'a Index,
+    code: &'a AuthorCode,
+) -> impl Iterator<Item = Literal> + 'a {
     let inline = map.instruction_addresses().filter_map(|address| printed_by(story, address));
     let printable: BTreeSet<String> =
         map.strings.values().map(|text| squeezed(text)).chain(inline.map(|text| squeezed(&text))).collect();
+    let typed: BTreeSet<&str> = map.words.values().map(|word| &**word).collect();
     let objects = index.definitions.iter().filter(|it| it.sort == Sort::Object);
     let identifiers: BTreeSet<Span> = objects.filter_map(|it| it.span).collect();
     let is_name = move |text: &Literal| {
         let before = identifiers.range(..text.span).next_back().filter(|it| it.file == text.span.file);
-        let gap = before.and_then(|it| index.sources.text(it.file).get(it.end as usize..text.span.start as usize));
+        let gap =
+            before.and_then(|it| index.sources.text(it.file).get(it.end as usize..text.span.start as usize));
         gap.is_some_and(|gap| gap.trim().is_empty())
+    };
+    let is_path = |text: &Literal| {
+        let reference = index.reference_at(text.span.file, text.span.start + 1);
+        reference.is_some_and(|it| matches!(it.target, Referent::File(_)))
     };
     let files = index.sources.ids().filter(|&file| !index.sources.is_library(file));
     files.flat_map(|file| index.literals(file)).filter(move |text| {
         let words = squeezed(&text.pieces.concat());
-        let is_printable = code.within(text.span).next().is_some() || printable.contains(&words);
-        is_printable && words.contains(char::is_alphanumeric) && !is_name(text)
+        // A word that the player types may happen to be printed somewhere too.
+        let is_printable = match typed.contains(words.as_str()) {
+            true => code.within(text.span).any(|address| printed_by(story, address).is_some()),
+            false => code.within(text.span).next().is_some() || printable.contains(&words),
+        };
+        is_printable && words.contains(char::is_alphanumeric) && !is_name(text) && !is_path(text)
     })
 }
 

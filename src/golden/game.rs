@@ -2,28 +2,25 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
+use zlisp_compiler::index::Index;
 use zlisp_compiler::{Options, Target};
-use zlisp_vm::Story;
 
+use super::coverage::{Coverage, Trace};
 use super::failure::Failure;
 use super::session::{Reply, Session};
 use super::transcript::{Settings, Step};
 use crate::playable::Playable;
-use crate::project::{Project, Report};
-use crate::symbols::Symbols;
+use crate::project::{Disk, Project, Report};
 
 pub struct Game {
     pub source: PathBuf,
     /// Plain then checked, for each target.
-    builds: [OnceLock<Result<Built, Unbuilt>>; 6],
-}
-
-pub struct Built {
-    pub project: Project,
-    pub playable: Playable,
+    builds: [OnceLock<Result<Playable, Unbuilt>>; 6],
+    /// What its tests have done, if coverage is wanted.
+    pub trace: Option<Arc<Mutex<Trace>>>,
 }
 
 /// Why a source does not compile. Every test of it fails with this, which is shown once.
@@ -31,31 +28,41 @@ pub struct Built {
 pub struct Unbuilt(pub Arc<str>);
 
 impl Game {
-    pub fn new(source: &Path) -> Game {
-        Game { source: source.to_owned(), builds: Default::default() }
+    pub fn new(source: &Path, is_traced: bool) -> Game {
+        Game { source: source.to_owned(), builds: Default::default(), trace: is_traced.then(Arc::default) }
     }
 
     /// The checked build holds the unit tests. The plain one is what `zlisp build` writes.
-    pub fn build(&self, target: Target, checked: bool) -> Result<&Built, Unbuilt> {
+    pub fn build(&self, target: Target, checked: bool) -> Result<&Playable, Unbuilt> {
         let index = [Target::Z3, Target::Z5].iter().position(|&it| it == target).unwrap_or(2);
         let build = self.builds[2 * index + usize::from(checked)].get_or_init(|| {
-            let mut options = Options::default();
-            (options.target, options.checked) = (target, checked);
-            (options.tests, options.main_is_optional) = (checked, checked);
-            Built::new(&self.source, options).map_err(|error| match error.downcast::<Report>() {
-                Ok(report) => Unbuilt(report.0.into()),
-                Err(error) => Unbuilt(format!("{error:#}\n").into()),
-            })
+            Project::build(&self.source, options(target, checked)).and_then(Playable::of).map_err(Unbuilt::of)
         });
         build.as_ref().map_err(Unbuilt::clone)
     }
+
+    /// What the tests that have run so far did and did not reach.
+    pub fn coverage(&self) -> Option<Coverage> {
+        let trace = self.trace.as_ref()?.lock().ok()?;
+        let playable = self.build(Target::default(), true).ok()?;
+        let index = Index::new(self.source.to_str()?, &Disk, options(Target::default(), true), &[]);
+        Some(Coverage::of(&playable.story, &playable.symbols.source.as_ref()?.0, &index, &trace))
+    }
 }
 
-impl Built {
-    fn new(source: &Path, options: Options) -> Result<Built> {
-        let project = Project::build(source, options)?;
-        let playable = Playable { story: Story::load(&project.story.bytes)?, symbols: Symbols::default() };
-        Ok(Built { project, playable })
+fn options(target: Target, checked: bool) -> Options {
+    let mut options = Options::default();
+    (options.target, options.checked) = (target, checked);
+    (options.tests, options.main_is_optional) = (checked, checked);
+    options
+}
+
+impl Unbuilt {
+    fn of(error: anyhow::Error) -> Unbuilt {
+        match error.downcast::<Report>() {
+            Ok(report) => Unbuilt(report.0.into()),
+            Err(error) => Unbuilt(format!("{error:#}\n").into()),
+        }
     }
 }
 
@@ -66,10 +73,12 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub fn new(game: &Game, settings: Settings) -> Result<Pair> {
-        let session =
-            |checked| game.build(settings.target, checked).map(|it| Session::new(&it.playable, settings));
-        Ok(Pair { checked: session(true)?, plain: session(false)? })
+    pub fn new(game: &Game, settings: Settings, uses_lisp: bool) -> Result<Pair, Unbuilt> {
+        let session = |checked| match uses_lisp {
+            true => Session::open(&game.source, settings, checked).map_err(Unbuilt::of),
+            false => Ok(Session::new(game.build(settings.target, checked)?, settings)),
+        };
+        Ok(Pair { checked: session(true)?.traced(game.trace.as_ref()), plain: session(false)? })
     }
 
     pub fn start(&mut self) -> Result<Reply, Failure> {

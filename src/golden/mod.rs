@@ -2,8 +2,9 @@
 //!
 //! `discover` groups the scripts by source. A `game` is built once for all its tests, and each
 //! script is played on its checked and plain builds side by side, in two `session`s. `transcript`
-//! is the file format, and `replay` plays and blesses it.
+//! is the file format, and `replay` plays and blesses it. `coverage` finds what they all missed.
 
+mod coverage;
 mod discover;
 mod failure;
 mod game;
@@ -20,10 +21,11 @@ use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use zlisp_compiler::Target;
 
+pub use self::coverage::Coverage;
 use self::discover::Tests;
 use self::game::Game;
 pub use self::game::Unbuilt;
-pub use self::replay::record;
+pub use self::replay::{record, record_source};
 pub use self::session::machine_options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +39,26 @@ pub struct Outcome {
     pub result: Result<Verdict>,
 }
 
+/// What to do besides running the tests.
+#[derive(Clone, Copy)]
+pub struct Wishes {
+    pub bless: bool,
+    pub coverage: bool,
+}
+
 /// Runs every test under the paths, on all cores. The outcomes are in order of name.
-pub fn run(paths: &[PathBuf], bless: bool) -> Result<Vec<Outcome>> {
+pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<(Vec<Outcome>, Coverage)> {
     let found = discover::discover(paths)?;
-    let outcomes = found.par_iter().flat_map(|(source, tests)| test_game(&Game::new(source), tests, bless));
-    Ok(outcomes.collect())
+    let results = found.par_iter().map(|(source, tests)| {
+        let game = Game::new(source, wishes.coverage);
+        (test_game(&game, tests, wishes.bless), game.coverage())
+    });
+    let (mut outcomes, mut coverage) = (Vec::new(), Coverage::default());
+    for (more, covered) in results.collect::<Vec<_>>() {
+        outcomes.extend(more);
+        covered.into_iter().for_each(|covered| coverage.merge(covered));
+    }
+    Ok((outcomes, coverage))
 }
 
 fn test_game(game: &Game, tests: &Tests, bless: bool) -> Vec<Outcome> {
@@ -76,13 +93,7 @@ fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
     let source = game.source.display();
     let is_unbuilt = |outcome: &Outcome| outcome.result.as_ref().is_err_and(|error| error.is::<Unbuilt>());
     match game.build(Target::default(), true) {
-        Ok(built) => {
-            let outcome = |(name, routine)| Outcome {
-                name: format!("{source}: {name}"),
-                result: unit::test(built, name, routine),
-            };
-            unit::tests(built).into_par_iter().map(outcome).collect()
-        }
+        Ok(playable) => unit::run(game, playable),
         Err(_) if scripts.iter().any(is_unbuilt) => Vec::new(),
         Err(error) => vec![Outcome { name: source.to_string(), result: Err(error.into()) }],
     }

@@ -85,7 +85,7 @@ impl File {
             self.flatten(part, &mut vec![name], &mut commands, &mut 0)
                 .map_err(|error| Failure::at(path, error.line, error.message))?;
         }
-        let mut pair = Pair::new(game, Settings::default())?;
+        let mut pair = Pair::new(game, Settings::default(), false)?;
         let mut failures = Vec::new();
         if let Err(failure) = play(&mut pair, path, test, &commands, &mut failures) {
             failures.push(failure);
@@ -197,7 +197,7 @@ fn play(
         let step = match &command.input {
             Input::Step(Step::Slot(_)) | Input::Include(_) => None,
             Input::Step(step) => Some(step.clone()),
-            Input::Timer => Some(Step::Wait(pair.checked.timeout().unwrap_or_default())),
+            Input::Timer => Some(Step::Wait(pair.checked.player().timeout().unwrap_or_default())),
         };
         if let Some(step) = step {
             what = format!("the reply to `> {}`", command.text);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::failure::Failure;
 use super::game::{Game, Pair};
@@ -17,7 +17,7 @@ pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
     let text = read_script(path)?;
     let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
     let mut reader = Reader::new(&text).map_err(misread)?;
-    let mut pair = Pair::new(game, reader.settings)?;
+    let mut pair = Pair::new(game, reader.settings, reader.uses_lisp())?;
     let mut blessed = Writer::new(&reader.header);
     let mut differs = false;
 
@@ -28,7 +28,7 @@ pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
         let lines = reply.lines();
         let printed = Printed { lines: &lines, prompt: reply.prompt() };
         if turn == 0 {
-            reader.detect_bare_commands(printed);
+            reader.detect_bare_commands(printed, reply.wants_key);
         }
         let passage = reader.passage(printed);
         differs |= !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied());
@@ -57,13 +57,37 @@ pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
 
 /// Plays the steps, and gives their transcript. It ends early at a fault.
 pub fn record(playable: &Playable, settings: Settings, comments: &[String], steps: &[Step]) -> String {
+    write_up(Session::new(playable, settings), settings, comments, steps).0
+}
+
+/// The same for a source, and for steps that may evaluate Lisp. A fault is an error.
+pub fn record_source(source: &Path, settings: Settings, steps: &[Step]) -> Result<String> {
+    let session = if steps.iter().any(|step| matches!(step, Step::Eval(_))) {
+        Session::open(source, settings, true)?
+    } else {
+        Session::new(Game::new(source, false).build(settings.target, true)?, settings)
+    };
+    match write_up(session, settings, &[], steps) {
+        (text, None) => Ok(text),
+        (_, Some(fault)) => {
+            bail!("these steps fail when they are played from the start\n{}", fault.trim_end())
+        }
+    }
+}
+
+/// Gives the transcript, and the fault that ended it.
+fn write_up(
+    mut session: Session,
+    settings: Settings,
+    comments: &[String],
+    steps: &[Step],
+) -> (String, Option<String>) {
     let mut header: Vec<String> = comments.iter().map(|comment| format!("# {comment}")).collect();
     let usual = Settings::default();
     header.extend((settings.seed != usual.seed).then(|| format!("@seed {}", settings.seed)));
     header
         .extend((settings.target != usual.target).then(|| format!("@target z{}", settings.target.version())));
     let mut writer = Writer::new(&header.iter().map(String::as_str).collect::<Vec<_>>());
-    let mut session = Session::new(playable, settings);
     let mut reply = session.start();
     for step in steps {
         if reply.fault.is_some() {
@@ -74,7 +98,7 @@ pub fn record(playable: &Playable, settings: Settings, comments: &[String], step
         reply = session.play(step);
     }
     writer.reply(&reply);
-    writer.finish()
+    (writer.finish(), reply.fault)
 }
 
 struct Writer {
@@ -91,7 +115,8 @@ impl Writer {
 
     fn reply(&mut self, reply: &Reply) {
         self.text.extend(reply.body().lines().map(|line| transcript::escape(line) + "\n"));
-        self.after_text = !reply.lines().is_empty() && !reply.wants_line || reply.body().starts_with("| ");
+        // A game sets its own prompt apart, or chooses not to.
+        self.after_text = !reply.lines().is_empty() && reply.prompt().is_none_or(str::is_empty);
     }
 
     fn step(&mut self, comments: &[&str], step: Option<&str>) {

@@ -1,24 +1,27 @@
-//! One run of a story under a script, with no clock and no disk.
+//! One run of a story under a script.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail};
-use zlisp_vm::{FileRequest, Key, Options, Output, Stop};
+use anyhow::{Result, bail, ensure};
+use zlisp_vm::{Options, Stop};
 
+use super::coverage::Trace;
 use super::transcript::{Settings, Step};
+use crate::live::{Host, Live, Player};
 use crate::playable::Playable;
 use crate::runner::Runner;
 
 pub struct Session {
-    pub runner: Runner,
-    /// What the story is waiting for.
-    stop: Stop,
-    text: String,
-    /// The time that has passed since a timer last fired.
-    idle: Duration,
-    slot: String,
-    files: BTreeMap<String, Vec<u8>>,
+    story: Story,
+    /// Where to note what the story does, if coverage is wanted.
+    trace: Option<Arc<Mutex<Trace>>>,
+}
+
+enum Story {
+    Closed(Box<Player>),
+    /// Built as the REPL builds it, so that it can evaluate Lisp.
+    Open(Box<Live>),
 }
 
 /// All that came of one step.
@@ -26,168 +29,140 @@ pub struct Session {
 pub struct Reply {
     pub text: String,
     pub wants_line: bool,
+    pub wants_key: bool,
     /// The upper window, or the status line.
     pub screen: Vec<String>,
     /// Why the story cannot go on.
     pub fault: Option<String>,
 }
 
+/// Takes down what one step prints, and stops it if it goes on for too long.
+#[derive(Default)]
+struct Recorder {
+    text: String,
+    instructions: u64,
+}
+
 /// A story that does this much for one step is taken to be in an endless loop.
 const MOST_INSTRUCTIONS: u64 = 200_000_000;
 const MOST_TEXT: usize = 4 << 20;
-const MOST_FILES: usize = 10_000;
-
-const SLICE: u64 = 1_000_000;
 
 impl Session {
     pub fn new(playable: &Playable, settings: Settings) -> Session {
-        Session {
-            runner: Runner::new(playable, machine_options(settings)),
-            stop: Stop::Budget,
-            text: String::new(),
-            idle: Duration::ZERO,
-            slot: String::new(),
-            files: BTreeMap::new(),
+        let player = Player::new(Runner::new(playable, machine_options(settings)));
+        Session { story: Story::Closed(player.into()), trace: None }
+    }
+
+    /// Builds the source afresh, for a script that evaluates Lisp.
+    pub fn open(source: &Path, settings: Settings, checked: bool) -> Result<Session> {
+        let mut options = zlisp_compiler::Options::default();
+        (options.target, options.checked) = (settings.target, checked);
+        let (live, _warnings) = Live::open(source, options, machine_options(settings))?;
+        Ok(Session { story: Story::Open(live.into()), trace: None })
+    }
+
+    pub fn traced(mut self, trace: Option<&Arc<Mutex<Trace>>>) -> Session {
+        self.trace = trace.cloned();
+        self.count_afresh();
+        self
+    }
+
+    pub fn player(&mut self) -> &mut Player {
+        match &mut self.story {
+            Story::Closed(player) => player,
+            Story::Open(live) => &mut live.player,
         }
     }
 
     /// Runs the story to its first request for input.
     pub fn start(&mut self) -> Reply {
-        let outcome = self.settle();
-        self.reply(outcome)
+        self.reply(|session, recorder| session.player().settle(recorder))
     }
 
     pub fn play(&mut self, step: &Step) -> Reply {
-        let outcome = self.perform(step);
-        self.reply(outcome)
+        self.reply(|session, recorder| {
+            let Story::Open(live) = &mut session.story else {
+                return session.player().perform(step, recorder);
+            };
+            live.perform(step, recorder)?;
+            if matches!(step, Step::Eval(_)) && !recorder.text.trim_end().ends_with("\n>") {
+                // What Lisp prints is no question, even if it has no line break.
+                recorder.end_line();
+            }
+            Ok(())
+        })
     }
 
     /// Runs a routine to its end.
     pub fn call(&mut self, routine: u16) -> Reply {
-        self.runner.machine.call(routine, &[]);
-        let outcome = self.settle().and_then(|()| match self.stop {
-            Stop::Returned(_) => Ok(()),
-            Stop::Quit => bail!("the story ended before the test did"),
-            _ => bail!("the story asked for input, which only a transcript can give"),
-        });
-        self.reply(outcome)
-    }
-
-    pub fn wants_input(&self) -> bool {
-        matches!(self.stop, Stop::Line(_) | Stop::Key { .. })
-    }
-
-    fn perform(&mut self, step: &Step) -> Result<()> {
-        match step {
-            Step::Line(line) => self.enter(line)?,
-            Step::Keys(keys) => keys.iter().try_for_each(|&key| self.press(key))?,
-            Step::Wait(time) => self.wait(*time)?,
-            Step::Screen => {
-                let rows = self.runner.machine.screen().text();
-                self.text.extend(rows.iter().map(|row| format!("| {row}\n")));
+        self.reply(|session, recorder| {
+            session.player().runner.machine.call(routine, &[]);
+            match session.player().run(recorder)? {
+                Stop::Returned(_) => Ok(()),
+                Stop::Quit => bail!("the story ended before the test did"),
+                _ => bail!("the story asked for input, which only a transcript can give"),
             }
-            Step::Eval(_) => bail!("`@eval` is not ready"),
-            Step::Seed(seed) => self.runner.machine.reseed(*seed),
-            Step::Slot(name) => self.slot.clone_from(name),
-        }
-        Ok(())
+        })
     }
 
-    /// As in a pipe, a story that reads keys gets each character, or Enter for an empty line.
-    fn enter(&mut self, line: &str) -> Result<()> {
-        match self.stop {
-            Stop::Line(_) => {
-                self.runner.machine.enter_line(line);
-                self.idle = Duration::ZERO;
-                self.settle()
-            }
-            _ if line.is_empty() => self.press(Key::Enter),
-            _ => {
-                self.press(Key::Character(line.chars().next().unwrap_or_default()))?;
-                for character in line.chars().skip(1) {
-                    if matches!(self.stop, Stop::Key { .. }) {
-                        self.press(Key::Character(character))?;
-                    }
-                }
-                Ok(())
-            }
-        }
-    }
-
-    fn press(&mut self, key: Key) -> Result<()> {
-        let machine = &mut self.runner.machine;
-        match &self.stop {
-            Stop::Key { .. } => machine.press_key(key),
-            Stop::Line(request) if machine.ends_line(key) => machine.finish_line(&request.preloaded, key),
-            Stop::Line(_) => bail!("the story is waiting for a line, not a key"),
-            _ => bail!("the story has already ended"),
-        }
-        self.idle = Duration::ZERO;
-        self.settle()
-    }
-
-    fn wait(&mut self, time: Duration) -> Result<()> {
-        self.idle += time;
-        while let Some(rest) = self.timeout().and_then(|timeout| self.idle.checked_sub(timeout)) {
-            self.idle = rest;
-            self.runner.machine.time_out();
-            self.settle()?;
-        }
-        Ok(())
-    }
-
-    pub fn timeout(&self) -> Option<Duration> {
-        match &self.stop {
-            Stop::Line(request) => request.timeout,
-            Stop::Key { timeout } => *timeout,
-            _ => None,
-        }
-    }
-
-    /// Runs until the story needs the script.
-    fn settle(&mut self) -> Result<()> {
-        let (start, mut files) = (self.runner.machine.instructions(), 0);
-        loop {
-            let stop = self.runner.run(SLICE);
-            for output in self.runner.take_output() {
-                if let Output::Text(text, _) = output {
-                    self.text += &text;
-                }
-            }
-            self.stop = stop?;
-            match &self.stop {
-                Stop::Save(request, data) => {
-                    self.files.insert(self.file_name(request), data.clone());
-                    self.runner.machine.finish_save(true);
-                    files += 1;
-                }
-                Stop::Restore(request) => {
-                    let file = self.files.get(&self.file_name(request));
-                    // The story is told if this fails.
-                    _ = self.runner.machine.finish_restore(file.map(Vec::as_slice));
-                    files += 1;
-                }
-                Stop::Budget | Stop::Breakpoint(_) => {}
-                _ => return Ok(()),
-            }
-            let spent = self.runner.machine.instructions() - start;
-            if spent >= MOST_INSTRUCTIONS || self.text.len() > MOST_TEXT || files > MOST_FILES {
-                bail!("the story ran {spent} instructions and never asked for input, so it was stopped");
-            }
-        }
-    }
-
-    fn file_name(&self, request: &FileRequest) -> String {
-        format!("{:?} {}", request.kind, request.name.as_ref().unwrap_or(&self.slot))
-    }
-
-    fn reply(&mut self, outcome: Result<()>) -> Reply {
-        Reply {
-            text: std::mem::take(&mut self.text),
-            wants_line: outcome.is_ok() && matches!(self.stop, Stop::Line(_)),
-            screen: self.runner.machine.screen().text(),
+    fn reply(&mut self, act: impl FnOnce(&mut Session, &mut Recorder) -> Result<()>) -> Reply {
+        let mut recorder = Recorder::default();
+        let outcome = act(self, &mut recorder);
+        let request = if outcome.is_ok() { self.player().request() } else { Stop::Quit };
+        let reply = Reply {
+            text: recorder.text,
+            wants_line: matches!(request, Stop::Line(_)),
+            wants_key: matches!(request, Stop::Key { .. }),
+            screen: self.player().runner.machine.screen().text(),
             fault: outcome.err().map(|error| format!("{error:#}")),
+        };
+        // The next step may be played in another build, so the counts are taken now.
+        if let Some(Ok(mut trace)) = self.trace.clone().as_deref().map(Mutex::lock) {
+            trace.add_profile(&self.player().runner);
+            trace.add_text(&reply.text);
+            trace.add_text(&reply.screen.join(" "));
         }
+        self.count_afresh();
+        reply
+    }
+
+    fn count_afresh(&mut self) {
+        if self.trace.is_some() {
+            self.player().runner.machine.start_profile();
+        }
+    }
+}
+
+impl Recorder {
+    fn end_line(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with('\n') {
+            self.text.push('\n');
+        }
+    }
+}
+
+impl Host for Recorder {
+    fn print(&mut self, text: &str) {
+        self.text += text;
+    }
+
+    fn value(&mut self, value: &str) {
+        self.end_line();
+        self.text += &format!("{value}\n");
+    }
+
+    fn warn(&mut self, warning: &str) {
+        self.value(&format!("; {warning}"));
+    }
+
+    fn go_on(&mut self, instructions: u64) -> Result<()> {
+        self.instructions += instructions;
+        ensure!(
+            self.instructions < MOST_INSTRUCTIONS && self.text.len() <= MOST_TEXT,
+            "the story ran {} instructions and never asked for input, so it was stopped",
+            self.instructions
+        );
+        Ok(())
     }
 }
 

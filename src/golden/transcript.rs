@@ -110,10 +110,17 @@ impl<'a> Reader<'a> {
         Ok(Reader { settings, header, lines, next: header_size, has_steps, is_bare: false, answer: None })
     }
 
-    /// Takes each line for a command, if there is no step and no line of the story's opening.
-    pub fn detect_bare_commands(&mut self, opening: Printed) {
-        let is_printed = |line: &&str| !line.trim().is_empty() && opening.lines.contains(&unescape(line));
-        self.is_bare = !self.has_steps && opening.prompt.is_some() && !self.lines.iter().any(is_printed);
+    /// Takes each line for a command, if there is no `>` and no line of the story's opening.
+    pub fn detect_bare_commands(&mut self, opening: Printed, wants_key: bool) {
+        let is_transcribed = |line: &&str| {
+            line.starts_with(['>', '|']) || !line.trim().is_empty() && opening.lines.contains(&unescape(line))
+        };
+        // With keys or no opening, text among directives is more likely the story's than the player's.
+        let takes_commands = match self.has_steps {
+            true => opening.prompt.is_some() && !opening.lines.is_empty(),
+            false => opening.prompt.is_some() || wants_key,
+        };
+        self.is_bare = takes_commands && !self.lines.iter().any(is_transcribed);
     }
 
     pub fn uses_lisp(&self) -> bool {
@@ -300,7 +307,8 @@ fn is_step(line: &str) -> bool {
 }
 
 fn is_comment(line: &str) -> bool {
-    line.strip_prefix('#').is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+    line.strip_prefix('#')
+        .is_some_and(|rest| rest.chars().next().is_none_or(|it| it.is_whitespace() || it.is_alphabetic()))
 }
 
 /// The name and the rest of a line such as `@seed 7`.

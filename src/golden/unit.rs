@@ -1,34 +1,44 @@
 //! The `deftest` forms of a source.
 
 use anyhow::Result;
+use rayon::prelude::*;
+use zlisp_compiler::Sources;
 use zlisp_compiler::debug_map::Routine;
 
-use super::Verdict;
 use super::failure::Failure;
-use super::game::Built;
+use super::game::Game;
 use super::session::Session;
 use super::transcript::Settings;
+use super::{Outcome, Verdict};
+use crate::live;
+use crate::playable::Playable;
 
-/// Each test's name and routine, in source order.
-pub fn tests(built: &Built) -> Vec<(&str, &Routine)> {
-    let routines = built.project.story.debug.routines.iter();
+/// Runs each on a world of its own, and gives the outcomes in source order.
+pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
+    let Some((map, sources)) = playable.symbols.source.as_deref() else { return Vec::new() };
     let mut tests: Vec<_> =
-        routines.filter_map(|it| Some((it.export.as_ref()?.strip_prefix("test ")?, it))).collect();
+        map.routines.iter().filter_map(|it| Some((it.export.as_ref()?.strip_prefix("test ")?, it))).collect();
     tests.sort_by_key(|test| test.1.name.span);
-    tests
+    let fresh = || Session::new(playable, Settings::default());
+    let is_game = !tests.is_empty() && live::asks_for_input(fresh().player().runner.clone());
+    let outcome = |(name, routine)| {
+        let mut session = fresh().traced(game.trace.as_ref());
+        // A game is first run to its opening prompt. Any other program is tested with nothing run.
+        if is_game {
+            session.start();
+        }
+        Outcome {
+            name: format!("{}: {name}", game.source.display()),
+            result: test(session, sources, name, routine),
+        }
+    };
+    tests.into_par_iter().map(outcome).collect()
 }
 
-/// A game is first run to its opening prompt. Any other program is tested with nothing run.
-pub fn test(built: &Built, name: &str, routine: &Routine) -> Result<Verdict> {
-    let fresh = || Session::new(&built.playable, Settings::default());
-    let mut session = fresh();
-    session.start();
-    if !session.wants_input() {
-        session = fresh();
-    }
+fn test(mut session: Session, sources: &Sources, name: &str, routine: &Routine) -> Result<Verdict> {
     let reply = session.call(routine.value);
     let Some(fault) = &reply.fault else { return Ok(Verdict::Passed) };
-    let (sources, span) = (&built.project.sources, routine.name.span);
+    let span = routine.name.span;
     let failure = Failure::at(
         sources.name(span.file).as_ref(),
         sources.line_column(span).0,

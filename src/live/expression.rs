@@ -7,7 +7,7 @@ use zlisp_compiler::Kind;
 use zlisp_compiler::live::{Addition, Signal, quoted};
 use zlisp_vm::Stop;
 
-use super::{Host, Live, play, playable, report};
+use super::{Host, Live, playable, report};
 use crate::playable::Playable;
 
 pub(super) struct Outcome {
@@ -23,8 +23,8 @@ pub(super) struct Outcome {
 const MOST_ELEMENTS: usize = 1000;
 const ELEMENTS_IF_ENDLESS: usize = 20;
 
-/// The call of the routine that takes a signal, and that routine's two instructions.
-const INSTRUCTIONS_PER_SIGNAL: u64 = 3;
+/// The call of the routine that takes a signal, and that routine's three instructions.
+const INSTRUCTIONS_PER_SIGNAL: u64 = 4;
 
 impl Live {
     /// The object that an expression gives. Whatever else it does is forgotten.
@@ -49,8 +49,8 @@ impl Live {
     pub(super) fn expression(&mut self, text: &str, host: &mut dyn Host) -> Result<Outcome> {
         let (playable, Addition { program, routine, is_appended, adds_values, .. }) = self.compile(text)?;
         if is_appended {
-            let story = self.runner.machine.story().clone();
-            let shorter = Playable { story, symbols: self.runner.symbols.clone() };
+            let story = self.player.runner.machine.story().clone();
+            let shorter = Playable { story, symbols: self.player.runner.symbols.clone() };
             let earlier = std::mem::replace(&mut self.program, Rc::new(program));
             self.extend(playable)?;
             let outcome = self.call(routine, host)?;
@@ -74,38 +74,38 @@ impl Live {
 
     /// Goes on in a story that differs only in the code at its end.
     fn extend(&mut self, playable: Playable) -> Result<()> {
-        if !self.runner.machine.replace_story(&playable.story) {
+        if !self.player.runner.machine.replace_story(&playable.story) {
             bail!("the added code has changed the story's memory");
         }
-        self.runner.symbols = playable.symbols;
+        self.player.runner.symbols = playable.symbols;
         Ok(())
     }
 
     fn call(&mut self, routine: u16, host: &mut dyn Host) -> Result<Outcome> {
         let before = self.state_of_play();
         if let Some(guest) = &self.guest {
-            guest.copy_in(&self.program, &mut self.runner.machine);
+            guest.copy_in(&self.program, &mut self.player.runner.machine);
         }
         let mut outcome = self.listen(routine, host)?;
         if let Some(guest) = &mut self.guest {
             if !outcome.has_returned {
                 bail!("beside a story file, Lisp cannot read input or end the story");
             }
-            guest.copy_out(&self.program, &mut self.runner.machine);
+            guest.copy_out(&self.program, &mut self.player.runner.machine);
         }
         outcome.has_changed = !outcome.has_returned || self.state_of_play() != before;
         Ok(outcome)
     }
 
     fn state_of_play(&self) -> [(Vec<u8>, u64); 2] {
-        [&self.runner.machine, &self.game().machine].map(|machine| {
+        [&self.player.runner.machine, &self.game().machine].map(|machine| {
             (machine.memory()[..machine.story().dynamic_size()].to_vec(), machine.random_draws())
         })
     }
 
     /// Calls a routine, and builds its value from the signals that it sends.
     fn listen(&mut self, routine: u16, host: &mut dyn Host) -> Result<Outcome> {
-        let machine = &mut self.runner.machine;
+        let machine = &mut self.player.runner.machine;
         let signals = machine.story().routine_address(self.program.signal_routine());
         machine.story().routine_body(signals).into_iter().for_each(|body| machine.set_breakpoint(body, true));
         let mut start = machine.instructions() + 1;
@@ -114,11 +114,11 @@ impl Live {
         let mut listener = Listener { host, open: Vec::new(), value: None, elements: 0 };
         let mut word = None;
         let has_returned = loop {
-            match play::run(&mut self.runner, &mut self.saves, &mut listener)? {
+            match self.player.run(&mut listener)? {
                 Stop::Breakpoint(_) => start += INSTRUCTIONS_PER_SIGNAL,
                 stop => break matches!(stop, Stop::Returned(_)),
             }
-            let arguments = self.runner.machine.call_stack().swap_remove(0).locals;
+            let arguments = self.player.runner.machine.call_stack().swap_remove(0).locals;
             let [code, value] = [0, 1].map(|index| arguments.get(index).copied().unwrap_or(0));
             match Signal::with_code(code) {
                 Some(Signal::Value(Kind::Void | Kind::Never)) if listener.open.is_empty() => {}
@@ -132,7 +132,7 @@ impl Live {
                 _ => listener.close(),
             }
             if listener.elements > MOST_ELEMENTS {
-                self.runner.machine.abandon_call();
+                self.player.runner.machine.abandon_call();
                 listener.cut_off();
                 break true;
             }
@@ -140,7 +140,7 @@ impl Live {
         if let Some(value) = listener.value {
             listener.host.value(&value);
         }
-        let instructions = self.runner.machine.instructions().saturating_sub(start);
+        let instructions = self.player.runner.machine.instructions().saturating_sub(start);
         Ok(Outcome { has_changed: true, instructions, word, has_returned })
     }
 }

@@ -8,6 +8,7 @@ mod expression;
 mod files;
 mod guest;
 mod play;
+mod player;
 mod rebuild;
 
 use std::path::Path;
@@ -20,7 +21,8 @@ use zlisp_vm::Story;
 
 pub use self::files::Files;
 use self::guest::Guest;
-use self::play::Saves;
+pub use self::play::asks_for_input;
+pub use self::player::Player;
 use crate::playable::Playable;
 use crate::project::{self, Report};
 use crate::runner::Runner;
@@ -29,13 +31,12 @@ use crate::symbols::Symbols;
 /// A story in play, and the source that it was built from. A clone is a moment to return to.
 #[derive(Clone)]
 pub struct Live {
-    /// It is replaced whenever the story is built again.
-    pub runner: Runner,
+    /// Its runner is replaced whenever the story is built again.
+    pub player: Player,
     program: Rc<Program>,
     source: Source,
     machine_options: zlisp_vm::Options,
-    saves: Saves,
-    /// A story file with no source. Then `runner` runs only the Lisp, and this is the game.
+    /// A story file with no source. Then `player` runs only the Lisp, and this is the game.
     guest: Option<Guest>,
 }
 
@@ -98,9 +99,8 @@ impl Live {
     ) -> Result<(Live, Report)> {
         let source = Source { entry: entry.into(), files: Rc::new(files), options, definitions: Vec::new() };
         let (program, warnings) = source.build(&[])?;
-        let runner = Runner::new(&playable(&program, None)?, machine_options);
-        let (program, saves) = (Rc::new(program), Saves::default());
-        Ok((Live { runner, program, source, machine_options, saves, guest: None }, warnings))
+        let player = Player::new(Runner::new(&playable(&program, None)?, machine_options));
+        Ok((Live { player, program: Rc::new(program), source, machine_options, guest: None }, warnings))
     }
 
     /// Evaluates each form of `text`. After an error, all is as it was before the form that failed;
@@ -142,17 +142,17 @@ impl Live {
 
     /// The story that takes the player's commands.
     pub fn game(&self) -> &Runner {
-        self.guest.as_ref().map_or(&self.runner, |guest| &guest.runner)
+        &self.guest.as_ref().map_or(&self.player, |guest| &guest.player).runner
     }
 
-    fn game_mut(&mut self) -> &mut Runner {
-        self.guest.as_mut().map_or(&mut self.runner, |guest| &mut guest.runner)
+    pub fn game_mut(&mut self) -> &mut Player {
+        self.guest.as_mut().map_or(&mut self.player, |guest| &mut guest.player)
     }
 
     pub fn describe(&self, kind: Kind, value: u16) -> String {
         match &self.guest {
             Some(guest) if kind == Kind::Object && value != 0 => guest.describe(value),
-            _ => self.program.describe(kind, value, self.runner.machine.memory()),
+            _ => self.program.describe(kind, value, self.player.runner.machine.memory()),
         }
     }
 }

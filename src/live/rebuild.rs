@@ -76,11 +76,11 @@ impl Live {
 
     pub(super) fn move_into(&mut self, program: Program) -> Result<Removal> {
         let mut runner = Runner::new(&playable(&program, self.guest.as_ref())?, self.machine_options);
-        let earlier = &mut self.runner.machine;
-        let request = earlier.run(0).unwrap_or(Stop::Quit);
+        let request = self.player.request();
+        let earlier = &self.player.runner.machine;
         runner.machine.succeed(earlier);
         let losses = program.carry_over(&self.program, earlier.memory(), runner.machine.memory_mut());
-        (self.runner, self.program) = (runner, Rc::new(program));
+        (self.player.runner, self.program) = (runner, Rc::new(program));
         Ok(Removal { request, losses })
     }
 
@@ -94,8 +94,8 @@ impl Live {
                         "the source has no `(on-resume f)`, so `main` begins again in the world as it is",
                     );
                 }
-                self.program.set_start(self.runner.machine.memory_mut(), Start::Resume);
-                self.settle(&mut Resuming { host, start: Some(String::new()) })
+                self.program.set_start(self.player.runner.machine.memory_mut(), Start::Resume);
+                self.player.settle(&mut Resuming { host, start: Some(String::new()) })
             }
             Stop::Quit => {
                 self.stand_still();

@@ -79,7 +79,7 @@ fn title(live: &Live, object: u16) -> String {
 }
 
 pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
-    let scripts = sitting.live.program().running_scripts(sitting.live.runner.machine.memory());
+    let scripts = sitting.live.program().running_scripts(sitting.live.player.runner.machine.memory());
     scripts.iter().for_each(|script| console.lines(script));
     if scripts.is_empty() {
         console.remark("no script is running");
@@ -136,7 +136,7 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
     let routines = &live.program().story().debug.routines;
     let named: Vec<_> = routines.iter().filter(|it| &*it.name.text == name).collect();
     if !named.is_empty() {
-        return list(&named, &live.runner.machine, &live.runner.symbols, console);
+        return list(&named, &live.player.runner.machine, &live.player.runner.symbols, console);
     }
     let is_name = !form.starts_with(['(', '"']);
     let (playable, addition) =

@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use zlisp_compiler::Options;
-use zlisp_vm::Stop;
 
 use super::commands;
 use super::console::Console;
@@ -101,8 +100,12 @@ impl Sitting {
     }
 
     pub fn play(&mut self, step: Step, console: &mut Console) -> Result<()> {
+        ensure!(
+            self.is_playing(),
+            "no game is running; `,replay` begins one again, and `,back` undoes a step"
+        );
         let moment = self.moment(&step.to_string());
-        self.live.atomically(|live| perform(live, &step, console))?;
+        self.live.atomically(|live| live.perform(&step, console))?;
         if !self.is_playing() {
             console.remark("the game has ended");
         }
@@ -112,7 +115,7 @@ impl Sitting {
     }
 
     pub fn is_playing(&mut self) -> bool {
-        self.live.request() != Stop::Quit
+        self.live.game_mut().wants_input()
     }
 
     pub fn back(&mut self, console: &mut Console) -> Result<()> {
@@ -129,7 +132,7 @@ impl Sitting {
             live.begin(console)?;
             for step in &self.steps {
                 console.lines(&step.to_string());
-                perform(live, step, console)?;
+                live.perform(step, console)?;
             }
             Ok(())
         })?;
@@ -174,7 +177,7 @@ impl Sitting {
         let definitions = &self.live.source().definitions;
         let mut steps = self.steps.clone();
         steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
-        let text = golden::record(&crate::playable::Playable::open(source)?, self.settings, &[], &steps);
+        let text = golden::record_source(source, self.settings, &steps)?;
         disk::replace(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
         console.remark(&format!("wrote {}", path.display()));
         if !definitions.is_empty() {
@@ -199,15 +202,5 @@ impl Sitting {
             self.past.pop_front();
         }
         self.past.push_back(moment);
-    }
-}
-
-fn perform(live: &mut Live, step: &Step, host: &mut dyn Host) -> Result<()> {
-    match step {
-        Step::Line(line) => live.enter(line, host),
-        Step::Keys(keys) => keys.iter().try_for_each(|&key| live.press(key, host)),
-        Step::Wait(time) => live.wait(*time, host),
-        Step::Eval(text) => live.evaluate(text, host, &mut Effects::default()),
-        _ => bail!("`{step}` belongs in a transcript"),
     }
 }

@@ -88,11 +88,12 @@ impl Machine {
     }
 
     /// Takes the screen, the random numbers and the instruction count of the machine whose story
-    /// this one's replaces.
+    /// this one's replaces. If that one was keeping a profile, this one begins its own.
     pub fn succeed(&mut self, earlier: &Machine) {
         self.screen.clone_from(&earlier.screen);
         self.random.clone_from(&earlier.random);
         self.instructions = earlier.instructions;
+        self.profile = earlier.profile.as_ref().map(|_| Default::default());
     }
 
     pub(crate) fn image(&self, address: usize) -> Image {
