@@ -31,8 +31,8 @@ pub(super) struct Builder<'u, 't> {
     pub cursors: Vec<Cursor>,
     /// The calls whose bodies are being written out here.
     pub inlining: FxHashSet<ShapeId>,
-    /// Whether a constant test rules out the code being built. It still counts for kinds.
-    pub is_ruled_out: bool,
+    /// How many constant tests rule out the code being built. It still counts for kinds.
+    pub ruled_out: u32,
     /// Whether this is working out a constant, and may therefore skip what a test rules out.
     pub is_constant: bool,
     pub problems: Vec<Problem>,
@@ -81,7 +81,7 @@ pub(super) struct Arrival {
     pub block: BlockId,
     pub value: Value,
     pub origin: OriginId,
-    pub is_ruled_out: bool,
+    pub ruled_out: u32,
 }
 
 impl Frame {
@@ -117,7 +117,7 @@ impl<'u, 't> Builder<'u, 't> {
             handlers: Vec::new(),
             cursors: Vec::new(),
             inlining: FxHashSet::default(),
-            is_ruled_out: false,
+            ruled_out: 0,
             is_constant: false,
             problems: Vec::new(),
         }
@@ -237,8 +237,8 @@ impl<'u, 't> Builder<'u, 't> {
                 self.jump(next);
             }
             Sink::Join(join) => {
-                let (block, origin, is_ruled_out) = (self.current, self.origin(), self.is_ruled_out);
-                self.joins[join].push(Arrival { block, value, origin, is_ruled_out });
+                let (block, origin, ruled_out) = (self.current, self.origin(), self.ruled_out);
+                self.joins[join].push(Arrival { block, value, origin, ruled_out });
                 self.leave_block();
             }
         }
@@ -247,10 +247,9 @@ impl<'u, 't> Builder<'u, 't> {
     /// Brings a join's paths together, and gives the value of whichever was taken.
     pub fn finish_join(&mut self, join: usize) -> Value {
         let mut arrivals = std::mem::take(&mut self.joins[join]);
-        if arrivals.iter().any(|arrival| self.unstorable(&arrival.value).is_some())
-            && arrivals.iter().any(|arrival| !arrival.is_ruled_out)
-        {
-            arrivals.retain(|arrival| !arrival.is_ruled_out);
+        if arrivals.iter().any(|arrival| self.unstorable(&arrival.value).is_some()) {
+            let least = arrivals.iter().map(|arrival| arrival.ruled_out).min();
+            arrivals.retain(|arrival| Some(arrival.ruled_out) == least);
         }
         if let [only] = &arrivals[..] {
             self.current = only.block;

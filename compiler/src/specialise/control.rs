@@ -223,16 +223,16 @@ impl<'t> Builder<'_, 't> {
     }
 
     fn conditional(&mut self, clauses: &'t [(Expr, Expr)], otherwise: Option<&'t Expr>, sink: Sink) {
-        let was_ruled_out = self.is_ruled_out;
+        let outer = self.ruled_out;
         for (test, body) in clauses {
             let (yes, no) = (self.new_block(), self.new_block());
-            let (known, before) = (self.branch(test, yes, no), self.is_ruled_out);
-            (self.current, self.is_ruled_out) = (yes, before || known == Some(false));
+            let (known, before) = (self.branch(test, yes, no), self.ruled_out);
+            (self.current, self.ruled_out) = (yes, before + u32::from(known == Some(false)));
             self.tail(body, sink);
-            (self.current, self.is_ruled_out) = (no, before || known == Some(true));
+            (self.current, self.ruled_out) = (no, before + u32::from(known == Some(true)));
         }
         self.tail_or_nil(otherwise, sink);
-        self.is_ruled_out = was_ruled_out;
+        self.ruled_out = outer;
     }
 
     fn case(
@@ -284,16 +284,16 @@ impl<'t> Builder<'_, 't> {
     }
 
     fn or(&mut self, operands: &'t [Expr], sink: Sink) {
-        let was_ruled_out = self.is_ruled_out;
+        let outer = self.ruled_out;
         for operand in operands.iter().rev().skip(1).rev() {
             let (value, decided, next) = (self.value(operand), self.new_block(), self.new_block());
-            let (known, before) = (self.branch_on_value(&value, decided, next), self.is_ruled_out);
-            (self.current, self.is_ruled_out) = (decided, before || known == Some(false));
+            let (known, before) = (self.branch_on_value(&value, decided, next), self.ruled_out);
+            (self.current, self.ruled_out) = (decided, before + u32::from(known == Some(false)));
             self.deliver(value, sink);
-            (self.current, self.is_ruled_out) = (next, before || known == Some(true));
+            (self.current, self.ruled_out) = (next, before + u32::from(known == Some(true)));
         }
         self.tail_or_nil(operands.last(), sink);
-        self.is_ruled_out = was_ruled_out;
+        self.ruled_out = outer;
     }
 
     fn while_loop(&mut self, test: &'t Expr, body: &'t Expr) -> Value {
