@@ -78,7 +78,11 @@ impl Problem {
 /// Problems that `specialise` finds when the callee is known, and `kinds` when it is not.
 impl Problem {
     pub fn wrong_arity(origin: OriginId, callee: &str, least: usize, most: usize, given: usize) -> Self {
-        let arguments = |count| if count == 1 { "1 argument".into() } else { format!("{count} arguments") };
+        let arguments = |count| match count {
+            0 => "no arguments".into(),
+            1 => "1 argument".into(),
+            _ => format!("{count} arguments"),
+        };
         let wanted = match most {
             _ if least == most => arguments(least),
             usize::MAX => format!("at least {}", arguments(least)),

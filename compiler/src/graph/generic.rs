@@ -14,7 +14,7 @@ pub(crate) enum Generic {
     Reveal,
     /// `table index`: a word or a byte, by the table's kind.
     At,
-    /// `table index value`
+    /// `table index value`: gives as much of the number as the element keeps.
     SetAt,
     /// `table`
     Len,

@@ -141,11 +141,19 @@ impl Chooser<'_> {
         None
     }
 
-    fn mismatch(&mut self, wanted: &str, found: Kind, origin: OriginId) {
-        let problem =
-            Problem::new(origin, format!("{wanted} is needed"), format!("{} is given", found.described()));
-        self.problems.push(match found {
-            Kind::Function => problem.note("To use a function's result, call it: `(name …)`."),
+    fn mismatch(&mut self, wanted: Kind, found: Kind, origin: OriginId) {
+        let problem = Problem::new(
+            origin,
+            format!("{} is needed", wanted.described()),
+            format!("{} is given", found.described()),
+        );
+        self.problems.push(match (wanted, found) {
+(Kind::Script, Kind::Function) => problem.note("Define it with `defscript`, not `defn`."),
+(_, Kind::Function) => problem.note("To use a function's result, call it: `(name …)`."),
+(Kind::Function, Kind::Object) => problem.note("If an object and a function share a name, it means the function only at the head of a form: pass `(fn [x] (name x))`."),
+(Kind::Table, Kind::Object) => problem.note("What an object holds is an iterator: `(count (children o))`, `(nth i (children o))`."),
+(Kind::Table, Kind::Text) => problem.note("A text can only be printed and compared. Characters go in a table: `[#\\a #\\b]`."),
+(Kind::Int, Kind::Text) => problem.note("Texts are joined by printing them, as in \"{first}{second}\"."),
             _ => problem,
         });
     }
@@ -153,14 +161,14 @@ impl Chooser<'_> {
     fn expect(&mut self, operand: Operand, wanted: Kind, origin: OriginId) {
         let found = self.sort(operand).kind;
         if !found.is_blank() && found != wanted && found != Kind::Any {
-            self.mismatch(wanted.described(), found, origin);
+            self.mismatch(wanted, found, origin);
         }
     }
 
     /// Libraries count objects and keywords and step through tables, so only these are certain.
     fn expect_number(&mut self, operand: Operand, origin: OriginId) {
         if let found @ (Kind::Text | Kind::Function | Kind::Script) = self.sort(operand).kind {
-            self.mismatch("a number", found, origin);
+            self.mismatch(Kind::Int, found, origin);
         }
     }
 

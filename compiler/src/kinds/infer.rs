@@ -310,6 +310,7 @@ impl<'s> Inference<'s> {
                                 self.write(Cell::Table(*table), args[2]);
                             }
                         }
+                        return Sort::of(Kind::Int);
                     }
                     _ => {}
                 }

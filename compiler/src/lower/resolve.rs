@@ -161,7 +161,16 @@ impl Lowering<'_> {
                 if is_known {
                     self.check(check, &args[..args.len().min(2)], output);
                 }
-                output.push(dest, op, &args);
+                match (op, dest) {
+                    (Op::Store(_), Some(_)) => {
+                        output.push(None, op, &args);
+                        match width {
+                            Width::Byte => output.push(dest, Op::And, &[args[2], count(0xFF)]),
+                            Width::Word => output.push(dest, Op::Copy, &[args[2]]),
+                        }
+                    }
+                    _ => output.push(dest, op, &args),
+                }
             }
             (Op::Generic(Generic::Resume), _) => output.push(dest, Op::CallValue, &args),
             (Op::Generic(Generic::As(_)), _) => output.push(dest, Op::Copy, &args),

@@ -209,8 +209,7 @@ impl<'u, 't> Builder<'u, 't> {
     }
 
     pub fn make_static(&mut self, what: What, parts: Vec<Value>) -> Rc<Static> {
-        let assigns = matches!(what, What::Closure(id) if self.unit.captures.of_function[id].assigns);
-        self.unit.shapes.make(what, parts, assigns, self.frame.site.span)
+        self.unit.shapes.make(what, parts, &self.unit.captures, self.frame.site.span)
     }
 
     pub fn bind(&mut self, local: LocalId, value: Value) {

@@ -14,10 +14,16 @@ use crate::tree::{self, Definition, Role};
 /// How many times running a function may be specialised for ever larger arguments.
 const MOST_GROWTH: u32 = 48;
 /// How many run-time words a static value may bring to a template.
-const MOST_CAPTURED_WORDS: u32 = 10_000;
+pub(super) const MOST_CAPTURED_WORDS: u32 = 10_000;
 
 impl<'t> Builder<'_, 't> {
     pub fn apply(&mut self, callee: Value, args: Vec<Value>) -> Value {
+        self.apply_for(None, callee, args)
+    }
+
+    /// A function that chooses among texts which capture has no one result to give, but each of its
+    /// branches can go to a `printer`.
+    pub fn apply_for(&mut self, printer: Option<Sink>, callee: Value, args: Vec<Value>) -> Value {
         if !self.is_reached() || callee.is_never() || args.iter().any(Value::is_never) {
             return Value::NEVER;
         }
@@ -40,7 +46,7 @@ impl<'t> Builder<'_, 't> {
                 let call = self.complete_call(callee, args);
                 match self.unit.tree.functions[id].role {
                     Role::Iterator => Value::Static(self.make_static(What::Iterator, call.parts.clone())),
-                    _ => self.call(&call),
+                    _ => self.call(&call, printer),
                 }
             }
             _ => {
@@ -157,7 +163,7 @@ impl<'t> Builder<'_, 't> {
         self.make_static(What::Call, parts)
     }
 
-    pub fn call(&mut self, call: &Rc<Static>) -> Value {
+    pub fn call(&mut self, call: &Rc<Static>, printer: Option<Sink>) -> Value {
         let (id, _) = callee_of(call);
         let shape = self.unit.shapes.of(call);
         if self.is_constant {
@@ -177,7 +183,16 @@ impl<'t> Builder<'_, 't> {
         }
         let join = self.new_join();
         self.inside(call, Sink::Join(join), |this, function| this.tail(&function.body, Sink::Join(join)));
-        self.finish_join(join)
+        match printer {
+            Some(printer) if self.joins[join].iter().any(|it| self.unstorable(&it.value).is_some()) => {
+                for arrival in std::mem::take(&mut self.joins[join]) {
+                    self.current = arrival.block;
+                    self.deliver(arrival.value, printer);
+                }
+                Value::NEVER
+            }
+            _ => self.finish_join(join),
+        }
     }
 
     fn call_template(&mut self, template: crate::graph::FunctionId, call: &Rc<Static>) -> Value {

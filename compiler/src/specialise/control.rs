@@ -135,6 +135,12 @@ impl<'t> Builder<'_, 't> {
     }
 
     fn tail_of_form(&mut self, expr: &'t Expr, sink: Sink) {
+        let (tree, is_printed) = (self.unit.tree, matches!(sink, Sink::Print(_)));
+        let is_text = |expr: &Expr| match expr.form {
+            Form::Closure(function) => matches!(tree.functions[function].role, Role::Text),
+            _ => matches!(expr.form, Form::String(_)),
+        };
+        let is_literal = |expr: &Expr| matches!(expr.form, Form::Int(_) | Form::Char(_) | Form::Keyword(_));
         match &expr.form {
             Form::Let(bindings, body) => {
                 for (local, value) in bindings {
@@ -149,12 +155,24 @@ impl<'t> Builder<'_, 't> {
             }
             Form::If(clauses, otherwise) => self.conditional(clauses, otherwise.as_deref(), sink),
             Form::Case(value, clauses, otherwise) => self.case(value, clauses, otherwise.as_deref(), sink),
-            Form::And(operands) if !matches!(sink, Sink::Print(_)) => self.and(operands, sink),
-            Form::Or(operands) if !matches!(sink, Sink::Print(_)) => self.or(operands, sink),
-            // A text that is printed where it stands needs no function of its own.
-            Form::Closure(text)
-                if matches!((&self.unit.tree.functions[*text].role, sink), (Role::Text, Sink::Print(_))) =>
+            // Printed as one value if they can be, so that the nil of `(and test 3)` shows as 0.
+            Form::And(operands) if !is_printed || operands.last().is_some_and(is_text) => {
+                self.and(operands, sink)
+            }
+            Form::Or(operands)
+                if !is_printed || operands.iter().any(is_text) || operands.last().is_some_and(is_literal) =>
             {
+                self.or(operands, sink)
+            }
+            Form::Call(callee, args)
+                if is_printed && !matches!(callee.form, Form::Definition(Definition::Primitive(_))) =>
+            {
+                let (callee, args) = (self.value(callee), self.values(args));
+                let value = self.apply_for(Some(sink), callee, args);
+                self.deliver(value, sink);
+            }
+            // A text that is printed where it stands needs no function of its own.
+            Form::Closure(text) if is_printed && is_text(expr) => {
                 self.effect(&self.unit.tree.functions[*text].body);
                 self.deliver(Value::VOID, sink);
             }

@@ -7,6 +7,7 @@
 use std::rc::Rc;
 
 use super::builder::{Builder, Loop, Sink};
+use super::calls::MOST_CAPTURED_WORDS;
 use super::throws::{Catches, Handler};
 use super::value::{Static, Value, What, literal};
 use crate::graph::{BlockId, Const, Exit, Op, Operand, Var};
@@ -22,7 +23,8 @@ pub(super) struct Coroutine {
 
 /// A coroutine that can be advanced from several places, each of which it must go back to.
 pub(super) struct Cursor {
-    element: Var,
+    /// The variables in it change at each `advance!`.
+    element: Value,
     /// Which `advance!` is running.
     site: Var,
     resume: BlockId,
@@ -102,8 +104,14 @@ impl<'t> Builder<'_, 't> {
         let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
         let (mut resumes, value) = self.run(source.as_ref(), coroutine, end);
         let watches = std::mem::replace(&mut self.handlers, outer).remove(0).watches;
-        let word = self.stored(value);
-        self.assign(element, word);
+        let element = match self.unstorable(&value) {
+            Some((value, _)) if self.can_copy(&value) => self.copied(&Value::Static(value)),
+            _ => {
+                let word = self.stored(value);
+                self.assign(element, word);
+                Value::Word(Operand::Var(element))
+            }
+        };
         self.jump(yielded);
 
         self.current = end;
@@ -154,7 +162,24 @@ impl<'t> Builder<'_, 't> {
 
     pub fn current_element(&mut self, cursor: Value) -> Value {
         let Some(index) = self.expect_cursor(cursor) else { return Value::NEVER };
-        Value::Word(self.compute(Op::Copy, &[Operand::Var(self.cursors[index].element)]))
+        self.copied(&self.cursors[index].element.clone())
+    }
+
+    /// Whether a copy of its words behaves as it does: it captures no local that is assigned.
+    fn can_copy(&self, value: &Static) -> bool {
+        let shape = self.unit.shapes.of(value);
+        !shape.has_cursor && !shape.shares && shape.words <= MOST_CAPTURED_WORDS
+    }
+
+    fn copied(&mut self, value: &Value) -> Value {
+        let value = match value {
+            Value::Word(word) => return Value::Word(self.compute(Op::Copy, &[*word])),
+            Value::Static(value) => value,
+        };
+        let words = value.words(&self.unit.shapes);
+        let mut copies: Vec<_> =
+            words.into_iter().rev().map(|word| self.compute(Op::Copy, &[word])).collect();
+        Value::Static(value.map_words(&self.unit.shapes, &mut |word| copies.pop().unwrap_or(word)))
     }
 
     fn new_state(&mut self) -> Var {
@@ -215,10 +240,8 @@ impl<'t> Builder<'_, 't> {
                 What::Cursor(_) => "Step a cursor with `(while (advance! c) … (current c) …)`.".into(),
                 _ => "The function comes first and the iterator last, as in `(filter lit? (children box))`.".into(),
             },
-            Value::Word(_) => {
-                "For what an object holds, write `(children o)`; for a table, `(items t)`; for numbers, `(range 0 n)`."
-                    .into()
-            }
+            Value::Word(_) => { "For what an object holds, write `(children o)`; for a table, `(items t)`; for numbers, `(range 0 n)`. \
+                 An iterator is a function's last argument, as in `(nth 2 xs)`." .into() }
         };
         let found = self.describe_any(&value);
         let problem = self.problem("an iterator is needed", format!("{found} is looped over"));

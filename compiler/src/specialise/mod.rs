@@ -13,6 +13,7 @@ mod control;
 mod data;
 mod iterators;
 mod machine;
+mod operators;
 mod places;
 mod predicates;
 mod primitives;
@@ -95,6 +96,8 @@ struct Unit<'t> {
     progress: IndexVec<FunctionId, Progress>,
     template_of_shape: FxHashMap<ShapeId, FunctionId>,
     queued: Vec<FunctionId>,
+    /// The operators whose addresses have been taken, and whose templates are not yet built.
+    operators: Vec<(FunctionId, tree::Primitive)>,
     /// The functions that have been seen to give a static value, so are written out at each call.
     gives_static: IndexVec<tree::FunctionId, bool>,
     /// For each function being specialised: the size of its arguments' shape, and how many times
@@ -144,6 +147,7 @@ impl<'t> Unit<'t> {
             progress: IndexVec::new(),
             template_of_shape: FxHashMap::default(),
             queued: Vec::new(),
+            operators: Vec::new(),
             gives_static: index_vec![false; tree.functions.len()],
             growth: FxHashMap::default(),
             shapes: Shapes::new(),

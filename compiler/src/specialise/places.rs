@@ -27,6 +27,9 @@ impl<'t> Builder<'_, 't> {
         let old = self.read(location);
         let by = by.map_or(literal(Kind::Int, 1), |by| self.word(by));
         let new = self.compute(if down { Op::Sub } else { Op::Add }, &[old, by]);
+        if let Location::Element(table, index) = location {
+            return Value::Word(self.generic(Generic::SetAt, &[table, index, new]));
+        }
         self.write(location, new);
         Value::Word(new)
     }

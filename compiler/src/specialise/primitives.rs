@@ -210,7 +210,7 @@ impl Builder<'_, '_> {
         let advice = match found.what {
             What::Closure(id) if matches!(self.unit.tree.functions[id].role, Role::Text) => {
                 let call = self.make_static(What::Call, vec![Value::Static(found)]);
-                self.call(&call);
+                self.call(&call, None);
                 return;
             }
             What::Closure(id) if matches!(self.unit.tree.functions[id].role, Role::Lambda) => {

@@ -24,6 +24,10 @@ pub(super) enum Outcome {
     GivesStatic,
 }
 
+fn is_operator(primitive: Primitive) -> bool {
+    primitive.arity().1 == usize::MAX && primitive != Primitive::Start
+}
+
 impl Unit<'_> {
     pub fn template_for(&mut self, call: &Rc<Static>) -> Outcome {
         let id = self.reserve_template(call);
@@ -38,7 +42,7 @@ impl Unit<'_> {
     pub fn queue_template(&mut self, callee: Rc<Static>, words: usize, what: What) -> FunctionId {
         let made_at = callee.made_at;
         let parts = [Value::Static(callee)].into_iter().chain(vec![Value::NIL; words]).collect();
-        let call = self.shapes.make(what, parts, false, made_at);
+        let call = self.shapes.make(what, parts, &self.captures, made_at);
         let id = self.reserve_template(&call);
         self.queued.push(id);
         id
@@ -52,8 +56,8 @@ impl Unit<'_> {
                 let has_defaults = params.iter().any(|param| param.1.is_some());
                 (params.len(), if has_defaults { What::CountedCall } else { What::Call })
             }
-            What::Primitive(Primitive::Print | Primitive::Println | Primitive::Start) => (1, What::Call),
-            What::Primitive(primitive) => (primitive.arity().1.min(2), What::Call),
+            What::Primitive(primitive) if is_operator(primitive) => (0, What::CountedCall),
+            What::Primitive(primitive) => (primitive.arity().0, What::Call),
             _ => (1, What::Call),
         };
         self.queue_template(callee, words, what)
@@ -61,7 +65,7 @@ impl Unit<'_> {
 
     pub fn value_template_of(&mut self, function: tree::FunctionId) -> FunctionId {
         let span = self.tree.functions[function].name.span;
-        let callee = self.shapes.make(What::Closure(function), Vec::new(), false, span);
+        let callee = self.shapes.make(What::Closure(function), Vec::new(), &self.captures, span);
         self.value_template(callee)
     }
 
@@ -79,6 +83,9 @@ impl Unit<'_> {
     pub fn finish_queued_templates(&mut self) {
         while let Some(id) = self.queued.pop() {
             self.build_template(id);
+        }
+        while let Some((id, operator)) = self.operators.pop() {
+            self.build_operator(id, &self.program.functions[id].name.clone(), operator);
         }
     }
 
@@ -126,6 +133,12 @@ impl Unit<'_> {
         let Progress::Queued(call) = &self.progress[id] else { return };
         let (call, name) = (call.clone(), self.program.functions[id].name.clone());
         self.progress[id] = Progress::Begun;
+        if let Value::Static(callee) = &call.parts[0]
+            && let What::Primitive(operator) = callee.what
+            && is_operator(operator)
+        {
+            return self.operators.push((id, operator));
+        }
         let mut builder = Builder::new(self, &name);
         builder.template_body(&call);
         let gives_static = builder.return_arrivals();
@@ -158,17 +171,20 @@ impl Builder<'_, '_> {
     }
 
     /// Ends each path with a return, and tells whether some result is not a word.
-    fn return_arrivals(&mut self) -> bool {
+    pub fn return_arrivals(&mut self) -> bool {
         let mut gives_static = false;
         for Arrival { block, value, origin, .. } in std::mem::take(&mut self.joins[0]) {
             (self.current, self.frame.site.origin) = (block, Some(origin));
-            if let Some((_, description)) = self.unstorable(&value) {
+            if let Some((found, description)) = self.unstorable(&value) {
                 gives_static = true;
                 let message = format!(
-                    "{description} cannot be given by a function that is stored, started or recursive"
+                    "{description} cannot be the result of `main`, or of a function that is stored, started or recursive"
                 );
                 let problem = Problem::new(origin, message, "this has no value while the story runs");
-                self.fail(problem.note("Use it here, or let the caller name this function directly."));
+                self.fail(problem.note(match found.what {
+What::Iterator => "An iterator runs only when something loops over it: use `for` here, or a consumer such as `count`.",
+_ => "Use it here, or let the caller name this function directly.",
+}));
             } else {
                 let word = self.stored(value);
                 self.end(Exit::Return(word));

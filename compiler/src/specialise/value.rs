@@ -6,6 +6,7 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::captures::Captures;
 use super::with_stack;
 use crate::graph::{Const, Operand};
 use crate::kind::Kind;
@@ -58,6 +59,8 @@ pub(super) struct Shape {
     pub has_cursor: bool,
     /// Whether it holds a closure that assigns a local that it captured.
     pub assigns: bool,
+    /// Whether it holds a closure that captures a local which anything assigns.
+    pub shares: bool,
 }
 
 pub(super) struct Shapes {
@@ -75,17 +78,22 @@ impl Shapes {
         }
     }
 
-    pub fn make(&mut self, what: What, parts: Vec<Value>, assigns: bool, made_at: Span) -> Rc<Static> {
+    pub fn make(&mut self, what: What, parts: Vec<Value>, captures: &Captures, made_at: Span) -> Rc<Static> {
         // All cursors have one shape, so that a recursion which makes a new one each time is seen.
         let has_cursor = matches!(what, What::Cursor(_));
         let key = (if has_cursor { What::Cursor(0) } else { what }, parts.iter().map(Value::shape).collect());
         let shape = *self.ids.entry(key).or_insert_with_key(|(_, parts)| {
-            let own = Shape { words: 0, size: 1, has_cursor, assigns };
+            let captured = if let What::Closure(id) = what { Some(&captures.of_function[id]) } else { None };
+            let assigns = captured.is_some_and(|it| it.assigns);
+            let shares =
+                captured.is_some_and(|it| it.locals.iter().any(|&local| captures.is_assigned[local]));
+            let own = Shape { words: 0, size: 1, has_cursor, assigns, shares };
             let shape = parts.iter().map(|&part| self.shapes[part]).fold(own, |all, part| Shape {
                 words: all.words.saturating_add(part.words),
                 size: all.size.saturating_add(part.size),
                 has_cursor: all.has_cursor || part.has_cursor,
                 assigns: all.assigns || part.assigns,
+                shares: all.shares || part.shares,
             });
             self.shapes.push(shape)
         });

@@ -193,7 +193,7 @@ impl World {
             None => self.eval(place, scope).await?,
         };
         let value = if value.is_empty() { Value::Word(1) } else { self.body(value, scope).await? };
-        let new = match form {
+        let mut new = match form {
             "inc!" => Value::Word(old.word()?.wrapping_add(value.word()?)),
             "dec!" => Value::Word(old.word()?.wrapping_sub(value.word()?)),
             _ => value,
@@ -207,7 +207,9 @@ impl World {
             [_, table, index] => {
                 let (table, word) = (table.as_table()?, new.word()?);
                 let index = table.index(index)?;
-                table.elements.borrow_mut()[index] = if table.holds_bytes { word & 0xFF } else { word };
+                let kept = if table.holds_bytes { word & 0xFF } else { word };
+                table.elements.borrow_mut()[index] = kept;
+                new = Value::Word(kept);
             }
             _ => return undefined("this is not a place"),
         }
