@@ -15,6 +15,7 @@ pub fn trials() -> Vec<Trial> {
         test("files::a_failed_restore_says_why_and_changes_nothing", &[], failed_restore),
         test("files::a_failed_save_says_why_and_harms_nothing", &[], failed_save),
         test("files::transcripts_and_recorded_commands", &[], transcripts),
+        test("files::a_cutscene_saved_on_dfrotz_goes_on", &["dfrotz"], cutscene),
     ];
     for target in ["z3", "z5", "z8"] {
         let name = |what| format!("files::{target}_saves_{what}");
@@ -38,6 +39,13 @@ fn cross(target: &str) {
     fs::remove_file(game.path("game.qzl")).unwrap();
     in_dfrotz(SAVE);
     assert_has(&squeeze(&game.play(RESTORE)), RESTORED);
+}
+
+fn cutscene() {
+    let game = Game::new("stage", "z5");
+    let before = play(dfrotz(&game.story).current_dir(&game.folder), "ubazs\ngame.qzl\n");
+    assert!(before.contains("Here it comes.") && !before.contains("on your way"), "{before}");
+    assert_has(&game.play("r\ngame.qzl\nz\nz\n"), "Restored.\n\n*** You are on your way");
 }
 
 fn failed_restore() {

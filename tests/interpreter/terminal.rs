@@ -23,6 +23,7 @@ pub fn trials() -> Vec<Trial> {
         .into_iter()
         .map(|(name, case)| test(&format!("terminal::{name}"), &["tmux"], move || case(&Session::new())))
         .collect();
+    trials.push(test("terminal::plays_a_stage_in_real_time", &["tmux"], stage));
     let endings: [(&str, fn(&Session), u8); 5] = [
         ("ctrl_c", |session| session.press(&["C-c"]), 0),
         ("ctrl_d", |session| session.press(&["C-d"]), 0),
@@ -84,6 +85,17 @@ fn keys(session: &Session) {
     assert_has(&session.expect("key 0"), "3 ticks");
 }
 
+fn stage() {
+    let session = Session::playing("stage", "24");
+    session.expect("Have    badge");
+    session.press(&["u", "b"]);
+    session.expect("Use badge with ...");
+    session.press(&["a"]);
+    session.expect("A lamp lights.");
+    // No more keys are pressed, so only the clock can bring the rest.
+    assert_has(&session.expect("You are on your way"), "See     amber lamp   reader");
+}
+
 fn quotation(session: &Session) {
     session.enter("box");
     session.expect("a quotation");
@@ -119,7 +131,7 @@ fn interrupt_busy(session: &Session) {
     session.press(&["C-c"]);
 }
 
-/// A tmux server of the test's own, playing `screen.zl`.
+/// A tmux server of the test's own, playing one of the stories.
 struct Session {
     game: Game,
 }
@@ -127,7 +139,7 @@ struct Session {
 const SCRIPT: &str = r#"
 trap '' HUP
 before=$(stty -g)
-sh -c 'echo $$ > pid; exec "$0" run screen.z5' "$0"
+sh -c 'echo $$ > pid; exec "$0" run "$1"' "$0" "$1"
 status=$?
 : > ended
 [ "$before" = "$(stty -g)" ] && echo "restored with status $status"
@@ -136,10 +148,15 @@ read -r wait
 
 impl Session {
     fn new() -> Session {
-        let session = Session { game: Game::new("screen", "z5") };
-        let zlisp = env!("CARGO_BIN_EXE_zlisp");
-        session.tmux(&["new-session", "-d", "-x", "40", "-y", "10", "sh", "-c", SCRIPT, zlisp]);
+        let session = Session::playing("screen", "10");
         session.expect("40 columns, 0 ticks\n>");
+        session
+    }
+
+    fn playing(name: &str, rows: &str) -> Session {
+        let session = Session { game: Game::new(name, "z5") };
+        let (zlisp, story) = (env!("CARGO_BIN_EXE_zlisp"), format!("{name}.z5"));
+        session.tmux(&["new-session", "-d", "-x", "40", "-y", rows, "sh", "-c", SCRIPT, zlisp, &story]);
         session
     }
 
