@@ -133,6 +133,7 @@ impl Expander<'_> {
             Bound::Form(form, contexts) => return Ok(self.among(contexts, |this| this.expr(&form))),
             Bound::Def(def) => match self.defs[def].meaning {
                 Meaning::Runtime(definition) => Form::Definition(definition),
+                _ if let Some(function) = self.function_behind(def) => Form::Definition(function),
                 _ => return Err(self.not_a_value(name, def)),
             },
         };

@@ -126,6 +126,15 @@ impl Expander<'_> {
         }
     }
 
+    /// A macro has no value, so one that hides a function of `core` hides it only at the head of a form.
+    pub(super) fn function_behind(&self, def: DefId) -> Option<Definition> {
+        let Def { name, meaning: Meaning::Macro(_), .. } = self.defs[def] else { return None };
+        match self.defs[self.core(name, Space::Value).one()?].meaning {
+            Meaning::Runtime(definition) => Some(definition),
+            _ => None,
+        }
+    }
+
     pub(super) fn find(&self, mut ident: Ident, space: Space) -> Found {
         loop {
             if let Some(def) = self.own(ident, space) {
