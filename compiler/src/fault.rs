@@ -37,7 +37,8 @@ impl DebugMap {
             diagnostic = diagnostic.at(span, "the story stopped here");
         }
         let mut lines = Vec::new();
-        for run in frames.chunk_by(|a, b| a.span == b.span) {
+        // The routines that the REPL adds around an expression and a story are nobody's code.
+        for run in frames.chunk_by(|a, b| a.span == b.span).filter(|run| !run[0].function.starts_with('%')) {
             let span = place(run[0]).unwrap_or(run[0].span);
             let (file, (line, column)) =
                 (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));

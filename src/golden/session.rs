@@ -96,7 +96,7 @@ impl Session {
     /// Runs a routine to its end.
     pub fn call(&mut self, routine: u16) -> Reply {
         self.reply(|session, recorder| {
-            session.player().runner.machine.call(routine, &[]);
+            session.player().call(routine);
             match session.player().run(recorder)? {
                 Stop::Returned(_) => Ok(()),
                 Stop::Quit => bail!("the story ended before the test did"),

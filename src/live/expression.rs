@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use zlisp_compiler::Kind;
 use zlisp_compiler::live::{Addition, Signal, quoted};
 use zlisp_vm::Stop;
@@ -22,6 +22,8 @@ pub(super) struct Outcome {
 /// An iterator with more elements than this is taken to be endless, and only a few are shown.
 const MOST_ELEMENTS: usize = 1000;
 const ELEMENTS_IF_ENDLESS: usize = 20;
+/// So is one that runs this many instructions in search of an element.
+const LONGEST_SILENCE: u64 = 50_000_000;
 
 /// The call of the routine that takes a signal, and that routine's three instructions.
 const INSTRUCTIONS_PER_SIGNAL: u64 = 4;
@@ -98,9 +100,12 @@ impl Live {
     }
 
     fn state_of_play(&self) -> [(Vec<u8>, u64); 2] {
-        [&self.player.runner.machine, &self.game().machine].map(|machine| {
-            (machine.memory()[..machine.story().dynamic_size()].to_vec(), machine.random_draws())
-        })
+        let own = &self.player.runner.machine;
+        let guest = self.guest.as_ref().map(|guest| &guest.player.runner.machine);
+        [
+            (self.program.state_of_play(own.memory()), own.random_draws()),
+            guest.map_or_else(Default::default, |it| (it.memory()[..it.story().dynamic_size()].to_vec(), 0)),
+        ]
     }
 
     /// Calls a routine, and builds its value from the signals that it sends.
@@ -109,14 +114,16 @@ impl Live {
         let signals = machine.story().routine_address(self.program.signal_routine());
         machine.story().routine_body(signals).into_iter().for_each(|body| machine.set_breakpoint(body, true));
         let mut start = machine.instructions() + 1;
-        machine.call(routine, &[]);
+        self.player.call(routine);
 
-        let mut listener = Listener { host, open: Vec::new(), value: None, elements: 0 };
+        let mut listener = Listener { host, open: Vec::new(), value: None, elements: 0, silence: 0 };
         let mut word = None;
         let has_returned = loop {
-            match self.player.run(&mut listener)? {
-                Stop::Breakpoint(_) => start += INSTRUCTIONS_PER_SIGNAL,
-                stop => break matches!(stop, Stop::Returned(_)),
+            match self.player.run(&mut listener) {
+                Ok(Stop::Breakpoint(_)) => start += INSTRUCTIONS_PER_SIGNAL,
+                Ok(stop) => break matches!(stop, Stop::Returned(_)),
+                Err(_) if listener.is_endless() => break true,
+                Err(error) => return Err(error),
             }
             let arguments = self.player.runner.machine.call_stack().swap_remove(0).locals;
             let [code, value] = [0, 1].map(|index| arguments.get(index).copied().unwrap_or(0));
@@ -131,12 +138,14 @@ impl Live {
                 Some(Signal::Description) => listener.open.push(Open::Description(String::new())),
                 _ => listener.close(),
             }
-            if listener.elements > MOST_ELEMENTS {
-                self.player.runner.machine.abandon_call();
-                listener.cut_off();
+            if listener.is_endless() {
                 break true;
             }
         };
+        if listener.is_endless() {
+            self.player.runner.machine.abandon_call();
+            listener.cut_off();
+        }
         if let Some(value) = listener.value {
             listener.host.value(&value);
         }
@@ -152,6 +161,8 @@ struct Listener<'a> {
     open: Vec<Open>,
     value: Option<String>,
     elements: usize,
+    /// How many instructions an iterator has run since its last element.
+    silence: u64,
 }
 
 /// A value whose end has not yet come.
@@ -167,7 +178,7 @@ impl Listener<'_> {
         match self.open.last_mut() {
             Some(Open::Elements(elements)) => {
                 elements.push(value);
-                self.elements += 1;
+                (self.elements, self.silence) = (self.elements + 1, 0);
             }
             _ => self.value = Some(value),
         }
@@ -181,6 +192,10 @@ impl Listener<'_> {
             None => return,
         };
         self.add(value);
+    }
+
+    fn is_endless(&self) -> bool {
+        self.elements > MOST_ELEMENTS || self.silence > LONGEST_SILENCE
     }
 
     fn cut_off(&mut self) {
@@ -214,6 +229,10 @@ impl Host for Listener<'_> {
         const LONGEST_TEXT: usize = 1 << 20;
         if matches!(self.open.last(), Some(Open::Text(Some(text))) if text.len() > LONGEST_TEXT) {
             bail!("this text has no end");
+        }
+        if matches!(self.open.first(), Some(Open::Elements(_))) {
+            self.silence += instructions;
+            ensure!(!self.is_endless(), "this iterator has no end");
         }
         self.host.go_on(instructions)
     }

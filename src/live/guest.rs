@@ -14,7 +14,7 @@ use zlisp_compiler::live::{Program, quoted};
 use zlisp_compiler::{DebugMap, Options, Target};
 use zlisp_vm::Machine;
 use zlisp_zcode::dictionary::Dictionary;
-use zlisp_zcode::object::Layout;
+use zlisp_zcode::object::{Layout, Link};
 use zlisp_zcode::text::Codec;
 use zlisp_zcode::{header, put_word, word_at};
 
@@ -172,22 +172,25 @@ fn source(machine: &Machine, copy_size: usize) -> Result<String> {
 }
 
 /// Parsers keep the words for an object in one of its properties, as addresses in the dictionary.
+/// A word stands for the objects that list it earliest, and of those for the ones that begin in play.
 fn objects_by_word(machine: &Machine) -> BTreeMap<String, Vec<u16>> {
     let (story, memory) = (machine.story(), machine.memory());
     let dictionary = Dictionary::at(memory, story.address_in_header(header::DICTIONARY));
     let entries: BTreeMap<usize, &[u8]> = dictionary.iter().flat_map(Dictionary::entries).collect();
-    let mut objects: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut ranked: BTreeMap<String, BTreeMap<_, Vec<u16>>> = BTreeMap::new();
     for object in 1..=machine.object_count() {
+        let is_nowhere = machine.link(object, Link::Parent) == 0;
         for property in machine.properties(object) {
             let values =
                 (0..property.length / 2).filter_map(|index| word_at(memory, property.address + 2 * index));
             let words: Vec<usize> = values.map(usize::from).collect();
             if words.iter().all(|word| entries.contains_key(word)) {
-                for word in words.into_iter().filter_map(|word| story.codec().string_at(memory, word).ok()) {
-                    objects.entry(word).or_default().push(object);
+                let words = words.into_iter().filter_map(|word| story.codec().string_at(memory, word).ok());
+                for (place, word) in words.enumerate() {
+                    ranked.entry(word).or_default().entry((place, is_nowhere)).or_default().push(object);
                 }
             }
         }
     }
-    objects
+    ranked.into_iter().filter_map(|(word, mut ranks)| Some((word, ranks.pop_first()?.1))).collect()
 }

@@ -15,6 +15,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
+use zlisp_compiler::index::Index;
 use zlisp_compiler::live::{self, Failure, Program};
 use zlisp_compiler::{Kind, Options};
 use zlisp_vm::Story;
@@ -160,6 +161,10 @@ impl Live {
 impl Source {
     pub fn is_same(&self, other: &Source) -> bool {
         Rc::ptr_eq(&self.files, &other.files) && self.definitions == other.definitions
+    }
+
+    pub fn index(&self) -> Index {
+        Index::new(&self.entry, &*self.files, self.options, &self.definitions)
     }
 
     /// Gives the warnings about the author's files too.

@@ -19,6 +19,8 @@ pub struct Player {
     /// The name under which games are saved and restored.
     slot: String,
     files: BTreeMap<String, Arc<[u8]>>,
+    /// During a call, how many of the routines on the stack belong to the story that is waiting.
+    floor: usize,
 }
 
 /// Few enough instructions that output and Ctrl-C seem immediate.
@@ -28,7 +30,7 @@ const MOST_FILES: usize = 10_000;
 
 impl Player {
     pub fn new(runner: Runner) -> Player {
-        Player { runner, idle: Duration::ZERO, slot: String::new(), files: BTreeMap::new() }
+        Player { runner, idle: Duration::ZERO, slot: String::new(), files: BTreeMap::new(), floor: 0 }
     }
 
     /// What the story is waiting for.
@@ -63,8 +65,15 @@ impl Player {
         Ok(())
     }
 
+    /// Makes the next runs go on in a routine, until it returns.
+    pub fn call(&mut self, routine: u16) {
+        self.floor = self.runner.machine.call_stack().len();
+        self.runner.machine.call(routine, &[]);
+    }
+
     /// Runs the story until it needs the player.
     pub fn settle(&mut self, host: &mut dyn Host) -> Result<()> {
+        self.floor = 0;
         // An expression that asked for input goes on here, but its value has lost its moment.
         while let Stop::Breakpoint(_) | Stop::Returned(_) = self.run(host)? {}
         Ok(())
@@ -81,10 +90,10 @@ impl Player {
                     host.print(&text);
                 }
             }
-            let Runner { machine, symbols, .. } = &self.runner;
-            let stop = stop.map_err(|crash| symbols.explain(crash))?;
+            let stop = stop.map_err(|crash| self.explain(crash))?;
+            let machine = &self.runner.machine;
             host.go_on(machine.instructions() - before).map_err(|reason| {
-                symbols.explain(Crash { message: reason.to_string(), stack: machine.call_stack() })
+                self.explain(Crash { message: reason.to_string(), stack: machine.call_stack() })
             })?;
             match stop {
                 Stop::Budget => continue,
@@ -145,6 +154,11 @@ impl Player {
             self.settle(host)?;
         }
         Ok(())
+    }
+
+    fn explain(&self, mut crash: Crash) -> anyhow::Error {
+        crash.stack.truncate(crash.stack.len().saturating_sub(self.floor).max(1));
+        self.runner.symbols.explain(crash)
     }
 
     fn file_name(&self, request: &FileRequest) -> String {

@@ -92,7 +92,11 @@ fn step(name: &str, argument: &str) -> Result<Step> {
 
 fn cost(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
     let instructions = sitting.enter(form, console)?;
-    console.remark(&format!("{instructions} instruction{}", if instructions == 1 { "" } else { "s" }));
+    console.remark(&match instructions {
+        0 => "0 instructions: the compiler has left nothing to run".into(),
+        1 => "1 instruction".into(),
+        _ => format!("{instructions} instructions"),
+    });
     Ok(())
 }
 

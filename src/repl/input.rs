@@ -11,7 +11,6 @@ use anyhow::Result;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor, ExternalPrinter};
-use zlisp_compiler::index::Index;
 
 use super::editor::{Helper, is_unfinished};
 use crate::live::{Live, Source};
@@ -74,7 +73,7 @@ impl Input {
         let Some(Ok(mut names)) = self.names.as_ref().filter(|_| !is_known).map(|names| names.lock()) else {
             return;
         };
-        let index = Index::new(&source.entry, &*source.files, source.options, &source.definitions);
+        let index = source.index();
         let visible =
             index.visible.iter().map(|&id| &index.definitions[id]).filter(|it| !it.sort.is_comptime());
         let keywords = index.keywords.iter().map(|keyword| format!(":{keyword}"));

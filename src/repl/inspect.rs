@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use zlisp_compiler::Kind;
 use zlisp_compiler::debug_map::Routine;
-use zlisp_compiler::index::{self, Index};
+use zlisp_compiler::index::{self, Definition};
 use zlisp_vm::Machine;
 use zlisp_zcode::Instruction;
 use zlisp_zcode::object::Link;
@@ -55,7 +55,16 @@ pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Resul
     let object = live.object(object, console)?;
     console.lines(&title(live, object));
     if live.has_source() {
-        for (key, value) in live.program().describe_object(object, runner.machine.memory()) {
+        let index = live.source().index();
+        // A library keeps fields of its own, which the author can neither read nor set.
+        let is_authors = |it: &Definition| it.span.is_some_and(|span| !index.sources.is_library(span.file));
+        let is_shown = |key: &str| {
+            key == "in"
+                || index.lookup(key).next().is_some()
+                || index.definitions.iter().any(|it| it.name == key && is_authors(it))
+        };
+        let entries = live.program().describe_object(object, runner.machine.memory());
+        for (key, value) in entries.into_iter().filter(|entry| is_shown(&entry.0)) {
             console.lines(&format!("  :{key} {value}"));
         }
     } else {
@@ -97,9 +106,8 @@ pub fn screen(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<(
 }
 
 pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<()> {
-    let source = sitting.live.source();
-    let index = Index::new(&source.entry, &*source.files, source.options, &source.definitions);
-    let mut definitions: Vec<_> = index.lookup(name).collect();
+    let index = sitting.live.source().index();
+    let mut definitions: Vec<_> = index.lookup(name.trim_start_matches(':')).collect();
     // The compile-time Lisp has its own `map`, `first` and so on, which are seldom the ones meant.
     if definitions.iter().any(|it| !it.sort.is_comptime()) {
         definitions.retain(|it| !it.sort.is_comptime());
@@ -154,7 +162,8 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
 
 fn list(routines: &[&Routine], machine: &Machine, symbols: &Symbols, console: &mut Console) -> Result<()> {
     for routine in routines {
-        console.lines(&format!("routine {}, {} bytes", routine.name.text, routine.range.len()));
+        let name = if routine.name.text.starts_with('%') { "<input>" } else { &routine.name.text };
+        console.lines(&format!("routine {name}, {} bytes", routine.range.len()));
         let mut address = machine.story().routine_body(routine.range.start).unwrap_or(routine.range.end);
         while address < routine.range.end {
             let instruction = Instruction::decode(machine.memory(), address, machine.story().version())?;

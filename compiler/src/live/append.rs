@@ -7,23 +7,25 @@ use super::Program;
 use super::compare::compare;
 use super::lowered::Lowered;
 use crate::debug_map::Table;
-use crate::graph::{self, Const, Exit, FunctionId, Op, Operand, Reach, Width};
+use crate::graph::{self, Const, Exit, Function, FunctionId, Op, Operand, Reach, Width};
 use crate::link::{self, Story};
 use crate::optimise;
 use crate::runtime::Store;
 
+/// The value of each function that has one in the running story.
+type Addresses = IndexVec<FunctionId, Option<u16>>;
+
 pub(super) struct Appended {
     pub story: Story,
-    pub addresses: IndexVec<FunctionId, Option<u16>>,
+    pub addresses: Addresses,
     pub tables: Vec<Option<Table>>,
     pub adds_values: bool,
 }
 
 /// None if the story must be built again to hold the last expression of `lowered`.
-pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
-    let mut graph = lowered.graph.clone();
+pub(super) fn append(base: &Program, lowered: &mut Lowered) -> Option<Appended> {
     let tags = base.debug().table("core", Store::OpenCatches.name())?.length;
-    if graph.options.checked && graph.keywords.len() >= usize::from(tags) {
+    if lowered.graph.options.checked && lowered.graph.keywords.len() >= usize::from(tags) {
         return None;
     }
     let old = compare(&base.lowered, lowered)?;
@@ -31,7 +33,9 @@ pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
         old.functions.iter().map(|&old| base.addresses[old?]).collect();
     let mut tables: Vec<_> = old.tables.iter().map(|&old| base.tables[old?.index()].clone()).collect();
 
-    use_what_exists(&mut graph, base, &addresses, &tables);
+    let callable = callable(&lowered.graph, &addresses);
+    let mut graph = without_bodies(&mut lowered.graph, &callable);
+    use_what_exists(&mut graph, base, &addresses, &callable, &tables);
     graph.functions.iter_mut().for_each(|function| function.export = None);
     graph.words.iter_mut().for_each(|word| word.listed = false);
     graph.main = lowered.last_root();
@@ -66,11 +70,39 @@ pub(super) fn append(base: &Program, lowered: &Lowered) -> Option<Appended> {
     Some(Appended { story, addresses, tables, adds_values })
 }
 
+/// The functions that new code can call where they are.
+fn callable(graph: &graph::Program, addresses: &Addresses) -> Addresses {
+    let most_arguments = if graph.options.target.version() == 3 { 3 } else { 7 };
+    // Without checks, the optimiser may have changed the parameters of what is not exported.
+    let is_callable = |function: &Function| {
+        function.params.len() <= most_arguments && (graph.options.checked || function.export.is_some())
+    };
+    graph
+        .functions
+        .iter()
+        .zip(addresses)
+        .map(|(function, address)| address.filter(|_| is_callable(function)))
+        .collect()
+}
+
+/// A copy that leaves out the code of these functions, which is most of the graph.
+fn without_bodies(graph: &mut graph::Program, callable: &Addresses) -> graph::Program {
+    let functions = std::mem::take(&mut graph.functions);
+    let copies = functions.iter().zip(callable).map(|(function, address)| match address {
+        Some(_) => Function::new(function.name.clone(), function.blocks[Function::ENTRY].exit_origin),
+        None => function.clone(),
+    });
+    let copy = graph::Program { functions: copies.collect(), ..graph.clone() };
+    graph.functions = functions;
+    copy
+}
+
 /// Puts a number in place of each function, text and table that the running story has.
 fn use_what_exists(
     graph: &mut graph::Program,
     base: &Program,
-    addresses: &IndexVec<FunctionId, Option<u16>>,
+    addresses: &Addresses,
+    callable: &Addresses,
     tables: &[Option<Table>],
 ) {
     let texts: FxHashMap<&str, u16> =
@@ -85,16 +117,6 @@ fn use_what_exists(
         };
         *constant = value.map_or(*constant, |value| Const::Number(value as i16));
     };
-    // Without checks, the optimiser may have changed the parameters of what is not exported.
-    let options = graph.options;
-    let most_arguments = if options.target.version() == 3 { 3 } else { 7 };
-    let callable = graph.functions.iter().zip(addresses).map(|(function, &address)| {
-        address.filter(|_| {
-            function.params.len() <= most_arguments && (options.checked || function.export.is_some())
-        })
-    });
-    let callable: IndexVec<FunctionId, Option<u16>> = callable.collect();
-
     for block in graph.functions.iter_mut().flat_map(|function| &mut function.blocks) {
         for instruction in &mut block.instructions {
             if let Op::Call(callee) = instruction.op

@@ -9,7 +9,7 @@ use zlisp_zcode::text::Codec;
 
 use super::Program;
 use super::pairing::{Identity, identity, pair};
-use crate::debug_map::Name;
+use crate::debug_map::{Name, PartKind};
 use crate::kind::Kind;
 
 pub(super) struct Carrier<'a> {
@@ -43,6 +43,19 @@ impl Program {
         fresh[header::SIZE..].copy_from_slice(&carrier.to[header::SIZE..end]);
         carrier.notes.dedup();
         carrier.notes
+    }
+
+    /// Dynamic memory without the scratch space that any code may write, so that two moments of play
+    /// can be compared.
+    pub fn state_of_play(&self, memory: &[u8]) -> Vec<u8> {
+        let mut state = memory[..header::field(&self.story.bytes, header::STATIC_MEMORY).into()].to_vec();
+        for part in self.debug().parts.iter().filter(|part| part.kind == PartKind::Globals) {
+            state[part.address..][..part.size].fill(0);
+        }
+        for global in self.debug().globals.iter().filter(|global| is_of_play(&global.name)) {
+            global.set(&mut state, global.get(memory).unwrap_or(0));
+        }
+        state
     }
 
     fn identity<'a>(&'a self, name: &'a Name) -> Identity<'a> {
@@ -170,10 +183,9 @@ impl<'a> Carrier<'a> {
         found(pair(&old, &new.map(|name| self.new.identity(name)).collect::<Vec<_>>()))
     }
 
-    /// The value of a place, if play has changed it. The rest of `core`'s variables describe the
-    /// call stack, which is dropped, or the scripts, which are carried apart.
+    /// The value of a place, if play has changed it.
     fn change<T: PartialEq>(&self, name: &Name, read: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
-        if &*name.module == "core" && !name.text.starts_with("status-") {
+        if !is_of_play(name) {
             return None;
         }
         read(self.from).filter(|value| Some(value) != read(&self.old.story.bytes).as_ref())
@@ -235,6 +247,12 @@ impl<'a> Carrier<'a> {
         };
         self.notes.push(format!("`{place}` was not carried over: {reason}"));
     }
+}
+
+/// The rest of `core`'s variables describe the call stack, which is dropped, or the scripts, which
+/// are carried apart.
+fn is_of_play(name: &Name) -> bool {
+    &*name.module != "core" || name.text.starts_with("status-")
 }
 
 fn found(pairs: Vec<Option<usize>>) -> Vec<(usize, usize)> {

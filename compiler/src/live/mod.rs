@@ -114,9 +114,10 @@ impl Program {
 
     pub fn with_expression(&self, text: &str) -> Result<Addition, Failure> {
         let expressions = [&self.expressions[..], &[text.to_owned()]].concat();
-        let lowered = Lowered::of(&mut self.session.borrow_mut(), &expressions, self.lowered.graph.options)?;
+        let mut lowered =
+            Lowered::of(&mut self.session.borrow_mut(), &expressions, self.lowered.graph.options)?;
         let (root, session) = (lowered.last_root(), self.session.clone());
-        let (program, is_appended, adds_values) = match append::append(self, &lowered) {
+        let (program, is_appended, adds_values) = match append::append(self, &mut lowered) {
             Some(append::Appended { story, addresses, tables, adds_values }) => {
                 (Self { session, expressions, lowered, story, addresses, tables }, true, adds_values)
             }
