@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::Path;
 
+use zlisp_compiler::index::Index;
 use zlisp_compiler::{Loader, Options, Story, Target};
 use zlisp_vm::{Machine, Stop};
 
@@ -41,6 +42,10 @@ pub fn build(source: &str, options: Options) -> Result<Story, String> {
 
 pub fn build_file(path: &Path, options: Options) -> Result<Story, String> {
     compile(path.to_str().unwrap(), "", options)
+}
+
+pub fn index_file(path: &Path, options: Options) -> Index {
+    Index::new(path.to_str().unwrap(), &Files(""), options, &[])
 }
 
 fn compile(entry: &str, source: &str, options: Options) -> Result<Story, String> {

@@ -1,0 +1,36 @@
+//! Tests of the adventure library that no transcript can hold.
+
+mod manual;
+mod soak;
+#[path = "../support/stories.rs"]
+mod stories;
+
+use std::fs;
+use std::path::Path;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// The library's own test games that have the most going on.
+const TEST_GAMES: [&str; 3] = ["people", "rules", "world"];
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let is_parser_game = |file: &Path| {
+        file.extension().is_some_and(|it| it == "zl")
+            && fs::read_to_string(file).is_ok_and(|text| text.contains("(use adventure)"))
+    };
+    let examples = fs::read_dir(root.join("examples")).unwrap().map(|entry| entry.unwrap().path());
+    let mut games: Vec<_> = examples.filter(|file| is_parser_game(file)).collect();
+    games.sort();
+    games.extend(TEST_GAMES.map(|name| root.join(format!("tests/games/{name}.zl"))));
+
+    let mut trials = vec![
+        Trial::test("manual::lists_every_reply", manual::lists_every_reply),
+        Trial::test("manual::lists_every_line_of_grammar", manual::lists_every_line_of_grammar),
+    ];
+    trials.extend(games.into_iter().map(|game| {
+        let name = game.strip_prefix(root).unwrap().with_extension("");
+        Trial::test(format!("soak::{}", name.display()), move || soak::survives(&game))
+    }));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

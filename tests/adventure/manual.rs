@@ -1,0 +1,57 @@
+//! The manual's tables of replies and of grammar say what the library has, and nothing else.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use libtest_mimic::Failed;
+use zlisp_compiler::Target;
+use zlisp_compiler::index::{Datum, Index};
+
+use crate::stories;
+
+pub fn lists_every_reply() -> Result<(), Failed> {
+    let mut keys = BTreeSet::new();
+    for index in [Target::Z3, Target::Z5].map(library) {
+        keys.extend(index.registry("world", "messages").iter().map(|it| format!(":{}", field(it, "key"))));
+    }
+    let listed = rows(include_str!("../../docs/replies.md")).map(|row| row[0].to_owned());
+    same(&keys, &listed.collect())
+}
+
+pub fn lists_every_line_of_grammar() -> Result<(), Failed> {
+    let mut lines = BTreeSet::new();
+    for entry in library(Target::Z5).registry("world", "grammar-written") {
+        let own = entry.get("lines").map_or(&[][..], Datum::items);
+        lines
+            .extend(own.iter().map(|line| format!(":{} {}", field(entry, "action"), line.as_str().unwrap())));
+    }
+    let (_, tables) = include_str!("../../docs/actions.md").split_once("## The library's actions").unwrap();
+    let mut listed = BTreeSet::new();
+    for row in rows(tables) {
+        listed.extend(row[1..].iter().map(|line| format!("{} {line}", row[0])));
+    }
+    same(&lines, &listed)
+}
+
+fn library(target: Target) -> Index {
+    let game = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/stories/minimal.zl");
+    stories::index_file(&game, stories::options(target, true))
+}
+
+fn field<'a>(record: &'a Datum, key: &str) -> &'a str {
+    record.get(key).and_then(Datum::as_str).unwrap()
+}
+
+/// What stands in backquotes, for each row of a table that begins with a keyword.
+fn rows(page: &str) -> impl Iterator<Item = Vec<&str>> {
+    page.lines()
+        .filter(|line| line.starts_with("| `:"))
+        .map(|row| row.split('`').skip(1).step_by(2).collect())
+}
+
+fn same(library: &BTreeSet<String>, manual: &BTreeSet<String>) -> Result<(), Failed> {
+    if library == manual {
+        return Ok(());
+    }
+    Err(format!("the manual lacks {:?}, and should not have {:?}", library - manual, manual - library).into())
+}
