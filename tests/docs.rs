@@ -8,6 +8,7 @@
 //! | `lisp error` | fail to compile |
 //! | `output` | be exactly what the last program prints |
 //! | `transcript` | be part of what the last program prints when given the block's commands |
+//! | `transcript continued` | be the same, after the commands of the page's last transcript |
 
 mod support;
 
@@ -34,28 +35,32 @@ fn main() {
         let (name, text) =
             (page.file_name().unwrap().to_string_lossy().into_owned(), fs::read_to_string(&page).unwrap());
         let (blocks, mut program) = (blocks(&text), String::new());
+        let mut commands = String::new();
         for (index, block) in blocks.iter().enumerate() {
             match block.mark.as_str() {
                 "lisp" => program = block.text.clone(),
                 "lisp continued" => program = continued(&program, &block.text),
-                "lisp fragment" | "lisp error" | "output" | "transcript" => {}
+                "transcript" => commands = commands_in(&block.text),
+                "transcript continued" => commands += &commands_in(&block.text),
+                "lisp fragment" | "lisp error" | "output" => {}
                 _ => continue,
             }
-            let is_run = |next: &Block| matches!(next.mark.as_str(), "output" | "transcript");
+            let is_run = |next: &Block| next.mark == "output" || next.mark.starts_with("transcript");
             if matches!(block.mark.as_str(), "lisp" | "lisp continued")
                 && blocks.get(index + 1).is_some_and(is_run)
             {
                 continue;
             }
             let (mark, text, program) = (block.mark.clone(), block.text.clone(), program.clone());
-            trials.push(Trial::test(format!("{name}:{}", block.line), move || check(&mark, &text, &program)));
+            let (name, commands) = (format!("{name}:{}", block.line), commands.clone());
+            trials.push(Trial::test(name, move || check(&mark, &text, &program, &commands)));
         }
         trials.push(Trial::test(format!("{name}:links"), move || links_lead_somewhere(&page, &text)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
-fn check(mark: &str, text: &str, program: &str) -> Result<(), Failed> {
+fn check(mark: &str, text: &str, program: &str, commands: &str) -> Result<(), Failed> {
     let scratch = tempfile::tempdir()?;
     let source = scratch.path().join("example.zl");
     let errors = |program: &str| {
@@ -79,18 +84,17 @@ fn check(mark: &str, text: &str, program: &str) -> Result<(), Failed> {
             play(zlisp().arg("test").arg(&source), "");
             None
         }
-        "transcript" => {
-            let commands: String = text
-                .lines()
-                .filter_map(|line| line.strip_prefix("> "))
-                .flat_map(|line| [line, "\n"])
-                .collect();
+        "transcript" | "transcript continued" => {
             let printed = play(zlisp().args(["run", "--seed", "1"]).arg(&source), commands);
             (!squeeze(&printed).contains(&squeeze(text))).then_some(printed)
         }
         _ => whole_errors(program),
     };
     fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+fn commands_in(transcript: &str) -> String {
+    transcript.lines().filter_map(|line| line.strip_prefix("> ")).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn blocks(page: &str) -> Vec<Block> {
