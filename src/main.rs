@@ -8,10 +8,13 @@ mod landmarks;
 mod live;
 mod lsp;
 mod manual;
+mod map;
 mod play;
 mod playable;
 mod profile;
 mod project;
+mod publish;
+mod records;
 mod repl;
 mod report;
 mod runner;
@@ -47,6 +50,10 @@ enum Command {
     Repl(commands::repl::Args),
     /// Play transcripts and RegTest files, and run unit tests
     Test(commands::test::Args),
+    /// Draw a game's rooms
+    Map(commands::map::Args),
+    /// Write a Blorb, and a web page that plays the game
+    Publish(commands::publish::Args),
     /// Indent sources
     Fmt(commands::fmt::Args),
     /// Show what a form, a function or a library does
@@ -69,6 +76,8 @@ fn main() -> ExitCode {
         Command::Run(args) => commands::run::run(&args),
         Command::Repl(args) => commands::repl::run(&args),
         Command::Test(args) => commands::test::run(&args),
+        Command::Map(args) => commands::map::run(&args),
+        Command::Publish(args) => commands::publish::run(&args),
         Command::Fmt(args) => commands::fmt::run(&args),
         Command::Doc(args) => commands::doc::run(&args),
         Command::Lsp(args) => commands::lsp::run(&args),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fmt, fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use zlisp_compiler::{Diagnostic, Loader, Options, Sources, Story};
 
 /// A source that compiled.
@@ -36,6 +36,14 @@ impl Project {
 
 pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zl"))
+}
+
+/// Writes a file that was made from `source`, unless it would take the place of that or of another source.
+pub fn write_product(source: &Path, output: &Path, bytes: &[u8]) -> Result<()> {
+    let is_the_source =
+        output.canonicalize().is_ok_and(|it| source.canonicalize().is_ok_and(|file| file == it));
+    ensure!(!is_the_source && !is_source(output), "{} would overwrite a source", output.display());
+    crate::disk::replace(output, bytes).with_context(|| format!("cannot write {}", output.display()))
 }
 
 pub fn entry_name(path: &Path) -> Result<&str> {

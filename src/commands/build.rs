@@ -4,11 +4,11 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use zlisp_compiler::{Options, Target};
 
 use crate::project::{self, Project};
-use crate::{disk, report};
+use crate::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,10 +62,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     project.show_warnings();
     let bytes = &project.story.bytes;
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(format!("z{}", bytes[0])));
-    let is_the_source =
-        output.canonicalize().is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output));
-    ensure!(!is_the_source && !project::is_source(&output), "{} would overwrite a source", output.display());
-    disk::replace(&output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    project::write_product(&args.file, &output, bytes)?;
     if args.report {
         report::write(&project.story, &mut io::stdout().lock())?;
     }

@@ -1,0 +1,89 @@
+//! `zlisp publish`: writes a Blorb, and a web page that plays the story.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use uuid::Uuid;
+
+use super::build::TargetArg;
+use crate::playable::Playable;
+use crate::project::{self, Project};
+use crate::publish::metadata::{Cover, Metadata};
+use crate::publish::{blorb, page};
+use crate::records::Records;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp publish game.zl                     writes game.zblorb and game.html
+  zlisp publish game.zl -o release          in the folder release
+  zlisp publish game.zl --cover cover.png   with this picture")]
+pub struct Args {
+    /// A .zl source, or a story file
+    file: PathBuf,
+    /// The folder to write in [default: that of the source]
+    #[arg(short, long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    /// A PNG or JPEG picture, in place of the story's :cover
+    #[arg(long, value_name = "PICTURE")]
+    cover: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArg,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (story, mut metadata) = if project::is_source(&args.file) {
+        build(args)?
+    } else {
+        let story = Playable::open(&args.file)?.story.bytes().to_vec();
+        let metadata = Metadata::of_story(&story);
+        (story, metadata)
+    };
+    if let Some(path) = &args.cover {
+        metadata.cover = Some(Cover::read(path)?);
+    }
+
+    let mut stem = args.file.clone();
+    if let Some(folder) = &args.output {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        stem = folder.join(args.file.file_name().unwrap_or_default());
+    }
+    let name = Path::new(args.file.file_stem().unwrap_or_default()).to_string_lossy();
+    let blorb = blorb::write(&story, &metadata);
+    let page = page::write(&story, &metadata, &name).into_bytes();
+    let files = [(stem.with_extension("zblorb"), blorb), (stem.with_extension("html"), page)];
+    for (path, bytes) in &files {
+        project::write_product(&args.file, path, bytes)?;
+    }
+    writeln!(io::stdout(), "Wrote {} and {}", files[0].0.display(), files[1].0.display())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn build(args: &Args) -> Result<(Vec<u8>, Metadata)> {
+    let options = args.target.options(false);
+    let project = Project::build(&args.file, options)?;
+    project.show_warnings();
+    let records = Records::read(&args.file, options)?;
+    let metadata = Metadata::of_source(&project.story.bytes, &records)?;
+    let warn = |message: &str| anstream::eprintln!("\x1b[1;33mwarning\x1b[0m: {message}");
+    if records.story("title").is_none() {
+        warn(
+            "the source has no `story` form, so the Blorb calls it “An Interactive Fiction”, by “Anonymous”",
+        );
+    } else {
+        if !metadata.is_ifid_lasting {
+            warn(&format!(
+                "the story has no IFID, so it gets {}, which changes whenever the story does\n  \
+                 = to give it a lasting one, add this to `story`: :ifid \"{}\"",
+                metadata.ifid,
+                Uuid::new_v4().to_string().to_uppercase(),
+            ));
+        }
+        if metadata.author.is_none() {
+            warn("the story has no `:author`, so it is by “Anonymous”");
+        }
+    }
+    Ok((project.story.bytes, metadata))
+}

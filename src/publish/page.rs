@@ -1,0 +1,59 @@
+//! One HTML file that holds a story, the VM and all else that playing it needs.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use html_escape::encode_double_quoted_attribute as escape;
+use regex::{Captures, Regex};
+
+use super::metadata::Metadata;
+
+/// `web/build.sh` makes this.
+const MODULE: &[u8] = include_bytes!("page/vm.wasm");
+
+/// Each comes after those that it imports.
+const SCRIPTS: [&str; 10] = [
+    include_str!("page/storage.js"),
+    include_str!("page/machine.js"),
+    include_str!("page/game.js"),
+    include_str!("page/dom.js"),
+    include_str!("page/lower.js"),
+    include_str!("page/upper.js"),
+    include_str!("page/keyboard.js"),
+    include_str!("page/saves.js"),
+    include_str!("page/appearance.js"),
+    include_str!("page/main.js"),
+];
+
+/// `name` stands in for a missing title. Nothing of the author's goes inside a script but base 64.
+pub fn write(story: &[u8], metadata: &Metadata, name: &str) -> String {
+    let fill = |blank: &Captures| match &blank[1] {
+        "title" => escape(metadata.title.as_deref().unwrap_or(name)).into_owned(),
+        "author" => escape(metadata.author()).into_owned(),
+        "description" => escape(&metadata.description.join(" ")).into_owned(),
+        "language" => metadata.language.clone(),
+        "ifid" => metadata.ifid.clone(),
+        "cover" => cover(metadata).unwrap_or_default(),
+        "story" => BASE64_STANDARD.encode(story),
+        "module" => BASE64_STANDARD.encode(MODULE),
+        "style" => include_str!("page/page.css").into(),
+        "script" => script(),
+        other => unreachable!("the template has a blank for {other}"),
+    };
+    let blank = Regex::new(r"\{\{([a-z]+)\}\}").expect("it is valid");
+    blank.replace_all(include_str!("page/page.html"), fill).into_owned()
+}
+
+fn cover(metadata: &Metadata) -> Option<String> {
+    let cover = metadata.cover.as_ref()?;
+    Some(format!(
+        r#"<img id="cover" alt="{}" src="data:image/{};base64,{}">"#,
+        escape(cover.description.as_deref().unwrap_or_default()),
+        if cover.is_png { "png" } else { "jpeg" },
+        BASE64_STANDARD.encode(&cover.bytes),
+    ))
+}
+
+fn script() -> String {
+    let lines = SCRIPTS.iter().flat_map(|script| script.lines());
+    lines.filter(|line| !line.starts_with("import ")).flat_map(|line| [line, "\n"]).collect()
+}
