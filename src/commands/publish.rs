@@ -34,16 +34,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (story, mut metadata) = if project::is_source(&args.file) {
-        build(args)?
+    let cover = args.cover.as_deref().map(Cover::read).transpose()?;
+    let (story, metadata) = if project::is_source(&args.file) {
+        build(args, cover)?
     } else {
         let story = Playable::open(&args.file)?.story.bytes().to_vec();
-        let metadata = Metadata::of_story(&story);
+        let metadata = Metadata { cover, ..Metadata::of_story(&story) };
         (story, metadata)
     };
-    if let Some(path) = &args.cover {
-        metadata.cover = Some(Cover::read(path)?);
-    }
 
     let mut stem = args.file.clone();
     if let Some(folder) = &args.output {
@@ -61,12 +59,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn build(args: &Args) -> Result<(Vec<u8>, Metadata)> {
+fn build(args: &Args, cover: Option<Cover>) -> Result<(Vec<u8>, Metadata)> {
     let options = args.target.options(false);
     let project = Project::build(&args.file, options)?;
     project.show_warnings();
     let records = Records::read(&args.file, options)?;
-    let metadata = Metadata::of_source(&project.story.bytes, &records)?;
+    let metadata = Metadata::of_source(&project.story.bytes, &records, cover)?;
     let warn = |message: &str| anstream::eprintln!("\x1b[1;33mwarning\x1b[0m: {message}");
     if records.story("title").is_none() {
         warn(

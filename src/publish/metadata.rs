@@ -54,8 +54,8 @@ impl Metadata {
         }
     }
 
-    /// The same, and what the source's `story` form adds.
-    pub fn of_source(story: &[u8], records: &Records) -> Result<Metadata> {
+    /// The same, and what the source's `story` form adds. A `cover` takes the place of its own.
+    pub fn of_source(story: &[u8], records: &Records, cover: Option<Cover>) -> Result<Metadata> {
         let text = |key: &str| {
             let read = |datum| {
                 let place = records.place(datum);
@@ -81,7 +81,9 @@ impl Metadata {
         metadata.headline = line("headline")?;
         let description = text("description")?.unwrap_or_default();
         metadata.description = description.lines().map(on_one_line).filter(|it| !it.is_empty()).collect();
-        if let Some((datum, name)) = records.story("cover").zip(text("cover")?) {
+        if cover.is_some() {
+            metadata.cover = cover;
+        } else if let Some((datum, name)) = records.story("cover").zip(text("cover")?) {
             let path = Path::new(records.index.sources.name(datum.span.file)).with_file_name(name);
             let cover = Cover::read(&path).with_context(|| place("cover"))?;
             metadata.cover = Some(Cover { description: line("cover-description")?, ..cover });

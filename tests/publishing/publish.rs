@@ -16,7 +16,7 @@ pub const CASES: &[Case] = &[
 
 const GAME: &str = r#"(use adventure)
 (defconst writer "The  zlisp authors")
-(story "</script> & {(italic "Café")} \{\{story\}\}" :start hall :release 7 :author writer :language "en-GB"
+(story "</script> & {if true "Café" "Bar"} \{\{story}}" :start hall :release 7 :author writer :language "en-GB"
   :ifid "0b7e3c52-6a41-4f0e-9d55-2c8f1a7b9e10" :headline "\"A <b>test</b>\""
   :description "One  & two.
 
@@ -96,6 +96,7 @@ fn the_blorb_holds_the_story_its_cover_and_its_record() {
     assert_has(&play(&mut folder.zlisp("run game.zblorb"), "look\n"), "It is bare.");
 
     folder.write("other.jpg", b"\xff\xd8\xff\xc0\0\x0b\x08\x01\0\x01\x40\x01\x01\x11\0\xff\xd9");
+    folder.write("cover.png", "");
     folder.run("publish game.zl --cover other.jpg --target z8 -o out/new", 0);
     let record = record(&folder, "out/new/game.zblorb");
     assert_has(&record, "<format>jpg</format>\n      <height>256</height>\n      <width>320</width>");
