@@ -9,9 +9,10 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Arguments, Trial};
+use zlisp_compiler::Target;
 
-/// The library's own test games that have the most going on.
-const TEST_GAMES: [&str; 3] = ["people", "rules", "world"];
+/// The library's own test games that have the most going on. They try version 3, which has code of its own.
+const TEST_GAMES: [&str; 3] = ["names", "people", "world"];
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -20,17 +21,18 @@ fn main() {
             && fs::read_to_string(file).is_ok_and(|text| text.contains("(use adventure)"))
     };
     let examples = fs::read_dir(root.join("examples")).unwrap().map(|entry| entry.unwrap().path());
-    let mut games: Vec<_> = examples.filter(|file| is_parser_game(file)).collect();
-    games.sort();
-    games.extend(TEST_GAMES.map(|name| root.join(format!("tests/games/{name}.zl"))));
+    let mut games: Vec<_> =
+        examples.filter(|file| is_parser_game(file)).map(|file| (file, Target::Z5)).collect();
+    games.sort_by(|a, b| a.0.cmp(&b.0));
+    games.extend(TEST_GAMES.map(|name| (root.join(format!("tests/games/{name}.zl")), Target::Z3)));
 
     let mut trials = vec![
         Trial::test("manual::lists_every_reply", manual::lists_every_reply),
         Trial::test("manual::lists_every_line_of_grammar", manual::lists_every_line_of_grammar),
     ];
-    trials.extend(games.into_iter().map(|game| {
+    trials.extend(games.into_iter().map(|(game, target)| {
         let name = game.strip_prefix(root).unwrap().with_extension("");
-        Trial::test(format!("soak::{}", name.display()), move || soak::survives(&game))
+        Trial::test(format!("soak::{}", name.display()), move || soak::survives(&game, target))
     }));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -26,8 +26,8 @@ const BUDGET: u64 = 5_000_000;
 /// How many of the words last printed are likely to be typed.
 const RECENT_WORDS: usize = 40;
 
-pub fn survives(game: &Path) -> Result<(), Failed> {
-    let options = stories::options(Target::Z5, true);
+pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
+    let options = stories::options(target, true);
     let story = Story::load(&stories::build_file(game, options)?.bytes)?;
     let index = stories::index_file(game, options);
     let lines = index.registry("library", "grammar").iter().filter_map(|line| line.get("line"));
@@ -37,6 +37,7 @@ pub fn survives(game: &Path) -> Result<(), Failed> {
     let names = names.flat_map(words_in).collect();
 
     let mut left = env::var("ZLISP_SOAK").map_or(Ok(COMMANDS), |count| count.parse())?;
+    let way_back = if target == Target::Z3 { "restart" } else { "undo" };
     let mut bout = 0;
     while left > 0 {
         bout += 1;
@@ -52,7 +53,7 @@ pub fn survives(game: &Path) -> Result<(), Failed> {
         {
             typist.notice(&player.reply);
             let has_ended = player.reply.contains("***");
-            let command = opening.next().or(has_ended.then(|| "undo".into())).unwrap_or_else(|| {
+            let command = opening.next().or(has_ended.then(|| way_back.into())).unwrap_or_else(|| {
                 (wanted, left) = (wanted - 1, left - 1);
                 typist.line()
             });

@@ -192,7 +192,12 @@ impl Machine {
         let codec = self.story.codec();
         let code = |typed: char| {
             let lower = typed.to_lowercase().next().and_then(|lower| codec.zscii(lower));
-            lower.or_else(|| codec.zscii(typed)).unwrap_or(b'?')
+            lower.or_else(|| codec.zscii(typed)).unwrap_or(match typed {
+                // Phones curl these unasked.
+                '‘' | '’' => b'\'',
+                '“' | '”' => b'"',
+                _ => b'?',
+            })
         };
         let mut codes: Vec<u8> = line.chars().map(code).take(self.capacity(text)).collect();
         match self.story.version() {
