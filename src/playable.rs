@@ -25,7 +25,9 @@ impl Playable {
         if project::is_source(path) {
             let mut options = zlisp_compiler::Options::default();
             options.checked = checked;
-            return Playable::of(Project::build(path, options)?);
+            let project = Project::build(path, options)?;
+            project.show_warnings();
+            return Playable::of(project);
         }
         let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let story = Story::load(&file).with_context(|| path.display().to_string())?;

@@ -65,6 +65,11 @@ impl Loader for Disk {
         })
     }
 
+    fn is_same_file(&self, first: &str, second: &str) -> bool {
+        fs::canonicalize(first)
+            .is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
+    }
+
     fn library_names(&self) -> Vec<String> {
         let names = LIBRARY.iter().filter_map(|file| file.0.strip_suffix(".zl"));
         names.filter(|name| !name.contains('/')).map(String::from).collect()

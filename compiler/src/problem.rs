@@ -25,7 +25,14 @@ impl Problem {
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(textwrap::fill(&note.into(), NOTE_WIDTH));
+        // A line never breaks inside backquotes.
+        let note = note.into();
+        let unbroken = |(index, part): (usize, &str)| part.replace(' ', [" ", "\u{a0}"][index % 2]);
+        let joined = note.split('`').enumerate().map(unbroken).collect::<Vec<_>>().join("`");
+        let options = textwrap::Options::new(NOTE_WIDTH)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.notes.push(textwrap::fill(&joined, options).replace('\u{a0}', " "));
         self
     }
 

@@ -43,6 +43,11 @@ pub trait Loader {
     /// already been joined to the folder of the file that mentions it.
     fn file(&self, path: &str) -> Result<String, String>;
 
+    /// Whether two paths that are spelt differently lead to one of the author's files.
+    fn is_same_file(&self, _first: &str, _second: &str) -> bool {
+        false
+    }
+
     /// The names that `(use name)` accepts, for suggestions.
     fn library_names(&self) -> Vec<String> {
         Vec::new()

@@ -52,6 +52,10 @@ impl Loader for Files {
         read[path].clone()
     }
 
+    fn is_same_file(&self, first: &str, second: &str) -> bool {
+        Disk.is_same_file(first, second)
+    }
+
     fn library_names(&self) -> Vec<String> {
         Disk.library_names()
     }

@@ -51,6 +51,10 @@ impl Loader for Texts {
         self.0.get(Path::new(path)).cloned().map_or_else(|| Disk.file(path), Ok)
     }
 
+    fn is_same_file(&self, first: &str, second: &str) -> bool {
+        Disk.is_same_file(first, second)
+    }
+
     fn library_names(&self) -> Vec<String> {
         Disk.library_names()
     }

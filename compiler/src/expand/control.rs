@@ -17,20 +17,37 @@ impl Expander<'_> {
         let pairs = self.pairs_in(special, &args[0])?;
         self.scoped(|this| {
             let mut sources = match special {
-                Special::For => pairs.iter().map(|[_, source]| this.expr(source)).collect(),
+                Special::For => this.before_binding(special, pairs, |this| {
+                    pairs.iter().map(|[_, source]| this.expr(source)).collect()
+                }),
                 _ => Vec::new(),
             }
             .into_iter();
             let mut bindings = Vec::with_capacity(pairs.len());
-            for [name, value] in pairs {
+            for pair @ [name, value] in pairs {
                 let ident = this.name_in(name)?;
-                let value = sources.next().unwrap_or_else(|| this.expr(value));
+                let value = sources.next().unwrap_or_else(|| {
+                    this.before_binding(special, std::slice::from_ref(pair), |this| this.expr(value))
+                });
                 bindings.push((this.bind_local(ident, name), value));
             }
             this.scope.position.in_loop |= special == Special::For;
             let body = Box::new(this.body(whole, &args[1..]));
             Ok(if special == Special::For { Form::For(bindings, body) } else { Form::Let(bindings, body) })
         })
+    }
+
+    fn before_binding<T>(
+        &mut self,
+        special: Special,
+        pairs: &[[Value; 2]],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.scope.upcoming.len();
+        self.scope.upcoming.extend(pairs.iter().filter_map(|[name, _]| Some((name.symbol()?, special))));
+        let result = work(self);
+        self.scope.upcoming.truncate(outer);
+        result
     }
 
     pub(super) fn let_static(&mut self, whole: &Value, args: &[Value]) -> Fallible<Expr> {
@@ -128,6 +145,13 @@ impl Expander<'_> {
                 for (clause, labels, body) in self.clauses_in(special, &args[1..])? {
                     match labels {
                         Some(labels) => {
+                            if matches!(labels.data, Data::Keyword(Sym::ELSE)) {
+                                self.warn(
+                                    labels,
+                                    "`:else` matches only the keyword `:else`",
+                                    "the last clause of `case` is `[else …]`",
+                                );
+                            }
                             let labels =
                                 self.exprs(labels.brackets().unwrap_or(std::slice::from_ref(labels)));
                             clauses.push((labels, self.body(clause, body)));

@@ -13,6 +13,9 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::tree::{Contents, Definition, Function, FunctionId, Object, Role, Table, Variable, Width};
 
+/// No story has room for this many. Stopping here ends a macro that would make them for ever.
+const MAX_OBJECTS: usize = 5000;
+
 /// A top-level form whose insides are left for phase 2.
 pub(super) struct Declared {
     pub special: Special,
@@ -217,7 +220,14 @@ impl Expander<'_> {
                 }))
             }
             Special::Defobject => {
-                self.evaluator.allow_for_object(self.program.objects.len());
+                if self.program.objects.len() == MAX_OBJECTS {
+                    let error =
+                        self.error_at(at, format!("the story has more than {MAX_OBJECTS} objects"), "");
+                    return Err(self.halt(
+                        error.note("dynamic memory has 64 KB, and an object takes at least 14 bytes of it"),
+                    ));
+                }
+                self.evaluator.allow_for_object();
                 let object =
                     Object { name, printed_name: nil, parent: None, flags: Vec::new(), fields: Vec::new() };
                 Definition::Object(self.program.objects.push(object))

@@ -31,9 +31,28 @@ impl Expander<'_> {
         match forms {
             [only] => self.expr(only),
             _ => {
-                let forms = self.exprs(forms);
-                self.placed(whole, if forms.is_empty() { Form::Nil } else { Form::Do(forms) })
+                let exprs = self.exprs(forms);
+                forms
+                    .iter()
+                    .zip(&exprs)
+                    .rev()
+                    .skip(1)
+                    .for_each(|(form, expr)| self.check_statement(form, expr));
+                self.placed(whole, if exprs.is_empty() { Form::Nil } else { Form::Do(exprs) })
             }
+        }
+    }
+
+    fn check_statement(&mut self, form: &Value, expr: &Expr) {
+        if let Form::Call(callee, _) = &expr.form
+            && let Form::Definition(Definition::Function(function)) = callee.form
+            && matches!(self.program.functions[function].role, Role::Iterator)
+        {
+            self.warn(
+                form,
+                "this iterator is never run",
+                "calling an iterator runs nothing; loop over it with `(for [x …] …)`",
+            );
         }
     }
 

@@ -20,6 +20,8 @@ pub(super) struct Scope {
     innermost: FxHashMap<Ident, usize>,
     pub contexts: Contexts,
     pub position: Position,
+    /// The names that the `let` and `for` forms around here will bind, but have not yet.
+    pub upcoming: Vec<(Ident, Special)>,
 }
 
 #[derive(Clone, Copy)]
@@ -99,7 +101,14 @@ impl Scope {
             in_catch: false,
             floor: 0,
         };
-        Self { owner, locals: Vec::new(), innermost: FxHashMap::default(), contexts, position }
+        Self {
+            owner,
+            locals: Vec::new(),
+            innermost: FxHashMap::default(),
+            contexts,
+            position,
+            upcoming: Vec::new(),
+        }
     }
 
     pub fn depth(&self) -> usize {

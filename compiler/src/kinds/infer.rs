@@ -8,10 +8,17 @@ use smallvec::SmallVec;
 
 use super::InstanceId;
 use super::sort::{Sort, Sorts, Target};
+use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, FieldId, FunctionId, Generic, GlobalId, Instruction, Op, Operand, Place, TableId};
 use crate::graph::{Exit, Width};
 use crate::kind::Kind;
 use crate::specialise::{Specialised, with_stack};
+
+/// The variables that all the instances may have together, and how many more for each of the templates'.
+const FUEL: usize = 2_000_000;
+const FUEL_PER_VARIABLE: usize = 32;
+/// What an instance costs besides its variables.
+const FUEL_PER_INSTANCE: usize = 32;
 
 pub(super) struct Inference<'s> {
     pub specialised: &'s Specialised,
@@ -25,6 +32,7 @@ pub(super) struct Inference<'s> {
     cells: FxHashMap<Cell, (Sort, Vec<InstanceId>)>,
     readings: FxHashSet<(Cell, InstanceId)>,
     stale: VecDeque<InstanceId>,
+    fuel: usize,
 }
 
 pub(super) struct Analysis {
@@ -46,7 +54,9 @@ pub(super) enum Cell {
 }
 
 impl<'s> Inference<'s> {
-    pub fn run(specialised: &'s Specialised) -> Self {
+    pub fn run(specialised: &'s Specialised) -> Result<Self, Vec<Diagnostic>> {
+        let variables: usize =
+            specialised.program.functions.iter().map(|it| it.var_count + FUEL_PER_INSTANCE).sum();
         let templates = specialised.templates.len();
         let mut this = Self {
             specialised,
@@ -59,6 +69,7 @@ impl<'s> Inference<'s> {
             cells: FxHashMap::default(),
             readings: FxHashSet::default(),
             stale: VecDeque::new(),
+            fuel: FUEL + FUEL_PER_VARIABLE * variables,
         };
         for &root in specialised.roots.iter().chain(&specialised.runtime.routines) {
             this.value_instance(root);
@@ -70,6 +81,9 @@ impl<'s> Inference<'s> {
                 if this.instances[instance].is_stale {
                     this.analyse(instance);
                 }
+                if this.fuel == 0 {
+                    return Err(vec![this.too_many_instances()]);
+                }
             }
             // A call of an unknown address must be meant for a function that nothing else calls.
             for template in this.unclaimed().collect::<Vec<_>>() {
@@ -77,9 +91,20 @@ impl<'s> Inference<'s> {
                 this.pass_by_value(template, &vec![Sort::UNKNOWN; count]);
             }
             if this.stale.is_empty() {
-                return this;
+                return Ok(this);
             }
         }
+    }
+
+    fn too_many_instances(&self) -> Diagnostic {
+        let program = &self.specialised.program;
+        let mut counts = index_vec![0; program.functions.len()];
+        self.instances.iter().for_each(|instance| counts[instance.template] += 1);
+        let (name, _) =
+            program.functions.iter().map(|it| &it.name).zip(counts).max_by_key(|it| it.1).expect("a root");
+        Diagnostic::error(format!("`{}` is called with too many combinations of kinds", name.text))
+            .at(name.span, "it is inferred afresh for each")
+            .note("Give an argument that varies one kind, as in `(as any x)` or `(as int x)`.")
     }
 
     /// The functions that a call of an unknown address is taken to reach.
@@ -202,6 +227,7 @@ impl<'s> Inference<'s> {
 
     fn new_instance(&mut self, template: FunctionId) -> InstanceId {
         let vars = vec![Sort::NEVER; self.specialised.program.functions[template].var_count];
+        self.fuel = self.fuel.saturating_sub(vars.len() + FUEL_PER_INSTANCE);
         self.instances.push(Analysis { template, vars, callees: Vec::new(), is_stale: false })
     }
 
@@ -236,7 +262,11 @@ impl<'s> Inference<'s> {
             self.assign(instance, Place::Var(param), arg);
         }
         // At once, so that the caller goes on with the result's kind and makes fewer false starts.
-        with_stack(|| self.analyse(instance));
+        if self.fuel > 0 {
+            with_stack(|| self.analyse(instance));
+        } else {
+            self.make_stale(instance);
+        }
         instance
     }
 

@@ -76,7 +76,7 @@ pub(crate) enum Choice {
 }
 
 pub(crate) fn infer(specialised: &Specialised) -> Result<Inferred, Vec<Diagnostic>> {
-    let mut inferred = choices::choose(Inference::run(specialised))?;
+    let mut inferred = choices::choose(Inference::run(specialised)?)?;
     merge::merge(&mut inferred);
     Ok(inferred)
 }

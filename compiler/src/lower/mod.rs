@@ -50,7 +50,7 @@ pub(crate) fn lower(
     lowering.prepare_checks();
     for id in lowering.program.functions.indices() {
         if !lowering.is_script(id) {
-            tail_calls::make_loops(&mut lowering.program.functions[id], id);
+            lowering.make_loops(id);
         }
     }
     lowering.lower_throws();

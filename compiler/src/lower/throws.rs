@@ -98,7 +98,9 @@ impl Lowering<'_> {
                 if let Some(watch) =
                     rest.next_if(|next| matches!(next.op, Op::Generic(Generic::Threw { .. })))
                 {
-                    self.protect(id, instruction, &watch.args, &mut done);
+                    let mut tags = watch.args;
+                    tags.retain(|tag| self.program.options.open || escapes.tags[callee].contains(tag));
+                    self.protect(id, instruction, &tags, &mut done);
                     done.push(copy(watch.dest, thrown.into()));
                     continue;
                 }

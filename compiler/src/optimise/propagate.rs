@@ -15,6 +15,10 @@ use crate::graph::{Block, BlockId, Exit, Function, Instruction, Op, Operand, Pla
 
 /// After this many losses, the facts at the head of a loop may only shrink, so that the analysis ends.
 const GENERALISATIONS: u8 = 6;
+/// How many looks at a block the analysis may take, and how many more for each block. Hundreds of
+/// chained state machines would need more, since each back edge costs another sweep.
+const VISITS: usize = 4000;
+const VISITS_PER_BLOCK: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Change {
@@ -104,13 +108,27 @@ pub(super) struct Arrival {
 }
 
 /// Starts from the hope that no block runs, and looks at each again until its facts hold. `step`
-/// carries facts through a block and may give a better one.
+/// carries facts through a block and may give a better one. If that takes too long, one sweep is made
+/// in which nothing is known at the head of a loop.
 fn analyse(
     function: &Function,
     effects: &Effects,
     step: &mut dyn FnMut(&mut Facts, &Block) -> Option<Block>,
     prune: impl Fn(&mut Facts, BlockId),
 ) -> IndexVec<BlockId, Node> {
+    [true, false]
+        .into_iter()
+        .find_map(|is_hopeful| try_analysis(function, effects, step, &prune, is_hopeful))
+        .expect("one sweep is within the budget")
+}
+
+fn try_analysis(
+    function: &Function,
+    effects: &Effects,
+    step: &mut dyn FnMut(&mut Facts, &Block) -> Option<Block>,
+    prune: impl Fn(&mut Facts, BlockId),
+    is_hopeful: bool,
+) -> Option<IndexVec<BlockId, Node>> {
     let mut nodes: IndexVec<BlockId, Node> = index_vec![Node::default(); function.blocks.len()];
     for (id, block) in function.blocks.iter_enumerated() {
         for next in block.exit.successors() {
@@ -118,14 +136,17 @@ fn analyse(
             nodes[next].is_loop_head |= next <= id;
         }
     }
-    let mut is_stale = index_vec![false; function.blocks.len()];
+    let mut budget = VISITS + VISITS_PER_BLOCK * function.blocks.len();
+    let mut is_stale: IndexVec<BlockId, bool> =
+        nodes.iter().map(|node| node.is_loop_head && !is_hopeful).collect();
     is_stale[Function::ENTRY] = true;
     while let Some(first) = is_stale.position(|&stale| stale) {
         for id in (first.index()..function.blocks.len()).map(BlockId::new) {
             if !std::mem::take(&mut is_stale[id]) {
                 continue;
             }
-            let Some(mut facts) = new_facts(&mut nodes, id) else { continue };
+            let Some(mut facts) = new_facts(&mut nodes, id, is_hopeful) else { continue };
+            budget = budget.checked_sub(1)?;
             let replacement = step(&mut facts, &function.blocks[id]);
             nodes[id].visit += 1;
             let visit = nodes[id].visit;
@@ -142,14 +163,14 @@ fn analyse(
         }
     }
     nodes.indices().for_each(|id| drop_void_arrivals(&mut nodes, id));
-    nodes
+    Some(nodes)
 }
 
 /// The facts at a block's start, unless they are as they were when it was last looked at.
-fn new_facts(nodes: &mut IndexVec<BlockId, Node>, id: BlockId) -> Option<Facts> {
+fn new_facts(nodes: &mut IndexVec<BlockId, Node>, id: BlockId, is_hopeful: bool) -> Option<Facts> {
     drop_void_arrivals(nodes, id);
     let node = &mut nodes[id];
-    if id == Function::ENTRY {
+    if id == Function::ENTRY || node.is_loop_head && !is_hopeful {
         return (node.visit == 0).then(Facts::default);
     }
     if node.entries == 1 && !node.is_loop_head {

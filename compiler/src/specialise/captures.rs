@@ -8,6 +8,8 @@ use crate::tree::{Contents, Expr, Form, FunctionId, LocalId, Place, Program, Rol
 pub(super) struct Captures {
     pub is_assigned: IndexVec<LocalId, bool>,
     pub of_function: IndexVec<FunctionId, Captured>,
+    /// How many forms the walk met.
+    pub forms: u32,
 }
 
 #[derive(Clone, Default)]
@@ -22,6 +24,7 @@ impl Captures {
         let captures = Self {
             is_assigned: index_vec![false; tree.locals.len()],
             of_function: index_vec![Captured::default(); tree.functions.len()],
+            forms: 0,
         };
         let mut walk = Walk { tree, captures, depth_of: index_vec![0; tree.locals.len()], open: Vec::new() };
         for (id, function) in tree.functions.iter_enumerated() {
@@ -88,6 +91,7 @@ impl Walk<'_> {
     }
 
     fn expr(&mut self, expr: &Expr) {
+        self.captures.forms += 1;
         with_stack(|| match &expr.form {
             Form::Nil
             | Form::Bool(_)

@@ -24,6 +24,8 @@ pub(super) enum Lazy<T> {
 
 /// A ZSCII code that the default table leaves free.
 const UNUSUAL: u8 = 251;
+/// The linker knows which tables are used, and names the largest. This only keeps memory in bounds.
+const MOST_ZEROED: usize = 1_000_000;
 
 const NEVER: Const = Const::Literal(Kind::Never, 0);
 
@@ -136,8 +138,19 @@ impl<'t> Unit<'t> {
         let table = &self.tree.tables[id];
         self.program.tables[id].contents = match &table.contents {
             Contents::Zeroed(size) => {
-                let size = self.count(&table.name, size, "a table's size", 0..=i16::MAX);
-                vec![(table.width, Const::Literal(Kind::Zero, 0)); size]
+                let length = self.count(&table.name, size, "a table's size", 0..=i16::MAX);
+                let before = self.zeroed;
+                self.zeroed += length;
+                if before <= MOST_ZEROED && self.zeroed > MOST_ZEROED {
+                    let message = format!(
+                        "the tables have over {MOST_ZEROED} elements, and a story has 64 KB for them"
+                    );
+                    self.report(&table.name, size, message, "counted up to this one");
+                }
+                vec![
+                    (table.width, Const::Literal(Kind::Zero, 0));
+                    if before > MOST_ZEROED { 0 } else { length }
+                ]
             }
             Contents::Literal(elements) => self.elements(&table.name, elements),
         };

@@ -112,12 +112,17 @@ struct Unit<'t> {
     dictionary: Option<crate::source::Span>,
     /// How many more forms may be specialised. At zero, everything is left unfinished.
     fuel: u32,
+    /// How many elements the writable tables have so far.
+    zeroed: usize,
     /// Problems that stand whatever the story uses.
     problems: Vec<Problem>,
 }
 
+/// How many forms any story may specialise to, and how many more for each form that it has.
+const FUEL: u32 = 200_000;
+const FUEL_PER_FORM: u32 = 24;
 /// Several times what the largest story file could hold.
-const FUEL: u32 = 1_500_000;
+const MOST_FUEL: u32 = 1_500_000;
 
 impl<'t> Unit<'t> {
     fn new(tree: &'t tree::Program, options: Options) -> Self {
@@ -139,9 +144,11 @@ impl<'t> Unit<'t> {
         };
         let functions = tree.functions.iter_enumerated();
         let scripts = functions.filter(|entry| matches!(entry.1.role, Role::Script { .. }));
+        let captures = Captures::of(tree);
+        let fuel = captures.forms.saturating_mul(FUEL_PER_FORM).min(MOST_FUEL - FUEL) + FUEL;
         Self {
             tree,
-            captures: Captures::of(tree),
+            captures,
             program,
             templates: IndexVec::new(),
             progress: IndexVec::new(),
@@ -157,7 +164,8 @@ impl<'t> Unit<'t> {
             strings: FxHashMap::default(),
             words: FxHashMap::default(),
             dictionary: None,
-            fuel: FUEL,
+            fuel,
+            zeroed: 0,
             problems: Vec::new(),
         }
     }

@@ -39,8 +39,6 @@ const BASE_FUEL: usize = 15_000_000;
 /// A large story gets more: for what its author wrote, and for its objects, which macros may make.
 const FUEL_PER_BYTE: usize = 200;
 const FUEL_PER_OBJECT: usize = 30_000;
-/// No story has room for this many.
-const MAX_FUELLED_OBJECTS: usize = 8000;
 
 pub(super) struct Evaluator {
     fuel: usize,
@@ -135,10 +133,8 @@ impl Evaluator {
         }
     }
 
-    pub fn allow_for_object(&mut self, earlier_objects: usize) {
-        if earlier_objects < MAX_FUELLED_OBJECTS {
-            self.fuel = self.fuel.saturating_add(FUEL_PER_OBJECT);
-        }
+    pub fn allow_for_object(&mut self) {
+        self.fuel = self.fuel.saturating_add(FUEL_PER_OBJECT);
     }
 
     pub fn allow_for(&mut self, source_bytes: usize) {

@@ -19,6 +19,7 @@ use crate::source::Span;
 
 /// After this many errors nobody is reading, and each suggestion takes time.
 const MAX_ERRORS: usize = 50;
+const MAX_GUESSED_LENGTH: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Reports {
@@ -115,6 +116,13 @@ impl Expander<'_> {
         self.report(error)
     }
 
+    /// A warning about what the author wrote. A macro's own code may do as it likes.
+    pub(super) fn warn(&mut self, form: &Value, message: &str, help: &str) {
+        if !self.is_macro_made(form.origin) {
+            self.report(Diagnostic::warning(message).at(form.span(), "").note(help));
+        }
+    }
+
     /// An error at a form, or at the call that the author wrote if a macro made the form.
     pub(super) fn error_at(&self, form: &Value, message: impl Into<String>, label: &str) -> Diagnostic {
         let error = Diagnostic::error(message);
@@ -138,7 +146,8 @@ impl Expander<'_> {
 pub(super) fn closest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-").trim_end_matches(['?', '!']).to_owned();
     let (length, plain_name) = (name.chars().count(), plain(name));
-    let allowed = (length / 3).min(3);
+    // Comparing takes time in the square of the length.
+    let allowed = (length <= MAX_GUESSED_LENGTH).then_some((length / 3).min(3))?;
     let near = candidates
         .into_iter()
         .filter(|it| *it != name && it.chars().count().abs_diff(length) <= allowed.max(1));

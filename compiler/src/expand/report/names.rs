@@ -2,7 +2,7 @@
 
 use super::{MAX_ERRORS, closest, count_mismatch, habits};
 use crate::expand::comptime::Builtin;
-use crate::expand::forms::describe;
+use crate::expand::forms::{Special, describe};
 use crate::expand::names::{DefId, Found, Ident, Meaning, ModuleId, Space};
 use crate::expand::tools::{Exports, library_exports};
 use crate::expand::value::{Data, Value};
@@ -26,7 +26,8 @@ impl Expander<'_> {
             let guess = || self.guess(ident, space).map(|guess| format!("did you mean `{guess}`?"));
             let habit = habits::advice(&name, space == Space::Comptime).map(String::from);
             let help = self
-                .hygiene_advice(mention, ident)
+                .binding_advice(ident)
+                .or_else(|| self.hygiene_advice(mention, ident))
                 .or_else(|| self.library_advice(mention, ident))
                 .or(habit)
                 .or_else(guess);
@@ -83,6 +84,16 @@ impl Expander<'_> {
         }
         let help = if is_library { "" } else { "add it to that module's `export`" };
         Some((format!("`{}` is private to the module `{}`", self.symbols[bare], module.name), help.into()))
+    }
+
+    fn binding_advice(&self, ident: Ident) -> Option<String> {
+        let advice = match self.scope.upcoming.iter().rfind(|upcoming| upcoming.0 == ident)?.1 {
+            Special::For => {
+                "the bindings of one `for` run in step, and cannot see each other; for a loop in a loop, nest two"
+            }
+            _ => "`let` binds a name after its value, so a function that calls itself needs `defn`",
+        };
+        Some(advice.into())
     }
 
     fn hygiene_advice(&self, mention: &Value, ident: Ident) -> Option<String> {

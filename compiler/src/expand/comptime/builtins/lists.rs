@@ -87,6 +87,12 @@ pub(super) static ALL: &[Builtin] = &[
     builtin("(zip xs more…)", "The lists in step: an element of each, in brackets.", |x, a| {
         in_step(x, a, |x, row| x.list_of(row.to_vec()).map(in_brackets))
     }),
+    builtin("(zip-with f xs ys)", "The same as `map` on two lists.", |x, a| in_step(x, &a[1..], |x, row| x.call(&a[0], row))),
+    builtin("(chain xs ys)", "The same as `concat`.", concat),
+    builtin("(items xs)", "The elements, as a list in parentheses.", |x, a| x.elements(&a[0]).map(|all| x.made(Data::List(all)))),
+    builtin("(only xs)", "The element if there is exactly one, or else nil.", |x, a| {
+        length(x, &a[0]).and_then(|length| nth(x, if length == 1 { 0 } else { usize::MAX }, &a[0]))
+    }),
     builtin("(filter p xs)", "The elements that `p` accepts.", |x, a| sift(x, a, true)),
     builtin("(reject p xs)", "The elements that `p` refuses.", |x, a| sift(x, a, false)),
     builtin("(find p xs)", "The first element that `p` accepts, or nil.", |x, a| {
