@@ -1,6 +1,8 @@
 //! Both sides of each of the machine's limits, on each target, checked and plain, and on dfrotz.
 
 mod programs;
+mod promises;
+mod saved_files;
 #[path = "../support/stories.rs"]
 mod stories;
 #[path = "../support/mod.rs"]
@@ -13,7 +15,8 @@ use support::squeeze;
 use zlisp_compiler::Target;
 
 fn main() {
-    let mut trials = totals::trials();
+    let mut trials: Vec<_> =
+        [totals::trials(), promises::trials(), saved_files::trials()].into_iter().flatten().collect();
     for case in programs::cases() {
         let copy = case.clone();
         trials.push(Trial::test(&case.name, move || on_our_machine(&copy)));

@@ -9,6 +9,7 @@
 //! ```
 
 mod generate;
+mod mutation;
 mod reference;
 mod shrink;
 #[path = "../support/stories.rs"]
@@ -31,6 +32,8 @@ use crate::trial::Trial;
 const DEFAULT_COUNT: u64 = 300;
 /// How many programs make one test. Tests run side by side, and each stops at its first failure.
 const BATCH: u64 = 25;
+/// How many damaged sources are tried for each random program.
+const DAMAGED_FOR_EACH: u64 = 2;
 /// One program in this many is also run on dfrotz.
 const DFROTZ_SAMPLE: usize = 11;
 /// The reference recurses as deeply as the program does.
@@ -45,6 +48,10 @@ fn main() {
         tests.push(libtest_mimic::Trial::test(format!("seeds {seeds:?}"), || {
             with_stack(|| on_our_machine(seeds))
         }));
+    }
+    for start in (first..end).step_by(BATCH as usize) {
+        let seeds = start * DAMAGED_FOR_EACH..end.min(start + BATCH) * DAMAGED_FOR_EACH;
+        tests.push(libtest_mimic::Trial::test(format!("damaged {seeds:?}"), || mutation::survives(seeds)));
     }
     tests.push(support::trial("dfrotz", &["dfrotz"], move || with_stack(|| on_dfrotz(first..end))));
     // A panic is reported with its program. Shrinking would repeat it hundreds of times.

@@ -40,7 +40,7 @@ impl Trial {
         Err(Difference { summary: "the output differs".into(), details })
     }
 
-    fn build(self, source: &str) -> Result<Vec<u8>, Difference> {
+    pub fn build(self, source: &str) -> Result<Vec<u8>, Difference> {
         let built = match env::var_os("RANDOM_COMPILER") {
             Some(compiler) => self.build_with(Command::new(compiler), source),
             None => self.build_here(source),

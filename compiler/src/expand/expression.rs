@@ -250,17 +250,25 @@ impl Expander<'_> {
 
     /// Evaluates the code of a `comptime` or an `at-link`, and expands what it gives.
     pub(super) fn embed(&mut self, whole: &Value, code: &Value) -> Fallible<Expr> {
-        let mut value = self.evaluate_inline(whole, code)?;
-        // A list that cannot be a call is meant as a table.
-        if let Data::List(list) = &value.data
-            && !list
-                .as_slice()
-                .first()
-                .is_some_and(|head| matches!(head.data, Data::Symbol(_) | Data::List(_)))
-        {
-            value.data = Data::Brackets(list.clone());
-        }
+        let value = self.evaluate_inline(whole, code)?;
+        let value = self.tabulated(&value)?;
         self.within_macro(whole, |this| this.try_expr(&value))
+    }
+
+    /// A list that cannot be a call is meant as a table, and so are those inside it.
+    fn tabulated(&mut self, value: &Value) -> Fallible<Value> {
+        let Some(items) = value.list().or(value.brackets()) else { return Ok(value.clone()) };
+        let head = std::iter::successors(Some(value), |form| form.list()?.first()).last().unwrap_or(value);
+        let is_object = |name| {
+            self.peek(name, Space::Head).is_ok_and(|it| it.is_none())
+                && self.peek(name, Space::Value).is_ok_and(|it| it.is_some())
+        };
+        if head.symbol().is_some() && !is_object(head) {
+            return Ok(value.clone());
+        }
+        let items: Fallible<Vec<_>> =
+            items.iter().map(|item| self.nested(item, |this| this.tabulated(item))).collect();
+        Ok(value.origin.holding(Data::Brackets(items?.into())))
     }
 
     /// Rewrites `->` or `->>` as nested calls.

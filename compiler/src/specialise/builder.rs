@@ -269,6 +269,23 @@ impl<'u, 't> Builder<'u, 't> {
         agreed.unwrap_or(Value::Word(Operand::Var(result)))
     }
 
+    /// Goes on from a join with `build`, which must end the block: once if the paths can be brought
+    /// together, and otherwise once for each.
+    pub fn with_each_result(&mut self, join: usize, mut build: impl FnMut(&mut Self, Value)) {
+        let arrivals = &self.joins[join];
+        let least = arrivals.iter().map(|arrival| arrival.ruled_out).min();
+        if arrivals.iter().filter(|it| Some(it.ruled_out) == least).count() < 2
+            || arrivals.iter().all(|it| self.unstorable(&it.value).is_none())
+        {
+            let value = self.finish_join(join);
+            return build(self, value);
+        }
+        for arrival in std::mem::take(&mut self.joins[join]) {
+            self.current = arrival.block;
+            build(self, arrival.value);
+        }
+    }
+
     /// The value of a join that cannot be a word: the one that every path gives, or else an error.
     fn common_static(&mut self, arrivals: &[Arrival]) -> Option<Value> {
         let found = arrivals.iter().find_map(|arrival| Some((self.unstorable(&arrival.value)?, arrival)));

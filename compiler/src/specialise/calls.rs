@@ -183,16 +183,9 @@ impl<'t> Builder<'_, 't> {
         }
         let join = self.new_join();
         self.inside(call, Sink::Join(join), |this, function| this.tail(&function.body, Sink::Join(join)));
-        match printer {
-            Some(printer) if self.joins[join].iter().any(|it| self.unstorable(&it.value).is_some()) => {
-                for arrival in std::mem::take(&mut self.joins[join]) {
-                    self.current = arrival.block;
-                    self.deliver(arrival.value, printer);
-                }
-                Value::NEVER
-            }
-            _ => self.finish_join(join),
-        }
+        let Some(printer) = printer else { return self.finish_join(join) };
+        self.with_each_result(join, |this, result| this.deliver(result, printer));
+        Value::NEVER
     }
 
     fn call_template(&mut self, template: crate::graph::FunctionId, call: &Rc<Static>) -> Value {

@@ -2,7 +2,8 @@
 //!
 //! An iterator's body is written out once. Each `yield` notes in a state variable where to resume,
 //! and all of them meet at one block, where the loop's body is built, once. With a single `yield`
-//! there is nothing to choose, and the optimiser drops the variable.
+//! there is nothing to choose, and the optimiser drops the variable. Only elements that cannot be
+//! words, such as texts that capture, get a copy of the body each.
 
 use std::rc::Rc;
 
@@ -40,38 +41,47 @@ impl<'t> Builder<'_, 't> {
     pub fn for_loop(&mut self, bindings: &'t [(LocalId, Expr)], body: &'t Expr) -> Value {
         let sources: Vec<_> = bindings.iter().map(|binding| self.iterator(&binding.1)).collect();
         let states: Vec<_> = bindings.iter().map(|_| self.new_state()).collect();
-        let (mut next, done) = (None, self.new_block());
+        let (mut next, done, mut last) = (None, self.new_block(), None);
         for (((local, expr), source), state) in bindings.iter().zip(sources).zip(states) {
+            if let Some((local, yields)) = last.take() {
+                let element = self.finish_join(yields);
+                self.bind(local, element);
+            }
             let (start, resume) = (self.new_block(), self.new_block());
             // The first iterator drives the loop. The others are resumed each time round.
             let is_first = next.is_none();
             self.jump(if is_first { start } else { resume });
             self.reached[start] |= self.reached[resume];
             self.current = start;
-            let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
-            let (resumes, element) = self.at(expr, |this| this.run(source.as_ref(), coroutine, done));
+            let (resumes, yields) = self.at(expr, |this| this.run(source.as_ref(), state, done));
             self.dispatch(resume, state, &resumes, usize::from(is_first));
-            self.bind(*local, element);
+            last = Some((*local, yields));
             next.get_or_insert(resume);
         }
         let next = next.unwrap_or(done);
         self.frame.loops.push(Loop { next, done });
-        self.tail(body, Sink::Discard(next));
+        if let Some((local, yields)) = last {
+            self.with_each_result(yields, |this, element| {
+                this.bind(local, element);
+                this.tail(body, Sink::Discard(next));
+            });
+        }
         self.frame.loops.pop();
         self.current = done;
         Value::VOID
     }
 
     /// A loop over one iterator, whose body is not in the source.
-    pub fn for_each(&mut self, source: &Rc<Static>, body: impl FnOnce(&mut Self, Value)) {
+    pub fn for_each(&mut self, source: &Rc<Static>, mut body: impl FnMut(&mut Self, Value)) {
         let state = self.new_state();
         let [start, resume, done] = std::array::from_fn(|_| self.new_block());
         self.enter(start);
-        let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
-        let (resumes, element) = self.run(Some(source), coroutine, done);
+        let (resumes, yields) = self.run(Some(source), state, done);
         self.dispatch(resume, state, &resumes, 1);
-        body(self, element);
-        self.jump(resume);
+        self.with_each_result(yields, |this, element| {
+            body(this, element);
+            this.jump(resume);
+        });
         self.current = done;
     }
 
@@ -101,8 +111,8 @@ impl<'t> Builder<'_, 't> {
 
         // A throw belongs to the `advance!` that was running, not to the place of this form.
         let outer = std::mem::replace(&mut self.handlers, vec![Handler::new(threw, Catches::Cursor)]);
-        let coroutine = Coroutine { state, resumes: vec![start], yields: self.new_join() };
-        let (mut resumes, value) = self.run(source.as_ref(), coroutine, end);
+        let (mut resumes, yields) = self.run(source.as_ref(), state, end);
+        let value = self.finish_join(yields);
         let watches = std::mem::replace(&mut self.handlers, outer).remove(0).watches;
         let element = match self.unstorable(&value) {
             Some((value, _)) if self.can_copy(&value) => self.copied(&Value::Static(value)),
@@ -188,15 +198,11 @@ impl<'t> Builder<'_, 't> {
         state
     }
 
-    /// Writes out an iterator's body here, going to `end` when it ends. Leaves the builder where
-    /// it has yielded, and gives the places to resume at and the element.
-    fn run(
-        &mut self,
-        source: Option<&Rc<Static>>,
-        coroutine: Coroutine,
-        end: BlockId,
-    ) -> (Vec<BlockId>, Value) {
-        let (start, yields) = (coroutine.resumes[0], coroutine.yields);
+    /// Writes out an iterator's body here, going to `end` when it ends. Gives the places to
+    /// resume at, and the join of its elements.
+    fn run(&mut self, source: Option<&Rc<Static>>, state: Var, end: BlockId) -> (Vec<BlockId>, usize) {
+        let (start, yields) = (self.current, self.new_join());
+        let coroutine = Coroutine { state, resumes: vec![start], yields };
         let finished = source.and_then(|source| {
             self.inside(source, Sink::Discard(end), |this, function| {
                 this.frame.coroutine = Some(coroutine);
@@ -206,7 +212,7 @@ impl<'t> Builder<'_, 't> {
         });
         // After an error, what follows the loop is still worth checking.
         self.jump(end);
-        (finished.map_or(vec![start], |coroutine| coroutine.resumes), self.finish_join(yields))
+        (finished.map_or(vec![start], |coroutine| coroutine.resumes), yields)
     }
 
     /// Makes `block` go to the target that `state` numbers, which is at least `least`.
