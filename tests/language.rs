@@ -4,6 +4,7 @@
 //!   target. A line `; targets: z5 z8` narrows those.
 //! - `errors/…/NAME.zl` must write `NAME.err` to standard error under `zlisp run`, or under the
 //!   command that a line such as `; command: check --target z3` gives.
+//! - A line `; varies: PATTERN` leaves out of the report what depends on the optimiser.
 //! - A file whose name starts with `_` is a module of some case.
 
 use std::path::Path;
@@ -49,6 +50,10 @@ fn reports(source: &Path) -> Result<(), Failed> {
     if report.is_empty() || output.status.code() != Some(has_error.into()) {
         return Err(format!("{} with this report:\n{report}", output.status).into());
     }
+    let report = match directive(source, "varies") {
+        Some(pattern) => regex::Regex::new(&pattern)?.replace_all(&report, "…").into(),
+        None => report,
+    };
     compare(&source.with_extension("err"), &report, "the report", true)
 }
 

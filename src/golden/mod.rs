@@ -14,12 +14,11 @@ mod session;
 pub mod transcript;
 mod unit;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use zlisp_compiler::Target;
+use zlisp_compiler::{Loader, Target};
 
 pub use self::coverage::Coverage;
 use self::discover::Tests;
@@ -27,6 +26,7 @@ use self::game::Game;
 pub use self::game::Unbuilt;
 pub use self::replay::{record, record_source};
 pub use self::session::machine_options;
+use crate::project::{self, Disk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -100,5 +100,6 @@ fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
 }
 
 fn read_script(path: &Path) -> Result<String> {
-    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    Disk.file(project::entry_name(path)?)
+        .map_err(|reason| anyhow!("cannot read {}: {reason}", path.display()))
 }

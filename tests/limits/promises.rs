@@ -94,7 +94,7 @@ const PATROL: &str = r#"
         (for [place (descendants keep)]
           (advance! steps)
           (println guard (current steps) " " place)
-          (println guard " after " (linger pace)))))
+          (let [rest (linger pace)] (println guard " after " rest)))))
     (defn main []
       (start! patrol "a" 1) (start! patrol "b" 2)
       (while (running? patrol)

@@ -11,7 +11,7 @@ use super::value::{Data, Origin, Value};
 use super::{Expander, Fallible};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::tree::{Contents, Definition, Function, FunctionId, Object, Role, Table, Variable, Width};
+use crate::tree::{Contents, Definition, Function, FunctionId, Name, Object, Role, Table, Variable, Width};
 
 /// No story has room for this many. Stopping here ends a macro that would make them for ever.
 const MAX_OBJECTS: usize = 5000;
@@ -228,8 +228,19 @@ impl Expander<'_> {
                     ));
                 }
                 self.evaluator.allow_for_object();
-                let object =
-                    Object { name, printed_name: nil, parent: None, flags: Vec::new(), fields: Vec::new() };
+                // A library's macro may make up the name, but the author's call is where the object is.
+                let span = if self.sources.is_library(name.span.file) {
+                    self.call_site(at.origin)
+                } else {
+                    name.span
+                };
+                let object = Object {
+                    name: Name { span, ..name },
+                    printed_name: nil,
+                    parent: None,
+                    flags: Vec::new(),
+                    fields: Vec::new(),
+                };
                 Definition::Object(self.program.objects.push(object))
             }
             _ => {

@@ -151,7 +151,7 @@ impl Chooser<'_> {
 (Kind::Script, Kind::Function) => problem.note("Define it with `defscript`, not `defn`."),
 (_, Kind::Function) => problem.note("To use a function's result, call it: `(name …)`."),
 (Kind::Function, Kind::Object) => problem.note("If an object and a function share a name, it means the function only at the head of a form: pass `(fn [x] (name x))`."),
-(Kind::Function, _) => problem.note("A local or a global hides a function of the same name. Rename it, or write `core/name`."),
+(Kind::Function, _) => problem.note("If a variable hides the function that is meant, rename it, or write `core/name`."),
 (Kind::Table, Kind::Object) => problem.note("What an object holds is an iterator: `(count (children o))`, `(nth i (children o))`."),
 (Kind::Table, Kind::Text) => problem.note("A text can only be printed and compared. Characters go in a table: `[#\\a #\\b]`."),
 (Kind::Int, Kind::Text) => problem.note("Texts are joined by printing them, as in \"{first}{second}\"."),

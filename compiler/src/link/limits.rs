@@ -61,7 +61,7 @@ fn with_users(message: String, image: &Image, memories: &[Memory]) -> Diagnostic
     for Placed { chunk, .. } in image.placed.iter().filter(|placed| memories.contains(&placed.memory)) {
         *sizes.entry((chunk.kind, chunk.name.as_ref())).or_default() += chunk.bytes.len();
     }
-    let mut users: Vec<_> = sizes.into_iter().collect();
+    let mut users: Vec<_> = sizes.into_iter().filter(|user| user.1 > 0).collect();
     users.sort_by_key(|user| Reverse(user.1));
     users.truncate(USERS_SHOWN);
     let mut list = String::from("the largest users are:");

@@ -10,7 +10,7 @@ use super::storage::{Entry, FlagHome};
 use super::symbol::{Chunk, Symbol};
 use super::tables::push_element;
 use crate::debug_map::PartKind;
-use crate::graph::ObjectId;
+use crate::graph::{Const, ObjectId};
 use crate::select::code::Value;
 
 pub(crate) fn number(object: ObjectId) -> u16 {
@@ -35,7 +35,10 @@ pub(super) fn chunks<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> 
 pub(super) fn blank_status_object(plan: &Plan) -> Option<u16> {
     let is_shown =
         plan.version == 3 && (plan.survey.uses(Opcode::Sread) || plan.survey.uses(Opcode::ShowStatus));
-    let is_chosen = plan.program.globals.iter().any(|global| global.status_slot == Some(0));
+    let is_chosen = plan.program.globals.iter_enumerated().any(|(id, global)| {
+        global.status_slot == Some(0)
+            && (global.initial != Const::NIL || plan.survey.global_uses[id] > 0 || plan.program.options.open)
+    });
     (is_shown && !is_chosen).then(|| number(plan.program.objects.next_idx()).min(Layout::of(3).max_objects))
 }
 

@@ -168,8 +168,12 @@ fn globals(plan: &Plan, cells: &mut Cells) -> IndexVec<GlobalId, Option<u32>> {
     if plan.version == 3 {
         for slot in 0..3 {
             match globals.position(|global| global.status_slot == Some(slot)) {
+                _ if slot == 0
+                    && let Some(blank) = blank_status_object(plan) =>
+                {
+                    _ = cells.add(Value::Number(blank))
+                }
                 Some(id) => add(cells, id),
-                None if slot == 0 => _ = cells.add(Value::Number(blank_status_object(plan).unwrap_or(0))),
                 None => _ = cells.add(Value::ZERO),
             }
         }

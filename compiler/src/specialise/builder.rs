@@ -247,6 +247,7 @@ impl<'u, 't> Builder<'u, 't> {
     pub fn finish_join(&mut self, join: usize) -> Value {
         let mut arrivals = std::mem::take(&mut self.joins[join]);
         if arrivals.iter().any(|arrival| self.unstorable(&arrival.value).is_some()) {
+            arrivals.retain(|arrival| !arrival.value.is_never());
             let least = arrivals.iter().map(|arrival| arrival.ruled_out).min();
             arrivals.retain(|arrival| Some(arrival.ruled_out) == least);
         }

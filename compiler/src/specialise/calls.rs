@@ -192,7 +192,7 @@ impl<'t> Builder<'_, 't> {
         let words = call.words(&self.unit.shapes);
         let result = self.compute(Op::Call(template), &words);
         self.watch_for_throw();
-        Value::Word(result)
+        if self.unit.templates[template].never_returns { Value::NEVER } else { Value::Word(result) }
     }
 
     /// Runs `build` in a new frame for the callee, with its captures and the given arguments bound.

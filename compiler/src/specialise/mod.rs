@@ -53,6 +53,8 @@ pub(crate) struct Specialised {
 pub(crate) struct Template {
     pub is_text: bool,
     pub is_script: bool,
+    /// Known once it is built.
+    pub never_returns: bool,
     /// How many arguments a call by value must give. If it has more parameters than this, it reads
     /// how many were given from a global.
     pub required: usize,
@@ -81,7 +83,9 @@ pub(crate) fn specialise(
     unit.finish_queued_templates();
     if !unit.problems.is_empty() {
         let diagnose = |problem: &Problem| problem.diagnose(&unit.program, std::iter::empty());
-        return Err(unit.problems.iter().map(diagnose).collect());
+        let mut diagnostics: Vec<_> = unit.problems.iter().map(diagnose).collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.labels[0].0);
+        return Err(diagnostics);
     }
     let runtime = Runtime::new(tree, routines);
     Ok(Specialised { program: unit.program, templates: unit.templates, scripts, roots, runtime })

@@ -141,8 +141,10 @@ impl Unit<'_> {
         }
         let mut builder = Builder::new(self, &name);
         builder.template_body(&call);
+        let never_returns = builder.joins[0].iter().all(|arrival| arrival.value.is_never());
         let gives_static = builder.return_arrivals();
         (self.program.functions[id], self.templates[id].problems) = builder.finish();
+        self.templates[id].never_returns = never_returns;
         if gives_static {
             self.progress[id] = Progress::GivesStatic;
         }
