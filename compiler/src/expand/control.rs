@@ -200,16 +200,18 @@ impl Expander<'_> {
         if let Some((message, help)) = misplacement(special, self.scope.position) {
             self.fail(whole, format!("`{}` {message}", special.name()), help);
         }
-        let body_where = |this: &mut Self, change: fn(&mut Position)| {
-            this.scoped(|this| {
-                change(&mut this.scope.position);
-                Box::new(this.body(whole, &args[1..]))
-            })
-        };
+
         Ok(match special {
-            Special::While => Form::While(self.boxed(&args[0]), body_where(self, |it| it.in_loop = true)),
+            Special::While => self.scoped(|this| {
+                this.scope.position.in_loop = true;
+                Form::While(this.boxed(&args[0]), Box::new(this.body(whole, &args[1..])))
+            }),
             Special::Catch => {
-                Form::Catch(self.tag(special, &args[0])?, body_where(self, |it| it.in_catch = true))
+                let tag = self.tag(special, &args[0])?;
+                self.scoped(|this| {
+                    this.scope.position.in_catch = true;
+                    Form::Catch(tag, Box::new(this.body(whole, &args[1..])))
+                })
             }
             Special::Throw => {
                 Form::Throw(self.tag(special, &args[0])?, args.get(1).map(|value| self.boxed(value)))

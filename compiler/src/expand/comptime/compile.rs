@@ -127,7 +127,8 @@ impl Compiler<'_, '_> {
             return Ok(Pattern::List(Box::new(self.nested(form, |this| this.list_pattern(form, strict))?)));
         }
         let ident = self.expander.name_in(form)?;
-        if self.expander.symbols[ident.name].starts_with('&') {
+        let spelling = &*self.expander.symbols[ident.name];
+        if spelling.starts_with('&') || spelling == "." {
             let help = "the order is `[a &optional [b 1] &rest more]`";
             return Err(self.expander.fail(
                 form,
