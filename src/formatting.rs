@@ -18,8 +18,9 @@ pub fn formatted(name: &str, text: &str) -> Result<String, Report> {
     let mut sources = Sources::new();
     let file = sources.add(name, text, false);
     let mut formatted = format(&sources, file, &STYLE).map_err(|errors| Report::of(&errors, &sources))?;
-    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
-        formatted = formatted.replace('\n', "\r\n");
+    let from_first_break = text.trim_start_matches(|it| it != '\r' && it != '\n');
+    if let Some(line_break) = ["\r\n", "\r"].into_iter().find(|it| from_first_break.starts_with(it)) {
+        formatted = formatted.replace('\n', line_break);
     }
     if text.starts_with('\u{feff}') {
         formatted.insert(0, '\u{feff}');

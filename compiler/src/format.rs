@@ -2,6 +2,7 @@
 //! break, every comment, and any alignment within a line.
 
 use rustc_hash::FxHashMap;
+use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::Diagnostic;
 use crate::expand::forms::{Indent, Special};
@@ -27,7 +28,7 @@ pub fn format(sources: &Sources, file: FileId, style: &Style) -> Result<String, 
         writer.form(form, 0, true);
     }
     writer.gap(text.len(), 0, 0, false);
-    let formatted = writer.out.trim_matches('\n');
+    let formatted = writer.out.trim_end_matches('\n');
     Ok(if formatted.is_empty() { String::new() } else { format!("{formatted}\n") })
 }
 
@@ -44,7 +45,10 @@ impl Style {
         let callable = index.definitions.iter().filter(|it| it.is_exported && it.usage.starts_with('('));
         let indents = callable.rev().map(|definition| {
             let indent = match definition.sort {
-                Sort::Macro => indent_of_macro(&definition.name, definition.usage.contains("&rest")),
+                Sort::Macro => {
+                    let words: Vec<_> = definition.usage.trim_end_matches(')').split(' ').skip(1).collect();
+                    indent_of_macro(&definition.name, &words)
+                }
                 _ => Indent::Call,
             };
             (definition.name.clone(), indent)
@@ -53,17 +57,30 @@ impl Style {
     }
 }
 
-/// A macro takes a body if it takes any number of forms, and is not named like a function.
-fn indent_of_macro(name: &str, has_rest: bool) -> Indent {
-    if has_rest && !name.ends_with(['?', '!']) { Indent::Body } else { Indent::Call }
+/// A macro takes a body if any number of forms follow its first, unless it is named like a function
+/// or calls them `args`. Where all its forms are alike they line up, as those of `do` and `or` do.
+fn indent_of_macro(name: &str, params: &[&str]) -> Indent {
+    match params {
+        _ if name.ends_with(['?', '!']) => Indent::Call,
+        [.., "&rest", "args"] => Indent::Call,
+        ["&rest", ..] => Indent::Alike,
+        _ if params.contains(&"&rest") => Indent::Body,
+        _ => Indent::Call,
+    }
 }
 
 fn defined_by<'a>(form: &Syntax<'a>) -> Option<(&'a str, Indent)> {
     let Shape::List(items) = &form.shape else { return None };
     let name = symbol(items.get(1)?)?;
-    let has_rest = |form: &Syntax| matches!(&form.shape, Shape::Brackets(it) if it.iter().any(|it| symbol(it) == Some("&rest")));
     match Special::named(symbol(&items[0])?)? {
-        Special::Defmacro => Some((name, indent_of_macro(name, items.iter().take(4).any(has_rest)))),
+        Special::Defmacro => {
+            let params = items.iter().find_map(|it| match &it.shape {
+                Shape::Brackets(params) => Some(params),
+                _ => None,
+            })?;
+            let words: Vec<_> = params.iter().map(|it| symbol(it).unwrap_or_default()).collect();
+            Some((name, indent_of_macro(name, &words)))
+        }
         Special::Defn | Special::Defiter | Special::Defscript | Special::Defcomptime => {
             Some((name, Indent::Call))
         }
@@ -124,7 +141,12 @@ impl Writer<'_> {
         let special = Special::named(name).map(Special::indent);
         let known = self.own.get(head).copied().or(special).or_else(|| self.style.indents.get(name).copied());
         match known {
-            _ if is_top_level => special.filter(|_| name != "do").unwrap_or(Indent::Body),
+            _ if is_top_level => special.unwrap_or(Indent::Body),
+            // Options come before a body, as in `(each-turn :when test`.
+            Some(Indent::Alike) => match items.get(1).map(|it| &it.shape) {
+                Some(Shape::Atom(Atom::Keyword(_))) => Indent::Body,
+                _ => Indent::Call,
+            },
             Some(indent) => indent,
             None if name.starts_with("def") && !name.starts_with("default") || name.starts_with("with-") => {
                 Indent::Body
@@ -132,7 +154,7 @@ impl Writer<'_> {
             // It may be a macro from another file, so the author's choice between the two stands.
             None => {
                 let breaks = |pair: &&[Syntax]| {
-                    self.text[pair[0].span.range().end..pair[1].span.range().start].contains('\n')
+                    self.text[pair[0].span.range().end..pair[1].span.range().start].contains(['\r', '\n'])
                 };
                 let is_body = items.windows(2).find(breaks).is_some_and(|pair| {
                     self.old_column(pair[1].span.range().start)
@@ -166,7 +188,7 @@ impl Writer<'_> {
     /// The white space around a line break in a string is not part of it, so it too is ours to set.
     fn string(&mut self, whole: &Syntax, parts: &[Syntax], indent: usize) {
         let range = whole.span.range();
-        let widest = self.text[range.clone()].lines().skip(1).map(|line| line.trim().chars().count()).max();
+        let widest = lines(&self.text[range.clone()]).skip(1).map(|line| line.trim().width()).max();
         let margin =
             if self.column + widest.unwrap_or(0) < WIDTH { self.column } else { indent.min(self.column) } + 1;
         self.copy(range.start + 1);
@@ -230,7 +252,7 @@ impl Writer<'_> {
     }
 
     fn old_column(&self, offset: usize) -> usize {
-        self.text[..offset].chars().rev().take_while(|&it| it != '\n').count()
+        self.text[..offset].rsplit(['\r', '\n']).next().map_or(0, str::width)
     }
 
     fn new_line(&mut self, indent: usize) {
@@ -246,7 +268,7 @@ impl Writer<'_> {
 
     fn write(&mut self, piece: &str) {
         self.out.push_str(piece);
-        self.column += piece.chars().count();
+        self.column += piece.width();
     }
 }
 

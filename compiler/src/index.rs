@@ -162,26 +162,39 @@ impl Index {
 
     /// Every string of a file in order, with those that stand in the braces of another.
     pub fn literals(&self, file: FileId) -> Vec<Literal> {
+        self.pick_forms(file, |form| {
+            let read::Shape::String(parts) = &form.shape else { return None };
+            let pieces = parts.iter().filter_map(|part| match &part.shape {
+                read::Shape::Atom(read::Atom::Characters(piece)) => Some(piece.to_string()),
+                _ => None,
+            });
+            Some(Literal { span: form.span, pieces: pieces.collect() })
+        })
+    }
+
+    /// Where each keyword of a file is written, without its colon, in order.
+    pub fn keywords_in(&self, file: FileId) -> Vec<Span> {
+        self.pick_forms(file, |form| {
+            let is_keyword = matches!(form.shape, read::Shape::Atom(read::Atom::Keyword(_)));
+            is_keyword.then_some(Span { start: form.span.start + 1, ..form.span })
+        })
+    }
+
+    fn pick_forms<T>(&self, file: FileId, pick: impl Fn(&read::Syntax) -> Option<T>) -> Vec<T> {
         let reading = read::read(file, self.sources.text(file));
-        let (mut literals, mut unseen) = (Vec::new(), Vec::from_iter(reading.forms.iter().rev()));
+        let (mut picked, mut unseen) = (Vec::new(), Vec::from_iter(reading.forms.iter().rev()));
         while let Some(form) = unseen.pop() {
+            picked.extend(pick(form));
             match &form.shape {
                 read::Shape::Atom(_) => {}
                 read::Shape::Prefixed(_, inner) => unseen.push(inner),
-                read::Shape::List(parts) | read::Shape::Brackets(parts) | read::Shape::Braces(parts) => {
-                    unseen.extend(parts.iter().rev());
-                }
-                read::Shape::String(parts) => {
-                    let pieces = parts.iter().filter_map(|part| match &part.shape {
-                        read::Shape::Atom(read::Atom::Characters(piece)) => Some(piece.to_string()),
-                        _ => None,
-                    });
-                    literals.push(Literal { span: form.span, pieces: pieces.collect() });
-                    unseen.extend(parts.iter().rev());
-                }
+                read::Shape::List(parts)
+                | read::Shape::Brackets(parts)
+                | read::Shape::Braces(parts)
+                | read::Shape::String(parts) => unseen.extend(parts.iter().rev()),
             }
         }
-        literals
+        picked
     }
 
     /// The name that a byte offset is in, or just after.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use walkdir::WalkDir;
 use zlisp_compiler::Loader;
 
@@ -53,6 +53,8 @@ fn sources_under(path: &Path) -> Vec<Result<PathBuf>> {
 fn format(path: &Path, only_check: bool) -> Result<bool> {
     let name = entry_name(path.strip_prefix(".").unwrap_or(path))?;
     let is_piped = name == "-";
+    // `zlisp fmt *` must not take a transcript for Lisp.
+    ensure!(is_piped || is_source(path), "`{name}` is not a folder or a .zl source");
     let old = match is_piped {
         true => io::read_to_string(io::stdin()).context("cannot read standard input")?,
         false => Disk.file(name).map_err(|reason| anyhow!("cannot read `{name}`: {reason}"))?,

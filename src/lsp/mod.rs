@@ -1,13 +1,17 @@
 //! The editor server. Each answer comes from the compiler's index of the whole story that a file
 //! belongs to, made afresh after any edit.
 
+mod caret;
 mod complete;
 mod diagnose;
+mod mention;
 mod navigate;
 mod places;
 mod rename;
+mod stories;
 mod workspace;
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -24,10 +28,13 @@ const PAUSE: Duration = Duration::from_millis(150);
 
 pub fn serve() -> Result<ExitCode> {
     let (connection, threads) = Connection::stdio();
-    let (id, _) = connection.initialize_start()?;
+    let (id, params) = connection.initialize_start()?;
     let server = json!({ "name": "zlisp", "version": env!("CARGO_PKG_VERSION") });
     connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": server }))?;
-    let mut workspace = Workspace::new()?;
+    let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+    let roots: BTreeSet<_> =
+        folders.chain([&params["rootUri"]]).filter_map(Value::as_str).map(places::path_of).collect();
+    let mut workspace = Workspace::new(roots.into_iter().collect())?;
     let (mut is_stale, mut is_shut_down) = (false, false);
     loop {
         let message = match connection.receiver.recv_timeout(if is_stale { PAUSE } else { Duration::MAX }) {
@@ -43,8 +50,14 @@ pub fn serve() -> Result<ExitCode> {
             }
         };
         match message {
+            Message::Request(request) if is_shut_down => {
+                let code = ErrorCode::InvalidRequest as i32;
+                connection
+                    .sender
+                    .send(Response::new_err(request.id, code, "it has shut down".into()).into())?;
+            }
             Message::Request(request) => {
-                is_shut_down |= request.method == "shutdown";
+                is_shut_down = request.method == "shutdown";
                 connection.sender.send(respond(&mut workspace, request).into())?;
             }
             Message::Notification(notification) if notification.method == "exit" => break,
@@ -76,9 +89,9 @@ fn take_note(workspace: &mut Workspace, Notification { method, params }: &Notifi
     let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
     let latest = params["contentChanges"].as_array().and_then(|changes| changes.last());
     match (method.as_str(), latest.unwrap_or(&params["textDocument"])["text"].as_str()) {
-        ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => workspace.open(uri, text),
+        ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => workspace.edit(uri, text),
         ("textDocument/didClose", _) => workspace.close(uri),
-        ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => workspace.forget(),
+        ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => workspace.reread(),
         _ => return false,
     }
     true

@@ -4,69 +4,108 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
-use zlisp_compiler::index::{Index, Reference, Referent};
+use zlisp_compiler::index::{Index, Referent};
 use zlisp_compiler::{Diagnostic, FileId, Span};
 
-use super::navigate::{mentions, place_of};
+use super::mention::Mention;
 use super::places;
-use super::workspace::{Document, Workspace, options};
+use super::workspace::{Texts, Workspace, options};
 
 pub fn prepare(workspace: &mut Workspace, params: &Value) -> Result<Option<Value>> {
-    let Some((Document { index, .. }, reference)) = workspace.reference(params) else { return Ok(None) };
-    check_owned(&index, reference)?;
-    Ok(Some(places::range(&index.sources, reference.span)))
+    let Some(mention) = workspace.mention(params) else { return Ok(None) };
+    check_owned(&mention)?;
+    Ok(Some(places::range(&mention.document.index.sources, mention.span)))
 }
 
 pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Option<Value>> {
-    let Some((Document { entry, index, .. }, reference)) = workspace.reference(params) else {
-        return Ok(None);
-    };
-    check_owned(&index, reference)?;
-    let name = params["newName"].as_str().unwrap_or_default();
+    // Not every editor says when a file changes on the disk, and an edit to old text would spoil it.
+    workspace.reread();
+    let Some(mention) = workspace.mention(params) else { return Ok(None) };
+    let mut name = params["newName"].as_str().unwrap_or_default();
+    let before = &mention.document.index.sources.text(mention.span.file)[..mention.span.start as usize];
+    if before.ends_with(':') {
+        name = name.strip_prefix(':').unwrap_or(name);
+    }
     ensure!(is_name(name), "`{name}` is not a name");
-    let mut by_file: BTreeMap<FileId, Vec<Span>> = BTreeMap::new();
-    for span in mentions(&index, reference.target).filter(|span| !index.sources.is_library(span.file)) {
-        by_file.entry(span.file).or_default().push(span);
-    }
 
-    let mut renamed = workspace.texts.clone();
-    for (&file, spans) in &by_file {
-        let mut text = index.sources.text(file).to_owned();
-        spans.iter().rev().for_each(|span| text.replace_range(span.range(), name));
-        renamed.0.insert(index.sources.name(file).into(), text);
+    let mut changes = serde_json::Map::new();
+    for mention in workspace.in_every_story(mention) {
+        check_owned(&mention)?;
+        let sources = &mention.document.index.sources;
+        let mut by_file: BTreeMap<FileId, Vec<Span>> = BTreeMap::new();
+        for span in mention.all().into_iter().filter(|span| !sources.is_library(span.file)) {
+            by_file.entry(span.file).or_default().push(span);
+        }
+        check_harmless(&mention, name, &by_file, workspace.texts.clone())?;
+        for (file, spans) in by_file {
+            let edits =
+                spans.iter().map(|&it| json!({ "range": places::range(sources, it), "newText": name }));
+            changes.entry(workspace.uri(sources, file)).or_insert(edits.collect());
+        }
     }
-    let after = Index::new(&entry, &renamed, options(), &[]);
-    let errors = |index: &Index| index.diagnostics.iter().filter(|it| it.is_error()).count();
-    if errors(&after) > errors(&index) {
-        let is_new =
-            |it: &&Diagnostic| it.is_error() && index.diagnostics.iter().all(|old| old.message != it.message);
-        bail!(
-            "that would make an error: {}",
-            after.diagnostics.iter().find(is_new).map_or("", |it| &it.message)
-        );
-    }
-    // With an error, some names have no meaning yet, and may rightly gain one.
-    ensure!(
-        errors(&index) > 0 || bindings(&after) == bindings(&index),
-        "`{name}` would clash with another use of that name"
-    );
-
-    let edit = |span: &Span| json!({ "range": places::range(&index.sources, *span), "newText": name });
-    let changes = by_file
-        .iter()
-        .map(|(&file, spans)| (workspace.uri(&index.sources, file), spans.iter().map(edit).collect()));
-    Ok(Some(json!({ "changes": changes.collect::<serde_json::Map<String, Value>>() })))
+    Ok(Some(json!({ "changes": changes })))
 }
 
-fn check_owned(index: &Index, reference: Reference) -> Result<()> {
-    let (sources, name) = (&index.sources, index.sources.excerpt(reference.span));
-    match place_of(index, reference.target) {
-        _ if matches!(reference.target, Referent::File(_)) => bail!("{name} is a file, not a name"),
-        None => bail!("`{name}` is built in"),
-        Some(span) if sources.is_library(span.file) => bail!("`{name}` belongs to a library"),
-        Some(span) if sources.excerpt(span) != name => bail!("`{name}` is made by a macro"),
-        Some(_) => Ok(()),
+fn check_owned(mention: &Mention) -> Result<()> {
+    let (sources, name) = (&mention.document.index.sources, mention.name());
+    match (mention.referent, mention.definition()) {
+        (None, _) if mention.all().iter().any(|span| sources.is_library(span.file)) => {
+            bail!("`:{name}` belongs to a library")
+        }
+        (None, _) => Ok(()),
+        (Some(Referent::File(_)), _) => bail!("{name} is a file, not a name"),
+        (_, None) => bail!("`{name}` is built in"),
+        (_, Some(span)) if sources.is_library(span.file) => bail!("`{name}` belongs to a library"),
+        (_, Some(span)) if sources.excerpt(span) != name => bail!("`{name}` is made by a macro"),
+        _ => Ok(()),
     }
+}
+
+/// Makes the change in a copy of the story, and compares the two.
+fn check_harmless(
+    mention: &Mention,
+    name: &str,
+    by_file: &BTreeMap<FileId, Vec<Span>>,
+    mut texts: Texts,
+) -> Result<()> {
+    let before = &mention.document.index;
+    for (&file, spans) in by_file {
+        let (old, mut new, mut copied) = (before.sources.text(file), String::new(), 0);
+        for span in spans {
+            new.extend([&old[copied..span.range().start], name]);
+            copied = span.range().end;
+        }
+        texts.0.insert(before.sources.name(file).into(), new + &old[copied..]);
+    }
+    let after = Index::new(&mention.document.entry, &texts, options(), &[]);
+    if errors(&after).count() > errors(before).count() {
+        let new = errors(&after).find(|it| errors(before).all(|old| old.message != it.message));
+        bail!("that would make an error: {}", new.map_or("", |it| &it.message));
+    }
+    let merges_keywords =
+        mention.referent.is_none() && name != mention.name() && !mention.keywords_spelt(name).is_empty();
+    ensure!(
+        !merges_keywords && keeps_bindings(before, &after),
+        "`{name}` would clash with another use of that name"
+    );
+    Ok(())
+}
+
+fn errors(index: &Index) -> impl Iterator<Item = &Diagnostic> {
+    index.diagnostics.iter().filter(|it| it.is_error())
+}
+
+fn keeps_bindings(before: &Index, after: &Index) -> bool {
+    let (old, new) = (bindings(before), bindings(after));
+    // With an error, some names have no meaning yet, and may rightly gain one.
+    old == new || errors(before).next().is_some() && old.len() < new.len()
+}
+
+/// For each of the author's references in order, the first one that means the same.
+fn bindings(index: &Index) -> Vec<usize> {
+    let mut firsts = HashMap::new();
+    let own = index.references.iter().filter(|it| !index.sources.is_library(it.span.file));
+    own.enumerate().map(|(number, it)| *firsts.entry(it.target).or_insert(number)).collect()
 }
 
 fn is_name(text: &str) -> bool {
@@ -75,11 +114,4 @@ fn is_name(text: &str) -> bool {
         && !text.starts_with([':', '#', '\'', '&'])
         && !matches!(text, "nil" | "true" | "false" | "else")
         && text.parse::<i64>().is_err()
-}
-
-/// For each of the author's references in order, the first one that means the same.
-fn bindings(index: &Index) -> Vec<usize> {
-    let mut firsts = HashMap::new();
-    let own = index.references.iter().filter(|it| !index.sources.is_library(it.span.file));
-    own.enumerate().map(|(number, it)| *firsts.entry(it.target).or_insert(number)).collect()
 }

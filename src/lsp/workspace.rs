@@ -1,28 +1,30 @@
-//! The files that the editor has open, and the stories that they belong to.
+//! The files that the editor has open, and an index of each story that they belong to.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::Regex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use zlisp_compiler::index::{Index, Reference};
+use zlisp_compiler::index::Index;
 use zlisp_compiler::{FileId, Loader, Options, Sources, Span};
 
+use super::mention::Mention;
 use super::places;
-use crate::project::{Disk, is_source};
+use super::stories::Stories;
+use crate::manual;
+use crate::project::Disk;
 
-/// How many folders above a file are searched for one that mentions it.
-const FOLDERS_ABOVE: usize = 2;
+/// Starts the name of a folder that holds copies of the bundled files, whichever server made it.
+const LIBRARY_PREFIX: &str = "zlisp-library-";
 
 pub struct Workspace {
     pub texts: Texts,
     /// The editor's own spelling of each open file's URI.
     uris: BTreeMap<PathBuf, String>,
+    stories: Stories,
     /// By entry file. Emptied by any edit.
     indexes: BTreeMap<PathBuf, Rc<Index>>,
     /// The URIs that were last given diagnostics.
@@ -48,7 +50,12 @@ impl Loader for Texts {
     }
 
     fn file(&self, path: &str) -> Result<String, String> {
-        self.0.get(Path::new(path)).cloned().map_or_else(|| Disk.file(path), Ok)
+        match self.0.get(Path::new(path)) {
+            // The compiler drops one byte-order mark, but an editor that sends it counts it as a column.
+            Some(text) if text.starts_with('\u{feff}') => Ok(format!("\u{feff}{text}")),
+            Some(text) => Ok(text.clone()),
+            None => Disk.file(path),
+        }
     }
 
     fn is_same_file(&self, first: &str, second: &str) -> bool {
@@ -68,30 +75,37 @@ pub fn options() -> Options {
 }
 
 impl Workspace {
-    pub fn new() -> Result<Self> {
-        let library = TempDir::with_prefix("zlisp-library-").context("cannot make a temporary folder")?;
+    pub fn new(roots: Vec<PathBuf>) -> Result<Self> {
+        let library = TempDir::with_prefix(LIBRARY_PREFIX).context("cannot make a temporary folder")?;
         Ok(Self {
             texts: Texts::default(),
             uris: BTreeMap::new(),
+            stories: Stories::new(roots),
             indexes: BTreeMap::new(),
             diagnosed: BTreeSet::new(),
             library,
         })
     }
 
-    pub fn open(&mut self, uri: &str, text: &str) {
-        self.uris.insert(places::path_of(uri), uri.into());
-        self.texts.0.insert(places::path_of(uri), text.into());
-        self.forget();
+    pub fn edit(&mut self, uri: &str, text: &str) {
+        let path = places::path_of(uri);
+        self.texts.0.insert(path.clone(), text.into());
+        if self.uris.insert(path.clone(), uri.into()).is_none() {
+            return self.reread();
+        }
+        self.stories.note(path, text);
+        self.indexes.clear();
     }
 
     pub fn close(&mut self, uri: &str) {
         self.uris.remove(&places::path_of(uri));
         self.texts.0.remove(&places::path_of(uri));
-        self.forget();
+        self.reread();
     }
 
-    pub fn forget(&mut self) {
+    /// Forgets all that was read from the disk.
+    pub fn reread(&mut self) {
+        self.stories.survey(self.uris.keys(), &self.texts);
         self.indexes.clear();
     }
 
@@ -99,70 +113,65 @@ impl Workspace {
         self.texts.0.get(&places::path_of(uri)).map(String::as_str)
     }
 
-    /// The entry file of each story that has a file open.
+    /// The entry file of one story for each open file.
     pub fn entries(&self) -> BTreeSet<PathBuf> {
-        let own = self.uris.keys().filter(|path| !path.starts_with(self.library.path()));
-        own.map(|path| self.entry_for(path)).collect()
+        let own = self.uris.keys().filter(|path| library_name(path).is_none());
+        own.filter_map(|path| self.entries_for(path).into_iter().next()).collect()
+    }
+
+    /// Those that are open come first.
+    fn entries_for(&self, path: &Path) -> Vec<PathBuf> {
+        let mut entries = self.stories.entries_for(path);
+        entries.sort_by_key(|entry| !self.uris.contains_key(entry));
+        entries
     }
 
     pub fn document(&mut self, params: &Value) -> Option<Document> {
         let path = places::path_of(params["textDocument"]["uri"].as_str()?);
-        if let Ok(name) = path.strip_prefix(self.library.path()) {
-            return self.entries().into_iter().find_map(|entry| self.within(entry, name, true));
-        }
-        self.within(self.entry_for(&path), &path, false).or_else(|| self.within(path.clone(), &path, false))
+        let Some(name) = library_name(&path) else {
+            let mut entries = self.entries_for(&path).into_iter().chain([path.clone()]);
+            return entries.find_map(|entry| self.within(entry, &path, false));
+        };
+        self.entries().into_iter().find_map(|entry| self.within(entry, name, true)).or_else(|| {
+            let mut indexes = manual::libraries().into_iter().map(|it| Index::of_libraries(&[it], &Disk));
+            indexes.find_map(|index| Document::find(String::new(), Rc::new(index), name, true))
+        })
     }
 
-    /// The document, and the name that the cursor is on.
-    pub fn reference(&mut self, params: &Value) -> Option<(Document, Reference)> {
+    /// What the cursor is on.
+    pub fn mention(&mut self, params: &Value) -> Option<Mention> {
         let document = self.document(params)?;
         let offset = places::offset(document.index.sources.text(document.file), &params["position"])?;
-        let reference = document.index.reference_at(document.file, offset)?;
-        Some((document, reference))
+        Mention::at(document, offset)
+    }
+
+    /// A mention of the same in each story that shares a file which mentions it, this one first.
+    pub fn in_every_story(&mut self, mention: Mention) -> Vec<Mention> {
+        let (mut found, mut next) = (vec![mention], 0);
+        while let Some(mention) = found.get(next) {
+            let (index, mut spans) = (mention.document.index.clone(), mention.all());
+            spans.retain(|span| !index.sources.is_library(span.file));
+            spans.dedup_by_key(|span| span.file);
+            for span in spans {
+                let path = Path::new(index.sources.name(span.file));
+                for entry in self.entries_for(path) {
+                    if found.iter().all(|it| Path::new(&it.document.entry) != entry) {
+                        found.extend(
+                            self.within(entry, path, false).and_then(|it| Mention::at(it, span.start)),
+                        );
+                    }
+                }
+            }
+            next += 1;
+        }
+        found
     }
 
     fn within(&mut self, entry: PathBuf, name: &Path, is_library: bool) -> Option<Document> {
-        let key = entry.clone();
-        let entry = entry.into_os_string().into_string().ok()?;
-        let index = self
-            .indexes
-            .entry(key)
-            .or_insert_with(|| Rc::new(Index::new(&entry, &self.texts, options(), &[])));
-        let sources = &index.sources;
-        let file = sources
-            .ids()
-            .find(|&it| sources.is_library(it) == is_library && Path::new(sources.name(it)) == name)?;
-        Some(Document { entry, index: index.clone(), file })
-    }
-
-    /// Climbs from a file to the one that includes or uses it, for as long as there is one.
-    fn entry_for(&self, path: &Path) -> PathBuf {
-        let mut chain = vec![path.to_owned()];
-        while let Some(next) =
-            chain.last().and_then(|last| self.mentioner(last)).filter(|it| !chain.contains(it))
-        {
-            chain.push(next);
-        }
-        chain.pop().unwrap_or_default()
-    }
-
-    fn mentioner(&self, path: &Path) -> Option<PathBuf> {
-        static FORMS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^[^;\n]*\((?:use|include)\s([^)]*)").expect("the pattern is sound")
-        });
-        path.ancestors().skip(1).take(1 + FOLDERS_ABOVE).find_map(|folder| {
-            let saved = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-            let open = self.uris.keys().filter(|open| open.parent() == Some(folder)).cloned();
-            let candidates: BTreeSet<_> =
-                saved.filter(|it| is_source(it) && it.is_file()).chain(open).collect();
-            candidates.into_iter().find(|candidate| {
-                let text = self.texts.file(&candidate.to_string_lossy()).unwrap_or_default();
-                let names_path = |forms: &str| {
-                    forms.split('"').skip(1).step_by(2).any(|name| leads_to(folder, name, path))
-                };
-                FORMS.captures_iter(&text).any(|form| names_path(&form[1]))
-            })
-        })
+        let entry_name = entry.to_str()?.to_owned();
+        let make = || Rc::new(Index::new(&entry_name, &self.texts, options(), &[]));
+        let index = self.indexes.entry(entry).or_insert_with(make).clone();
+        Document::find(entry_name, index, name, is_library)
     }
 
     pub fn uri(&self, sources: &Sources, file: FileId) -> String {
@@ -180,12 +189,22 @@ impl Workspace {
     }
 }
 
-fn leads_to(folder: &Path, name: &str, wanted: &Path) -> bool {
-    let mut path = folder.to_owned();
-    for step in Path::new(name).components() {
-        if step == Component::ParentDir { _ = path.pop() } else { path.push(step) }
+impl Document {
+    fn find(entry: String, index: Rc<Index>, name: &Path, is_library: bool) -> Option<Document> {
+        let sources = &index.sources;
+        let is_it =
+            |&it: &FileId| sources.is_library(it) == is_library && Path::new(sources.name(it)) == name;
+        let file = sources.ids().find(is_it)?;
+        Some(Document { entry, index, file })
     }
-    path == wanted
+}
+
+/// For a copy of a bundled file, its name in the library.
+fn library_name(path: &Path) -> Option<&Path> {
+    let is_library =
+        |it: &&Path| it.file_name().is_some_and(|it| it.to_string_lossy().starts_with(LIBRARY_PREFIX));
+    let name = path.strip_prefix(path.ancestors().find(is_library)?).ok()?;
+    Disk.library(&name.to_str()?.replace('\\', "/")).map(|_| name)
 }
 
 fn write_read_only(path: &Path, text: &str) -> std::io::Result<()> {

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::{build, feed, play, zlisp};
+use crate::support::{feed, play, zlisp};
 use crate::{Case, project_file};
 
 pub const CASES: &[Case] = &[
@@ -30,7 +30,7 @@ fn restores_indentation() {
 fn tidies_spaces() {
     assert_eq!(
         formatted("\n\n( f(g)[ 1\t2 ]\"a\"' x , @y #\\  );c  \n\n"),
-        "(f (g) [1 2] \"a\" 'x , @y #\\ ) ;c\n"
+        "\n\n(f (g) [1 2] \"a\" 'x , @y #\\ ) ;c\n"
     );
     assert_eq!(formatted("  (f) ; one\n      ; two\n ; three"), "(f) ; one\n    ; two\n; three\n");
     // A name from another file may be a macro or a function, so the author's choice stands.
@@ -44,16 +44,28 @@ fn keeps_line_endings() {
         formatted("\u{feff}(defn f []\r\n\"a\r\nb\") ; c\r\n"),
         "\u{feff}(defn f []\r\n  \"a\r\n   b\") ; c\r\n"
     );
+    assert_eq!(formatted("(defn f [] ; c\r1)"), "(defn f [] ; c\r  1)\r");
 }
 
+/// A checked story holds line numbers, so it is the stricter test.
 fn keeps_the_story() {
     let folder = tempfile::tempdir().unwrap();
-    for case in ["reading/folding", "reading/braces", "reading/literals", "macros/texts"] {
-        let source = project_file(&format!("tests/language/{case}.zl"));
-        let copy = folder.path().join("copy.zl");
-        fs::write(&copy, formatted(&with_margin(&fs::read_to_string(&source).unwrap(), "\t"))).unwrap();
-        let [before, after] = [source, copy].map(|it| fs::read(build(it, "z5", folder.path())).unwrap());
-        assert!(before == after, "{case} changed");
+    let (source, story) = (folder.path().join("copy.zl"), folder.path().join("copy.z5"));
+    let built = |text: &str, flags: &[&str]| {
+        fs::write(&source, text).unwrap();
+        play(zlisp().arg("build").arg(&source).args(flags), "");
+        fs::read(&story).unwrap()
+    };
+    let cases = ["reading/folding", "reading/braces", "reading/literals", "macros/texts"];
+    let paths = cases.map(|case| format!("tests/language/{case}.zl"));
+    let texts = paths.iter().map(String::as_str).chain(["examples/forest.zl"]);
+    let texts = texts.map(|path| fs::read_to_string(project_file(path)).unwrap());
+    for text in texts.chain(["(defn main [] (print \"a\n\r b \r\r\n c\"))".into()]) {
+        let untidy = format!("\n \n{}\n\n", with_margin(&text, "\t"));
+        for flags in [&[][..], &["--debug"]] {
+            assert!(built(&untidy, flags) == built(&formatted(&untidy), flags), "{flags:?} changed:\n{text}");
+        }
+        assert!(built(&text, &[]) == built(&formatted(&text), &[]), "it changed:\n{text}");
     }
 }
 
@@ -69,6 +81,8 @@ fn checks_and_rewrites_a_folder() {
     assert!(String::from_utf8_lossy(&checked.stdout).contains("+  1)"));
     assert_eq!(contents(), files.map(|(_, text)| text));
 
+    assert_eq!(run(&["notes.txt"]).status.code(), Some(1));
+    assert_eq!(run(&["missing.zl"]).status.code(), Some(1));
     let rewritten = run(&[]);
     assert_eq!(rewritten.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&rewritten.stderr).contains("broken.zl:1:9"));

@@ -1,10 +1,19 @@
-//! `zlisp fmt`, `zlisp doc` and `zlisp lsp`. `BLESS=1` rewrites the pages under `docs/reference`.
+//! The tools around an author's source: `new`, `fmt`, `doc`, `lsp`, and the help.
+//! `BLESS=1` rewrites the pages under `docs/reference`.
 
+mod client;
 mod doc;
+mod editors;
 mod fmt;
+mod help;
 mod lsp;
+mod new;
 #[path = "../support/mod.rs"]
 mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -12,19 +21,47 @@ use libtest_mimic::{Arguments, Trial};
 type Case = (&'static str, fn());
 
 fn main() {
-    let cases = [("fmt", fmt::CASES), ("doc", doc::CASES), ("lsp", lsp::CASES)];
-    let plain = cases.into_iter().flat_map(|(group, cases)| {
-        cases.iter().map(move |&(name, test)| {
-            Trial::test(format!("{group}/{name}"), move || {
-                test();
-                Ok(())
-            })
-        })
+    let groups = [
+        ("new", new::CASES),
+        ("fmt", fmt::CASES),
+        ("doc", doc::CASES),
+        ("lsp", lsp::CASES),
+        ("help", help::CASES),
+    ];
+    let plain = groups.into_iter().flat_map(|(group, cases)| {
+        cases.iter().map(move |&(name, test)| trial(&format!("{group}/{name}"), &[], test))
     });
-    let trials = plain.chain([support::trial("lsp/neovim", &["nvim"], lsp::neovim)]);
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    let with_programs = [
+        trial("editors/neovim", &["nvim"], editors::neovim),
+        trial("editors/emacs", &["emacs"], editors::emacs),
+        trial("help/bash-completes", &["bash"], help::bash_completes),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), plain.chain(with_programs).collect()).exit();
 }
 
-fn project_file(path: &str) -> std::path::PathBuf {
-    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+fn trial(name: &str, needs: &[&str], test: fn()) -> Trial {
+    support::trial(name, needs, move || {
+        test();
+        Ok(())
+    })
+}
+
+fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn write_files(folder: &Path, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        fs::write(folder.join(name), text).unwrap();
+    }
+}
+
+/// An outside program that finds our `zlisp` on its PATH.
+fn program_with_zlisp(name: &str) -> Command {
+    let own = Path::new(env!("CARGO_BIN_EXE_zlisp")).parent().unwrap().to_owned();
+    let others = env::var_os("PATH").unwrap();
+    let mut program = support::program(name);
+    program.env("PATH", env::join_paths([own].into_iter().chain(env::split_paths(&others))).unwrap());
+    program
 }

@@ -15,7 +15,7 @@ end
 local function open(path)
   vim.cmd("edit " .. vim.fn.fnameescape(path))
   eventually("the server", function()
-    local _, client = next(vim.lsp.buf_get_clients(0))
+    local _, client = next(vim.lsp.get_clients and vim.lsp.get_clients({ bufnr = 0 }) or vim.lsp.buf_get_clients(0))
     return client and client.initialized
   end)
 end
@@ -26,7 +26,7 @@ local function go_to(text)
 end
 
 local function ask(method, more)
-  local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(), more or {})
+  local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(0, "utf-16"), more or {})
   local _, answer = next(vim.lsp.buf_request_sync(0, "textDocument/" .. method, params, 120000))
   return answer.result, answer.error or answer.err
 end
@@ -64,7 +64,8 @@ local function test()
   check(ask("definition").range.start, { line = 11, character = 10 }, "a local")
 
   go_to("room yard")
-  vim.lsp.util.jump_to_location(ask("definition"), "utf-16")
+  local jump = vim.lsp.util.show_document or vim.lsp.util.jump_to_location
+  jump(ask("definition"), "utf-16")
   contains(vim.fn.getline("."), "room")
   check(vim.bo.readonly, true, "a library file")
   open("main.zl")
@@ -86,7 +87,7 @@ local function test()
   contains(select(2, ask("rename", { newName = "item" })).message, "library")
 
   open("main.zl")
-  contains(text(), "Déjà 𝄞 {twice total}")
+  contains(text(), "Déjà {twice total}")
   contains(text(), "(mass lamp)")
 
   -- Each of these leaves the file half typed.
@@ -111,10 +112,17 @@ local function test()
   vim.cmd("$delete")
   eventually("no diagnostics", function() return #vim.diagnostic.get(0) == 0 end)
 
+  vim.cmd("wall")
+  local saved = io.open("parts/things.zl", "rb"):read("*a")
+  contains(saved, '\239\187\191(thing lamp "lamp" :in yard :mass (comptime (+ 1 2))\r\n')
+
   local tidy = text()
   vim.cmd([[%s/^ *//]])
   vim.lsp.util.apply_text_edits(ask("formatting"), vim.api.nvim_get_current_buf(), "utf-16")
   check(text(), tidy, "formatting")
+  vim.cmd("%s/^ *//")
+  vim.cmd("silent normal gg=G")
+  check(text(), tidy, "Neovim's own indentation")
 end
 
 local passed, reason = xpcall(test, debug.traceback)

@@ -9,6 +9,8 @@ pub(crate) enum Indent {
     Body,
     /// Under the first argument, if that is on the first line.
     Call,
+    /// As a call, unless it opens with a key.
+    Alike,
 }
 
 macro_rules! special_forms {

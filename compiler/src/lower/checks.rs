@@ -24,7 +24,8 @@ impl<'a> Sites<'a> {
 
     fn lines_before(&self) -> &[usize] {
         self.lines_before.get_or_init(|| {
-            let counts = self.sources.ids().map(|file| self.sources.text(file).lines().count());
+            // Blank lines at the end are left out, since the formatter removes them.
+            let counts = self.sources.ids().map(|file| self.sources.text(file).trim_end().lines().count());
             let totals = counts.scan(0, |total, count| {
                 *total += count;
                 Some(*total)

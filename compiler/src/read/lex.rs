@@ -169,7 +169,7 @@ impl<'a> Lexer<'a, '_> {
                     if text.ends_with('\n') && next == '(' {
                         self.suspect_this_string();
                     }
-                    let breaks = text.matches('\n').count().max(text.matches('\r').count());
+                    let breaks = text.matches(['\r', '\n']).count() - text.matches("\r\n").count();
                     Cow::Borrowed(if breaks > 1 { "\n\n" } else { " " })
                 }
                 end @ (Prose::End | Prose::Brace) => {
