@@ -10,8 +10,9 @@ use crate::index::{Index, Sort};
 use crate::read::{self, Atom, Shape, Syntax};
 use crate::source::{FileId, Sources, Span};
 
-/// A string's later lines go under its first unless that would take one past this column.
-const WIDTH: usize = 120;
+/// A string's later lines go under its first unless that would take one past about column 120. Its
+/// spaces are not counted, since formatting may change those in braces.
+const WIDTH_WITHOUT_SPACES: usize = 105;
 
 /// Gives a file's text formatted, with `\n` for each line break, or else its errors of reading.
 pub fn format(sources: &Sources, file: FileId, style: &Style) -> Result<String, Vec<Diagnostic>> {
@@ -22,7 +23,17 @@ pub fn format(sources: &Sources, file: FileId, style: &Style) -> Result<String, 
     }
     let own = reading.forms.iter().filter_map(defined_by).collect();
     let comments = &reading.comments[..];
-    let mut writer = Writer { text, style, own, comments, at: 0, out: String::new(), column: 0, aside: None };
+    let mut writer = Writer {
+        text,
+        style,
+        own,
+        comments,
+        at: 0,
+        out: String::new(),
+        column: 0,
+        aside: None,
+        margin: None,
+    };
     for form in &reading.forms {
         writer.gap(form.span.range().start, 0, 0, true);
         writer.form(form, 0, true);
@@ -104,6 +115,8 @@ struct Writer<'a> {
     column: usize,
     /// The old and new columns of a comment that ended the last line, which the next may go on with.
     aside: Option<(usize, usize)>,
+    /// Where the lines of the outermost open string start.
+    margin: Option<usize>,
 }
 
 impl Writer<'_> {
@@ -141,12 +154,12 @@ impl Writer<'_> {
         let special = Special::named(name).map(Special::indent);
         let known = self.own.get(head).copied().or(special).or_else(|| self.style.indents.get(name).copied());
         match known {
-            _ if is_top_level => special.unwrap_or(Indent::Body),
             // Options come before a body, as in `(each-turn :when test`.
             Some(Indent::Alike) => match items.get(1).map(|it| &it.shape) {
                 Some(Shape::Atom(Atom::Keyword(_))) => Indent::Body,
                 _ => Indent::Call,
             },
+            _ if is_top_level => special.unwrap_or(Indent::Body),
             Some(indent) => indent,
             None if name.starts_with("def") && !name.starts_with("default") || name.starts_with("with-") => {
                 Indent::Body
@@ -188,9 +201,18 @@ impl Writer<'_> {
     /// The white space around a line break in a string is not part of it, so it too is ours to set.
     fn string(&mut self, whole: &Syntax, parts: &[Syntax], indent: usize) {
         let range = whole.span.range();
-        let widest = lines(&self.text[range.clone()]).skip(1).map(|line| line.trim().width()).max();
-        let margin =
-            if self.column + widest.unwrap_or(0) < WIDTH { self.column } else { indent.min(self.column) } + 1;
+        // A string in the braces of another goes on with the same prose.
+        let outer = self.margin;
+        let margin = outer.unwrap_or_else(|| {
+            let later = lines(&self.text[range.clone()]).skip(1);
+            let widest = later.map(|line| line.split_whitespace().map(str::width).sum()).max().unwrap_or(0);
+            1 + if self.column + widest < WIDTH_WITHOUT_SPACES {
+                self.column
+            } else {
+                indent.min(self.column)
+            }
+        });
+        self.margin = Some(margin);
         self.copy(range.start + 1);
         for part in parts {
             if !matches!(part.shape, Shape::Atom(_)) {
@@ -212,6 +234,7 @@ impl Writer<'_> {
             }
             self.at = part.span.range().end;
         }
+        self.margin = outer;
         self.copy(range.end);
     }
 

@@ -19,7 +19,7 @@ use crate::project::{Disk, entry_name, is_source};
   zlisp fmt - < game.zl     from standard input to standard output")]
 pub struct Args {
     /// Sources, folders of them, or - for standard input
-    #[arg(default_value = ".")]
+    #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Write nothing, and fail if a source is not formatted
     #[arg(long)]

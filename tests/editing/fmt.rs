@@ -1,5 +1,10 @@
 use std::fs;
 
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::Rng;
+use zlisp_compiler::Sources;
+use zlisp_compiler::format::{Style, format};
+
 use crate::support::{feed, play, zlisp};
 use crate::{Case, project_file};
 
@@ -7,6 +12,7 @@ pub const CASES: &[Case] = &[
     ("restores-indentation", restores_indentation),
     ("tidies-spaces", tidies_spaces),
     ("keeps-line-endings", keeps_line_endings),
+    ("random-layouts-settle", random_layouts_settle),
     ("keeps-the-story", keeps_the_story),
     ("checks-and-rewrites-a-folder", checks_and_rewrites_a_folder),
 ];
@@ -45,6 +51,54 @@ fn keeps_line_endings() {
         "\u{feff}(defn f []\r\n  \"a\r\n   b\") ; c\r\n"
     );
     assert_eq!(formatted("(defn f [] ; c\r1)"), "(defn f [] ; c\r  1)\r");
+}
+
+fn random_layouts_settle() {
+    let formatted = |text: &str| {
+        let mut sources = Sources::new();
+        let file = sources.add("random.zl", text, false);
+        format(&sources, file, &Style::default()).unwrap_or_else(|_| panic!("cannot read:\n{text}"))
+    };
+    let ink = |text: &str| text.split_whitespace().collect::<String>();
+    let mut random = Pcg32::new(1, 1);
+    for _ in 0..2000 {
+        let text = format!("{}{}", random_forms(&mut random, 4), random_gap(&mut random));
+        let once = formatted(&text);
+        assert_eq!(formatted(&once), once, "from:\n{text}");
+        assert_eq!(ink(&once), ink(&text));
+    }
+}
+
+fn pick<'a>(random: &mut Pcg32, choices: &[&'a str]) -> &'a str {
+    choices[random.next_u32() as usize % choices.len()]
+}
+
+fn random_gap(random: &mut Pcg32) -> String {
+    let gaps = [" ", " ", "   ", "\t", "\n", "\n  ", "\r\n     ", "\n\n", " ; a\n", "; b \n ", "\n   ;; c\n"];
+    (0..1 + random.next_u32() % 2).map(|_| pick(random, &gaps)).collect()
+}
+
+fn random_forms(random: &mut Pcg32, depth: u32) -> String {
+    let mut text = String::new();
+    for _ in 0..1 + random.next_u32() % 3 {
+        text += &random_gap(random);
+        text += pick(random, &["", "", "", "'", ", ", ",@"]);
+        let (before, after) = match random.next_u32() % 6 {
+            _ if depth == 0 => ("", ""),
+            0 | 1 => (pick(random, &["(", "(let", "(do", "(f", "(mine", "(é日"]), ")"),
+            2 => ("[", " ]"),
+            3 => (
+                "\"Some prose that \n runs on for long enough to be near the margin, when it is deep {",
+                "}\n\"",
+            ),
+            _ => ("", ""),
+        };
+        text += &match before {
+            "" => pick(random, &["x", ":key", "12", "#\\(", "#\\;", "\"a\n\n b\"", "\"\""]).into(),
+            _ => format!("{before}{}{after}", random_forms(random, depth - 1)),
+        };
+    }
+    text
 }
 
 /// A checked story holds line numbers, so it is the stricter test.
