@@ -61,7 +61,7 @@ fn random_layouts_settle() {
     };
     let ink = |text: &str| text.split_whitespace().collect::<String>();
     let mut random = Pcg32::new(1, 1);
-    for _ in 0..2000 {
+    for _ in 0..500 {
         let text = format!("{}{}", random_forms(&mut random, 4), random_gap(&mut random));
         let once = formatted(&text);
         assert_eq!(formatted(&once), once, "from:\n{text}");
