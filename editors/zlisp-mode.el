@@ -16,7 +16,8 @@
           "story" "room" "thing" "scenery" "backdrop" "container" "vehicle" "supporter" "door" "person"
           "before" "instead" "after" "on" "on-enter" "each-turn" "at-start" "choice" "trigger")
       symbol-end)
-  "The heads whose bodies go two columns in while you type.  Formatting has the last word.")
+  "The heads whose bodies go two columns in while you type.
+Formatting has the last word.")
 
 (defun zlisp--indent (_point state)
   "Give the column of a line within the bracket that parser STATE has open."

@@ -103,6 +103,11 @@ fn symbol<'a>(form: &Syntax<'a>) -> Option<&'a str> {
     if let Shape::Atom(Atom::Symbol(name)) = form.shape { Some(name) } else { None }
 }
 
+/// Whether a clause starts with one word, so that its body lines up as a call's arguments do.
+fn is_labelled(clause: &[Syntax]) -> bool {
+    clause.first().is_some_and(|label| matches!(label.shape, Shape::Atom(_)))
+}
+
 struct Writer<'a> {
     text: &'a str,
     style: &'a Style,
@@ -183,13 +188,21 @@ impl Writer<'_> {
         let (range, opener) = (whole.span.range(), self.column);
         self.copy(range.start + 1);
         let mut indent = opener + 1;
+        let has_clauses = matches!(whole.shape, Shape::List(_))
+            && matches!(items.first().and_then(symbol), Some("cond" | "case"));
         for (index, item) in items.iter().enumerate() {
             let broke = self.gap(item.span.range().start, indent, indent, index > 0);
             if index == 1 && !broke && style == Some(Indent::Call) {
                 indent = self.column;
             }
-            self.form(item, indent, false);
-            if index == 0 && style.is_some() {
+            match &item.shape {
+                Shape::Brackets(clause) if has_clauses && is_labelled(clause) => {
+                    self.aside = None;
+                    self.sequence(item, clause, Some(Indent::Call));
+                }
+                _ => self.form(item, indent, false),
+            }
+            if index == 0 && style.is_some() && !matches!(whole.shape, Shape::Brackets(_)) {
                 indent = opener + 2;
             }
         }
@@ -201,9 +214,9 @@ impl Writer<'_> {
     /// The white space around a line break in a string is not part of it, so it too is ours to set.
     fn string(&mut self, whole: &Syntax, parts: &[Syntax], indent: usize) {
         let range = whole.span.range();
-        // A string in the braces of another goes on with the same prose.
-        let outer = self.margin;
-        let margin = outer.unwrap_or_else(|| {
+        // A string in the braces of another goes on with the same prose, unless it starts a line.
+        let (outer, starts_line) = (self.margin, self.out.trim_end_matches(' ').ends_with('\n'));
+        let margin = outer.filter(|_| !starts_line).unwrap_or_else(|| {
             let later = lines(&self.text[range.clone()]).skip(1);
             let widest = later.map(|line| line.split_whitespace().map(str::width).sum()).max().unwrap_or(0);
             1 + if self.column + widest < WIDTH_WITHOUT_SPACES {

@@ -85,7 +85,7 @@ fn random_forms(random: &mut Pcg32, depth: u32) -> String {
         text += pick(random, &["", "", "", "'", ", ", ",@"]);
         let (before, after) = match random.next_u32() % 6 {
             _ if depth == 0 => ("", ""),
-            0 | 1 => (pick(random, &["(", "(let", "(do", "(f", "(mine", "(é日"]), ")"),
+            0 | 1 => (pick(random, &["(", "(let", "(case", "(f", "(mine", "(é日"]), ")"),
             2 => ("[", " ]"),
             3 => (
                 "\"Some prose that \n runs on for long enough to be near the margin, when it is deep {",
