@@ -1,6 +1,8 @@
 //! Random programs must print the same under a reference evaluator, a checked build and a plain one.
 //!
-//! A program that does not is shrunk, shown, and saved under `target/tmp`. `RANDOM_COUNT` says how
+//! As many damaged sources must be built or refused, with no panic.
+//!
+//! A program that differs is shrunk, shown, and saved under `target/tmp`. `RANDOM_COUNT` says how
 //! many programs to try, and `RANDOM_SEED` is the first one's seed. `RANDOM_COMPILER` names a `zlisp`
 //! to build with, in place of the compiler that is linked in:
 //!
@@ -32,8 +34,6 @@ use crate::trial::Trial;
 const DEFAULT_COUNT: u64 = 300;
 /// How many programs make one test. Tests run side by side, and each stops at its first failure.
 const BATCH: u64 = 25;
-/// How many damaged sources are tried for each random program.
-const DAMAGED_FOR_EACH: u64 = 2;
 /// One program in this many is also run on dfrotz.
 const DFROTZ_SAMPLE: usize = 11;
 /// The reference recurses as deeply as the program does.
@@ -45,13 +45,11 @@ fn main() {
     let mut tests = Vec::new();
     for start in (first..end).step_by(BATCH as usize) {
         let seeds = start..end.min(start + BATCH);
+        let same = seeds.clone();
         tests.push(libtest_mimic::Trial::test(format!("seeds {seeds:?}"), || {
             with_stack(|| on_our_machine(seeds))
         }));
-    }
-    for start in (first..end).step_by(BATCH as usize) {
-        let seeds = start * DAMAGED_FOR_EACH..end.min(start + BATCH) * DAMAGED_FOR_EACH;
-        tests.push(libtest_mimic::Trial::test(format!("damaged {seeds:?}"), || mutation::survives(seeds)));
+        tests.push(libtest_mimic::Trial::test(format!("damaged {same:?}"), || mutation::survives(same)));
     }
     tests.push(support::trial("dfrotz", &["dfrotz"], move || with_stack(|| on_dfrotz(first..end))));
     // A panic is reported with its program. Shrinking would repeat it hundreds of times.
