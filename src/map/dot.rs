@@ -52,7 +52,8 @@ pub fn write(map: &Map) -> String {
 }
 
 fn label(way: Way) -> String {
-    quote(&format!(" {}{} ", way.direction.label(), if way.is_conditional { "?" } else { "" }))
+    let labels: Vec<_> = way.directions().map(|direction| direction.label()).collect();
+    quote(&format!(" {}{} ", labels.join("/"), if way.is_conditional { "?" } else { "" }))
 }
 
 fn list<const N: usize>(attributes: [Option<String>; N]) -> String {

@@ -55,7 +55,7 @@ impl Map {
         Map {
             title: records.story("title").and_then(|title| records.text(title)).map(|it| on_one_line(&it)),
             rooms: reader.rooms(of_kind("room")),
-            links: reader.links(&passages),
+            links: reader.links(passages),
             stubs,
         }
     }
@@ -101,7 +101,7 @@ impl Reader<'_> {
         let is_plain = form.definition().is_some_and(|id| self.is_place(&id));
         let mut exit = Exit {
             room: Some(room).filter(|room| self.rooms.contains_key(room))?,
-            way: Way { direction, is_conditional: !is_plain },
+            way: Way { direction, is_conditional: !is_plain, synonyms: 0 },
             targets: BTreeSet::new(),
             is_opaque: false,
             arguments: BTreeSet::new(),
@@ -187,10 +187,18 @@ impl Reader<'_> {
     }
 
     /// Pairs each passage with one that comes back: the opposite way if it can, and else any way.
-    fn links(&self, passages: &[Passage]) -> Vec<Link> {
+    fn links(&self, mut passages: Vec<Passage>) -> Vec<Link> {
         let mut between = BTreeMap::<_, Vec<Passage>>::new();
-        for &it in passages {
-            between.entry((it.from.min(it.to), it.from.max(it.to), it.door)).or_default().push(it);
+        passages.sort_by_key(|passage| passage.way.direction);
+        for it in passages {
+            let alike = between.entry((it.from.min(it.to), it.from.max(it.to), it.door)).or_default();
+            let covers = |other: &&mut Passage| {
+                other.from == it.from && other.way.is_conditional <= it.way.is_conditional
+            };
+            match alike.iter_mut().find(covers).filter(|_| it.way.direction.step().is_none()) {
+                Some(other) => other.way.synonyms |= 1 << it.way.direction.0,
+                None => alike.push(it),
+            }
         }
         let link = |out: Passage, back: Option<Passage>| {
             let door =

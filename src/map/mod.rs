@@ -46,6 +46,8 @@ struct Link {
 struct Way {
     direction: Direction,
     is_conditional: bool,
+    /// A bit for each of up, down, in and out that goes the same way.
+    synonyms: u16,
 }
 
 #[derive(Clone)]
@@ -115,6 +117,24 @@ impl Direction {
     /// 1 for up, -1 for down, and otherwise 0.
     fn climb(self) -> i32 {
         i32::from(self.name() == "up") - i32::from(self.name() == "down")
+    }
+}
+
+impl Way {
+    fn directions(self) -> impl Iterator<Item = Direction> {
+        let others = (0..DIRECTIONS.len()).filter(move |index| self.synonyms >> index & 1 != 0);
+        [self.direction].into_iter().chain(others.map(Direction))
+    }
+
+    /// The labels of the directions that a line's own course cannot show.
+    fn tag(self) -> Option<String> {
+        let labels: Vec<_> =
+            self.directions().filter(|it| it.step().is_none()).map(Direction::label).collect();
+        (!labels.is_empty()).then(|| labels.join("/"))
+    }
+
+    fn name(self) -> String {
+        self.directions().map(Direction::name).collect::<Vec<_>>().join(" or ")
     }
 }
 

@@ -158,7 +158,7 @@ impl Lattice {
     fn claim(&mut self, link: &Link, points: Vec<Point>) -> Route {
         self.used.extend(&points);
         for (way, point) in [(Some(link.out), points[1]), (link.back, points[points.len() - 2])] {
-            if way.is_some_and(|way| way.direction.step().is_none()) {
+            if way.and_then(Way::tag).is_some() {
                 self.marked.extend(within(Point::new(1, 0)).map(|offset| point + offset));
             }
         }

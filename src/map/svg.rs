@@ -12,7 +12,7 @@ use super::{Door, Link, Map, Room, Stub, StubEnd, Way, place};
 /// The pixels between two points of the lattice. All else here is in pixels.
 const UNIT: i32 = 16;
 const MARGIN: i32 = 48;
-const LEGEND_ENTRY: Point = Point::new(150, 26);
+const LEGEND_ENTRY: Point = Point::new(160, 26);
 
 const STYLE: &str = "\
 text { font-family: Verdana, 'DejaVu Sans', sans-serif; fill: #26221c; text-anchor: middle }
@@ -144,8 +144,8 @@ impl Picture {
             }
         }
         let (from, to) = (&map.rooms[link.from].name, &map.rooms[link.to].name);
-        let back = link.back.map_or("one way".into(), |back| format!("back {}", back.direction.name()));
-        let about = format!("{from}: {} to {to}, {back}", link.out.direction.name());
+        let back = link.back.map_or("one way".into(), |back| format!("back {}", back.name()));
+        let about = format!("{from}: {} to {to}, {back}", link.out.name());
         self.lines += &group(if link.bearing().is_some() { "link" } else { "link stairs" }, &about, &body);
     }
 
@@ -160,9 +160,8 @@ impl Picture {
             self.signs.insert(Sign::OneWay);
             return line + &arrowhead(points[0], -outwards);
         };
-        if way.direction.step().is_none() {
-            let label = way.direction.label();
-            let half = Point::new(4 + (4.5 * labels::ems(label)) as i32, 6);
+        if let Some(label) = way.tag() {
+            let half = Point::new(4 + (4.5 * labels::ems(&label)) as i32, 6);
             let centre = points[0] + Point::new(outwards.x * (half.x + 2), outwards.y * (half.y + 5));
             let label = format!("<text x=\"{}\" y=\"{}\">{label}</text>", centre.x, centre.y + 3);
             self.marks += &format!("<g class=\"tag\">{}{label}</g>\n", rectangle("", centre, half, 6));
@@ -221,7 +220,7 @@ impl Picture {
                 Sign::Refusal => (stub(), "only a reply"),
                 Sign::Unknown => (stub(), "decided in play"),
                 Sign::SameRoom => (stub(), "leads back"),
-                Sign::Broken => (line(middle) + &disc(start + east * 22, "1"), "joins its twin"),
+                Sign::Broken => (line(middle) + &disc(start + east * 22, "1"), "continues at its pair"),
             };
             let (x, y) = (end.x + 8, end.y + 4);
             self.marks += &format!("{sample}<text class=\"legend\" x=\"{x}\" y=\"{y}\">{meaning}</text>\n");

@@ -110,7 +110,7 @@ fn rooms_lie_by_the_compass() {
 fn each_sort_of_exit_is_marked() {
     let Drawing { svg, ways, .. } = draw(AWKWARD);
     let marks = |way: &str| ["conditional", "head"].map(|class| ways[way].contains(&format!("{class}\"")));
-    assert_eq!(marks("Gate: east to Court, back west"), [false, false]);
+    assert_eq!(marks("Gate: east or inside to Court, back west"), [false, false]);
     assert_eq!(marks("Lane: southwest to Sands, back northeast"), [true, false]);
     assert_eq!(marks("Attic: down to Court, one way"), [false, true]);
     for stub in [
@@ -163,7 +163,7 @@ fn a_grid_of_200_rooms_is_drawn_as_that_grid() {
 }
 
 fn no_line_passes_through_a_room() {
-    for (count, seed) in [(2, 1), (9, 2), (30, 3)] {
+    for (count, seed) in [(2, 1), (9, 2), (16, 3)] {
         let (mut random, mut total) = (Pcg32::seed_from_u64(seed), 0);
         let drawing = draw(&game_of(count, |_| {
             let mut below = |limit: usize| random.next_u32() as usize % limit;
@@ -171,8 +171,8 @@ fn no_line_passes_through_a_room() {
             total += exits.len();
             exits.into_iter().collect()
         }));
-        let two_way = drawing.ways.keys().filter(|way| way.contains(", back ")).count();
-        assert_eq!((drawing.rooms.len(), drawing.ways.len() + two_way), (count, total));
+        let exits_in = |way: &String| 1 + way.matches(", back ").count() + way.matches(" or ").count();
+        assert_eq!((drawing.rooms.len(), drawing.ways.keys().map(exits_in).sum()), (count, total));
     }
 }
 

@@ -35,7 +35,7 @@ function published(source) {
 function play(name, source, body, { prepare, ...options } = {}) {
   test(name, async () => {
     const context = await browser.newContext({ offline: true, ...options });
-    context.setDefaultTimeout(120_000);
+    context.setDefaultTimeout(+(process.env.TMO ?? 120_000));
     const page = await context.newPage();
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.stack));
@@ -78,6 +78,7 @@ async function playThrough(page, transcript) {
     if (name === "wait") await page.clock.runFor(1000 * parseFloat(argument));
     if (name !== "screen") expected += `${name === "line" ? `> ${argument}` : ""}\n${text}`;
   }
+  await sees(page, expected.trim().split("\n").at(-1));
   assert.equal(squeeze((await log(page)).replace(/> $/, "")), squeeze(expected));
 }
 
@@ -126,6 +127,7 @@ play(
     await button(page, "Right").tap();
     await sees(page, "Yard", "#upper");
     await button(page, "Undo").tap();
+    await sees(page, "Car Park", "#upper");
     await button(page, "Undo").tap();
     await page.locator("#log", { hasNotText: "shovel" }).waitFor();
     await page.locator("[data-key]", { hasText: "Save" }).tap();
@@ -150,7 +152,7 @@ play("a reload keeps the text, the status line and the story's own undo", ADVENT
 
   await button(page, "Restart").click();
   await button(page, "Begin again").click();
-  await page.locator("#log", { hasNotText: "take mat" }).waitFor();
+  await page.locator("#log", { hasText: "Pithead Yard", hasNotText: "take mat" }).waitFor();
   await page.reload();
   await page.locator("#command").waitFor();
   assert.doesNotMatch(await log(page), /take mat/);

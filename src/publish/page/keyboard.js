@@ -68,19 +68,13 @@ export class Keyboard {
   press(key) {
     const request = this.#request;
     const code = KEY_CODES.get(key) ?? key.codePointAt(0) ?? 0;
-    if (request?.kind === "key") return this.#answer(["key", code]);
+    if (request?.kind === "key") return this.#onAnswer(["key", code]);
     if (!request || (code !== ENTER && !request.terminators.includes(String.fromCodePoint(code)))) return;
     const line = this.#field.value;
     this.#field.value = "";
     if (line.trim() && line !== this.#history.at(-1)) this.#history.push(line);
     this.#recalled = this.#history.length;
-    return this.#answer(["line", line, code]);
-  }
-
-  /** @param {Answer} answer */
-  #answer(answer) {
-    this.#request = null;
-    return this.#onAnswer(answer);
+    return this.#onAnswer(["line", line, code]);
   }
 
   /** A phone's keyboard does not say which key was pressed, so characters are taken from the field. */

@@ -44,6 +44,18 @@ export class LowerWindow {
   }
 
   /**
+   * Shows a whole game, which a screen reader should not read out a second time.
+   * @param {Output[]} output
+   */
+  showAgain(output) {
+    this.#log.ariaLive = "off";
+    this.reset("");
+    this.show(output);
+    this.markRead();
+    setTimeout(() => (this.#log.ariaLive = "polite"), 500);
+  }
+
+  /**
    * Hides the unfinished last line, so that it can be shown beside the place for typing. It stays in
    * the log for screen readers, unless it is only the usual prompt.
    * @param {number} preloaded How many characters at its end are the start of the answer.

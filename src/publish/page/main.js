@@ -20,10 +20,14 @@ class Page {
   #store;
   #saves;
   #lower = new LowerWindow();
-  #keyboard = new Keyboard((answer) => this.#answer(answer));
+  #keyboard = new Keyboard((answer) => this.#enqueue(answer));
   #upper = new UpperWindow((key) => this.#keyboard.press(key));
   /** @type {Game | null} */
   #game = null;
+  /** Counts the games begun, so that one whose replay is overtaken can tell. */
+  #beginnings = 0;
+  /** Answers wait their turn here, so that none is lost while the story is running. */
+  #queue = Promise.resolve();
   #timer = 0;
   #hasWarned = false;
 
@@ -73,34 +77,45 @@ class Page {
    * @param {string} remark
    */
   async #begin({ settings, answers }, remark) {
+    const beginning = ++this.#beginnings;
+    const isReplay = answers.length > 0;
     if (this.#game) this.#game.isAbandoned = true;
     this.#game = null;
-    const game = new Game(await WebAssembly.instantiate(this.#module), this.#story, settings);
-    const log = byId("log", HTMLElement);
-    this.#game = game;
     this.#keyboard.close();
-    this.#lower.reset("");
-    // A screen reader should not read the whole game out again.
-    log.ariaLive = answers.length > 0 ? "off" : "polite";
-    game.onProgress = answers.length > 0 ? () => notify("Finding your place…") : () => this.#draw(game, false);
+    if (!isReplay) this.#lower.reset("");
+    const game = new Game(await WebAssembly.instantiate(this.#module), this.#story, settings);
+    game.onProgress = () => {
+      game.isAbandoned ||= beginning !== this.#beginnings;
+      if (game.isAbandoned) return;
+      if (isReplay && !this.#game) notify("Finding your place…");
+      else this.#draw(game, false);
+    };
     await game.play(answers);
-    if (game.isAbandoned) return;
-    notify(remark);
+    if (beginning !== this.#beginnings) return;
+    this.#game = game;
     game.problem = "";
-    game.onProgress = () => this.#draw(game, false);
-    this.#lower.show(game.takeOutput());
-    if (answers.length > 0) this.#lower.markRead();
-    setTimeout(() => (log.ariaLive = "polite"), 500);
+    notify(remark);
+    if (isReplay) this.#lower.showAgain(game.takeOutput());
     this.#autosave();
-    await this.#attend(game, false);
+    this.#queue = this.#attend(game, false);
   }
 
   /** @param {Answer} answer A line, a key or a tick. */
-  async #answer(answer) {
+  #enqueue(answer) {
     const game = this.#game;
-    if (!game || game.stop.kind === "busy") return;
-    clearTimeout(this.#timer);
+    const answered = this.#queue.then(() => (game && !game.isAbandoned ? this.#answer(game, answer) : undefined));
+    this.#queue = answered.catch(reportError);
+    return this.#queue;
+  }
+
+  /**
+   * @param {Game} game
+   * @param {Answer} answer
+   */
+  async #answer(game, answer) {
     const isTick = answer[0] === "ticks";
+    if (!isTick && answer[0] !== game.stop.kind) return;
+    clearTimeout(this.#timer);
     if (!isTick) notify("");
     if (!isTick || this.#lower.isAtEnd) this.#lower.markRead();
     // The story learns of a new size just before it runs, since only then can it draw again.
@@ -162,7 +177,7 @@ class Page {
     const stop = this.#game?.stop;
     if (!stop || !("timeout" in stop) || stop.timeout === 0) return;
     const isWatched = () => !document.hidden && !document.querySelector("dialog[open]");
-    this.#timer = setTimeout(() => isWatched() && this.#answer(["ticks", 1]), stop.timeout);
+    this.#timer = setTimeout(() => isWatched() && this.#enqueue(["ticks", 1]), stop.timeout);
   }
 
   /** A story that is still running may never stop, and must not be come back to. */
