@@ -136,6 +136,14 @@ fn exits_are_followed_through_functions_and_variables() {
         "The Cage: south to Pit Bottom, back north",
     ];
     assert_eq!(Vec::from_iter(draw(ADVENTURE).ways.keys()), expected);
+
+    let manual = include_str!("../../docs/map.md").split("```").find_map(|block| block.strip_prefix("lisp"));
+    let expected = [
+        "Ferry: south to Island, back north",
+        "Quay: east to Sands, back west",
+        "Quay: north to Ferry, back south",
+    ];
+    assert_eq!(Vec::from_iter(draw(manual.unwrap()).ways.keys()), expected);
 }
 
 /// Each exit is a direction's place in `DIRECTIONS`, and a room's number.
@@ -209,5 +217,5 @@ fn the_picture_in_the_manual_is_current() {
     if std::env::var_os("BLESS").is_some() {
         std::fs::write(path, &svg).unwrap();
     }
-    assert_eq!(std::fs::read_to_string(path).unwrap(), svg, "BLESS=1 draws it again");
+    assert!(std::fs::read_to_string(path).unwrap() == svg, "{path} is out of date; BLESS=1 draws it again");
 }

@@ -35,7 +35,7 @@ function published(source) {
 function play(name, source, body, { prepare, ...options } = {}) {
   test(name, async () => {
     const context = await browser.newContext({ offline: true, ...options });
-    context.setDefaultTimeout(+(process.env.TMO ?? 120_000));
+    context.setDefaultTimeout(120_000);
     const page = await context.newPage();
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.stack));
@@ -69,7 +69,12 @@ const sees = (page, text, where = "#log") => page.locator(where, { hasText: text
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const styleOf = (locator, name) => locator.evaluate((element, name) => getComputedStyle(element)[name], name);
 
-/** Gives the page's text, which must end as the transcript does. */
+async function openFile(page, file) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Open a file…").click()]);
+  await chooser.setFiles(file);
+}
+
+/** The page's text must then be the transcript's. */
 async function playThrough(page, transcript) {
   let expected = "";
   for (const { name, argument, text } of readTranscript(transcript).steps) {
@@ -143,6 +148,7 @@ play(
 
 play("a reload keeps the text, the status line and the story's own undo", ADVENTURE, async (page) => {
   await enter(page, "take mat", "north");
+  await sees(page, "The Cage", "#upper");
   const before = await page.locator("#upper, #log").allTextContents();
   await page.reload();
   await sees(page, "where you left off", "#notice");
@@ -161,6 +167,7 @@ play("a reload keeps the text, the status line and the story's own undo", ADVENT
 play("an autosave that is damaged, or of another edition, is set aside", ADVENTURE, async (page) => {
   for (const [change, remark] of [[{ edition: 1 }, "has changed"], [{ journal: { answers: [7] } }, "was damaged"]]) {
     await enter(page, "take mat");
+    await sees(page, "iron key");
     // Leaving the page saves it, so the change is made as the next one loads.
     await page.addInitScript((change) => {
       const key = Object.keys(localStorage).find((key) => key.endsWith("/autosave"));
@@ -183,6 +190,7 @@ play("games are saved by name and as files", ADVENTURE, async (page) => {
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download a file").click()]);
   const file = await download.path();
   assert.equal(fs.readFileSync(file, "latin1").slice(8, 12), "IFZS");
+  await sees(page, /Saved\..*Saved\./);
 
   await page.reload();
   await page.locator("#command").waitFor();
@@ -190,10 +198,10 @@ play("games are saved by name and as files", ADVENTURE, async (page) => {
   await button(page, "Restore <b>cage</b>").click();
   await sees(page, "The Cage", "#upper");
   await enter(page, "restore");
-  await page.locator("#restore-file").setInputFiles(published(ADVENTURE));
+  await openFile(page, published(ADVENTURE));
   await sees(page, "not a saved game", "#notice");
   await enter(page, "restore");
-  await page.locator("#restore-file").setInputFiles(file);
+  await openFile(page, file);
   await sees(page, "Pithead Yard", "#upper");
 });
 
@@ -203,7 +211,7 @@ play(
   async (page) => {
     await sees(page, "will not store your place", "#notice");
     await enter(page, "save");
-    await page.keyboard.press("Enter");
+    await button(page, "Save").click();
     await sees(page, "only until the page closes", "#notice");
     await enter(page, "north", "restore");
     await button(page, "Restore Save 1").click();
@@ -226,6 +234,7 @@ play(
   SCREEN,
   async (page) => {
     await enter(page, "styles");
+    await sees(page, "Coloured");
     assert.match(await log(page), /^<\/script><img src=x onerror=alert\(1\)> &amp; <!--/);
     assert.equal(await page.locator("img").count(), 0);
     assert.equal(await styleOf(page.getByText("Bold"), "fontWeight"), "700");
@@ -269,6 +278,7 @@ play(
 
 play("a menu takes arrows, and its changes are announced", SCREEN, async (page) => {
   await enter(page, "menu");
+  await sees(page, "Drinks", "#upper");
   await page.keyboard.press("ArrowDown");
   await sees(page, "> 2. Cocoa", "#announcer");
   await page.keyboard.press("Enter");
@@ -276,6 +286,17 @@ play("a menu takes arrows, and its changes are announced", SCREEN, async (page) 
   await enter(page, "menu");
   await page.locator("[data-key]", { hasText: "Milk" }).click();
   await sees(page, "Chose 2.");
+});
+
+play("the page plays and saves in a frame that allows only scripts", ADVENTURE, async (page) => {
+  const host = path.join(scratch, "host.html");
+  fs.writeFileSync(host, '<iframe sandbox="allow-scripts" width="640" height="480" src="adventure.html"></iframe>');
+  await page.goto(pathToFileURL(host).href);
+  const frame = page.frameLocator("iframe");
+  await frame.locator("#command").fill("save");
+  await frame.locator("#command").press("Enter");
+  await frame.getByLabel("Name").press("Enter");
+  await sees(frame, "Saved.");
 });
 
 play("a long reply is shown from its start", SCREEN, async (page) => {
@@ -286,6 +307,7 @@ play("a long reply is shown from its start", SCREEN, async (page) => {
 
 play("Undo gets out of a fault or an endless loop, with the same random numbers", SCREEN, async (page) => {
   await enter(page, "random");
+  await sees(page, "Drew");
   const before = await log(page);
   for (const [command, sign, where] of [["fault", "division by zero", "#notice"], ["endless", "and on", "#log"]]) {
     await enter(page, command);

@@ -42,7 +42,8 @@ export class UpperWindow {
     const drawn = rows.map((row) => JSON.stringify([row, wantsKey]));
     rows.forEach((row, index) => {
       if (drawn[index] === this.#drawn[index]) return;
-      const line = make("div", {}, ...spansOf(row, wantsKey ? keysByColumn(row, texts[index]) : []));
+      const spans = spansOf(row, wantsKey ? keysByColumn(row, texts[index]) : []);
+      const line = make("div", { className: texts[index].trim() ? "" : "blank" }, ...spans);
       const old = this.#element.children[index];
       if (old) old.replaceWith(line);
       else this.#element.append(line);
@@ -64,17 +65,18 @@ export class UpperWindow {
   }
 }
 
-/** Entries such as `s Save` and `2. Hints`, which begin the row or follow a gap. */
-const LISTED_KEY = /(^[ >]*| {2})([a-z](?= [A-Z])|\d(?=\. ))/g;
+/** Entries such as `s Save` and `2. Hints`. */
+const LISTED_KEY = /(^[ >]*| )([a-z](?= [A-Z])|\d(?=\. ))/g;
 
 /**
- * Finds the keys that a row lists: those above, and any lone character in reverse video.
+ * Finds the keys that a row lists: those above if it begins with one, and any lone character in reverse video.
  * @param {Run[]} row
  * @param {string} text
  * @returns {string[]} The key whose entry covers each column, where there is one.
  */
 function keysByColumn(row, text) {
-  const starts = [...text.matchAll(LISTED_KEY)].map((match) => match.index + match[1].length);
+  const listed = [...text.matchAll(LISTED_KEY)];
+  const starts = listed[0]?.index === 0 ? listed.map((match) => match.index + match[1].length) : [];
   let column = 0;
   for (const run of row) {
     if (isReversed(run.style) && /^\S$/.test(run.text)) starts.push(column);
@@ -104,6 +106,7 @@ function spansOf(row, keys) {
       const span = styledSpan({ text: text.slice(start, end), style });
       span.style.width = `${end - start}ch`;
       if (key) span.dataset.key = key;
+      span.classList.toggle("keycap", key === text);
       spans.push(span);
       start = end;
     }
