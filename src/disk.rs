@@ -14,7 +14,10 @@ pub fn replace(path: &Path, data: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(&path);
     let create = |name: &Path| File::create_new(name);
     // The error would name the temporary file, which means nothing to the user.
-    let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|e| io::Error::from(e.kind()))?;
+    let mut file = tempfile::Builder::new().make_in(folder, create).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::new(error.kind(), "there is no such folder"),
+        kind => kind.into(),
+    })?;
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;
     }

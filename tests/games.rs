@@ -1,5 +1,6 @@
 //! Runs `zlisp test` on each game under `examples` and `tests/games`: a game is a source with a
-//! transcript, a RegTest file or a `deftest`. `BLESS=1` passes `--bless`.
+//! transcript, a RegTest file or a `deftest`. `BLESS=1` passes `--bless`. The tests of an example must
+//! also reach most of its rules and texts.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,6 +8,8 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
+
+const LEAST_COVERAGE: u32 = 90;
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -39,7 +42,17 @@ fn main() {
 fn passes(root: &Path, source: &Path) -> Result<(), Failed> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_zlisp"));
     command.arg("test").arg(source).args(env::var_os("BLESS").map(|_| "--bless"));
-    let output = command.current_dir(root).output()?;
-    let report = [output.stdout, output.stderr].concat();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8(report)?.into()) }
+    let is_example = source.starts_with("examples");
+    let output =
+        command.args(is_example.then_some("--coverage")).env("NO_COLOR", "1").current_dir(root).output()?;
+    let report = String::from_utf8([output.stdout, output.stderr].concat())?;
+    if !output.status.success() {
+        return Err(report.into());
+    }
+    let coverage =
+        report.lines().find_map(|line| line.strip_prefix("coverage: ")?.split_once('%')?.0.parse().ok());
+    if is_example && coverage < Some(LEAST_COVERAGE) {
+        return Err(format!("{report}An example needs {LEAST_COVERAGE}%.").into());
+    }
+    Ok(())
 }

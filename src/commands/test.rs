@@ -51,7 +51,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
     }
     show_failures(&outcomes, &mut out)?;
-    if args.coverage {
+    // A source that does not compile would be left out, and so flatter the figure.
+    let is_whole = !outcomes.iter().any(Outcome::is_unbuilt);
+    if args.coverage && is_whole {
         write!(out, "\n{}", coverage.report())?;
     }
     let count = |verdict| outcomes.iter().filter(|it| it.result.as_ref().ok().copied() == verdict).count();
@@ -59,7 +61,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         (count(Some(Verdict::Passed)), count(Some(Verdict::Blessed)), count(None));
     let blessed = if blessed > 0 { format!("{blessed} blessed, ") } else { String::new() };
     writeln!(out, "\n{passed} passed, {blessed}{failed} failed")?;
-    if let Some(path) = &args.lcov {
+    if let Some(path) = args.lcov.as_ref().filter(|_| is_whole) {
         disk::replace(path, coverage.lcov().as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))?;
     }

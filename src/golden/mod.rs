@@ -39,6 +39,13 @@ pub struct Outcome {
     pub result: Result<Verdict>,
 }
 
+impl Outcome {
+    /// Whether it failed because its source does not compile.
+    pub fn is_unbuilt(&self) -> bool {
+        self.result.as_ref().is_err_and(|error| error.is::<Unbuilt>())
+    }
+}
+
 /// What to do besides running the tests.
 #[derive(Clone, Copy)]
 pub struct Wishes {
@@ -91,15 +98,14 @@ fn test_script(game: &Game, path: &Path, bless: bool) -> Vec<Outcome> {
 
 fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
     let source = game.source.display();
-    let is_unbuilt = |outcome: &Outcome| outcome.result.as_ref().is_err_and(|error| error.is::<Unbuilt>());
     match game.build(Target::default(), true) {
         Ok(playable) => unit::run(game, playable),
-        Err(_) if scripts.iter().any(is_unbuilt) => Vec::new(),
+        Err(_) if scripts.iter().any(Outcome::is_unbuilt) => Vec::new(),
         Err(error) => vec![Outcome { name: source.to_string(), result: Err(error.into()) }],
     }
 }
 
 fn read_script(path: &Path) -> Result<String> {
-    Disk.file(project::entry_name(path)?)
-        .map_err(|reason| anyhow!("cannot read {}: {reason}", path.display()))
+    let name = project::entry_name(path)?;
+    Disk.file(name).map_err(|reason| anyhow!("cannot read {name}: {reason}"))
 }

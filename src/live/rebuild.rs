@@ -1,6 +1,7 @@
 //! Definitions and reloads: a new story, with the state of play carried into it.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use zlisp_compiler::Span;
@@ -15,6 +16,8 @@ use crate::runner::Runner;
 pub(super) struct Removal {
     /// What the old story was waiting for.
     request: Stop,
+    /// The functions that it was waiting in, innermost first.
+    callers: Vec<Arc<str>>,
     losses: Vec<String>,
 }
 
@@ -76,12 +79,12 @@ impl Live {
 
     pub(super) fn move_into(&mut self, program: Program) -> Result<Removal> {
         let mut runner = Runner::new(&playable(&program, self.guest.as_ref())?, self.machine_options);
-        let request = self.player.request();
+        let (request, callers) = (self.player.request(), self.callers());
         let earlier = &self.player.runner.machine;
         runner.machine.succeed(earlier);
         let losses = program.carry_over(&self.program, earlier.memory(), runner.machine.memory_mut());
         (self.player.runner, self.program) = (runner, Rc::new(program));
-        Ok(Removal { request, losses })
+        Ok(Removal { request, callers, losses })
     }
 
     /// Brings the new story to where the old one was.
@@ -95,7 +98,14 @@ impl Live {
                     );
                 }
                 self.program.set_start(self.player.runner.machine.memory_mut(), Start::Resume);
-                self.player.settle(&mut Resuming { host, start: Some(String::new()) })
+                self.player.settle(&mut Resuming { host, start: Some(String::new()) })?;
+                // The function that reads, and the one that asked it to.
+                let mut pairs = removal.callers.iter().zip(self.callers()).take(2);
+                let left = pairs.find(|(old, new)| *old != new && &***old != "main");
+                if let Some((name, _)) = left.filter(|_| self.program.can_resume()) {
+                    host.warn(&format!("the game was waiting in `{name}`, and is now at its usual prompt"));
+                }
+                Ok(())
             }
             Stop::Quit => {
                 self.stand_still();
@@ -103,6 +113,12 @@ impl Live {
             }
             _ => Ok(()),
         }
+    }
+
+    fn callers(&self) -> Vec<Arc<str>> {
+        let (map, stack) = (&self.program.story().debug, self.player.runner.machine.call_stack());
+        let origins = stack.iter().flat_map(|frame| map.origins_at(frame.address));
+        origins.map(|origin| origin.function.clone()).filter(|name| !name.starts_with('%')).collect()
     }
 }
 

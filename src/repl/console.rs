@@ -41,7 +41,7 @@ impl Console {
 
     pub fn greet(&mut self, has_game: bool) {
         if self.is_interactive {
-            let game = if has_game { "`> look` plays the game, and anything else is Lisp. " } else { "" };
+            let game = if has_game { "`> look` goes to the game, and the rest is Lisp. " } else { "" };
             self.remark(&format!("{game}`,help` lists the commands."));
         }
     }

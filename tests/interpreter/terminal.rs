@@ -1,11 +1,12 @@
 //! The terminal player, in a pseudo-terminal of 40 columns and 10 rows that tmux provides.
 
 use std::fs;
-use std::time::{Duration, Instant};
+use std::ops::Deref;
 
 use libtest_mimic::Trial;
 
-use crate::support::{feed, play, program};
+use crate::support::terminal::{Terminal, eventually};
+use crate::support::{play, program};
 use crate::{Game, assert_has, test};
 
 pub fn trials() -> Vec<Trial> {
@@ -114,17 +115,6 @@ fn hangs_up(session: &Session) {
     assert!(eventually(|| session.game.path("ended").exists()));
 }
 
-fn eventually(mut holds: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !holds() {
-        if start.elapsed() > Duration::from_secs(30) {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(25));
-    }
-    true
-}
-
 fn interrupt_busy(session: &Session) {
     session.enter("spin");
     session.expect("Spinning.");
@@ -133,6 +123,7 @@ fn interrupt_busy(session: &Session) {
 
 /// A tmux server of the test's own, playing one of the stories.
 struct Session {
+    terminal: Terminal,
     game: Game,
 }
 
@@ -154,46 +145,15 @@ impl Session {
     }
 
     fn playing(name: &str, rows: &str) -> Session {
-        let session = Session { game: Game::new(name, "z5") };
+        let game = Game::new(name, "z5");
         let (zlisp, story) = (env!("CARGO_BIN_EXE_zlisp"), format!("{name}.z5"));
-        session.tmux(&["new-session", "-d", "-x", "40", "-y", rows, "sh", "-c", SCRIPT, zlisp, &story]);
-        session
-    }
-
-    fn command(&self) -> std::process::Command {
-        let mut command = program("tmux");
-        command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.game.path("socket"));
-        command.current_dir(&self.game.folder).env("LC_ALL", "C.UTF-8").env_remove("NO_COLOR");
-        command
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> String {
-        play(self.command().args(arguments), "")
-    }
-
-    fn press(&self, keys: &[&str]) {
-        self.tmux(&[&["send-keys"], keys].concat());
-    }
-
-    fn enter(&self, line: &str) {
-        self.press(&[line, "Enter"]);
+        let terminal = Terminal::start(game.folder.path(), "40", rows, &["sh", "-c", SCRIPT, zlisp, &story]);
+        Session { terminal, game }
     }
 
     fn terminate(&self) {
         let pid = fs::read_to_string(self.game.path("pid")).unwrap();
         play(program("sh").args(["-c", "kill $0", pid.trim()]), "");
-    }
-
-    /// Waits until the screen shows `text`, and gives all of it.
-    #[track_caller]
-    fn expect(&self, text: &str) -> String {
-        let mut screen = String::new();
-        eventually(|| {
-            screen = self.tmux(&["capture-pane", "-p"]);
-            screen.contains(text)
-        });
-        assert_has(&screen, text);
-        screen
     }
 
     #[track_caller]
@@ -205,8 +165,10 @@ impl Session {
     }
 }
 
-impl Drop for Session {
-    fn drop(&mut self) {
-        feed(self.command().arg("kill-server"), "");
+impl Deref for Session {
+    type Target = Terminal;
+
+    fn deref(&self) -> &Terminal {
+        &self.terminal
     }
 }

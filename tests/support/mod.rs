@@ -5,6 +5,8 @@
 
 #![allow(dead_code, reason = "each test program uses only some of it")]
 
+pub mod terminal;
+
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

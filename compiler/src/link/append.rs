@@ -72,7 +72,7 @@ pub(crate) fn append(base: &Story, program: &Program) -> Result<Story, Vec<Diagn
 
     let mut story = base.clone();
     image.write(&mut story.bytes);
-    header::seal(&mut story.bytes);
+    // The header keeps its checksum, by which a saved game knows its story.
     describe::code(&mut story.debug, &plan, &image);
     story.values = values(&plan, &image);
     story.opening = Some(Opening { room, ..opening.clone() });

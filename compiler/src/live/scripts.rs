@@ -113,7 +113,7 @@ impl Carrier<'_> {
             let fitting = new.lowered.steps.iter().filter(|step| {
                 new.step_name(step) == name
                     && (state == 0 || step.waits.len() == record.step.waits.len())
-                    && step.live[state].len() == live.len()
+                    && [0, live.len()].contains(&step.live[state].len())
             });
             let step = fitting.min_by_key(|step| kinds(step) != kinds(record.step)).ok_or_else(changed)?;
             let mut words =
