@@ -25,17 +25,23 @@ fn main() {
     let mut repl = zlisp(&["repl", "game.zl"]).spawn().unwrap();
     let (mut input, mut output) =
         (repl.stdin.take().unwrap(), BufReader::new(repl.stdout.take().unwrap()).lines());
+    let mut ask = |entry: &str, answer: &str| {
+        writeln!(input, "{entry}").unwrap();
+        output.find(|line| line.as_ref().unwrap() == answer).unwrap().unwrap();
+    };
     for (entry, answer) in [
         ("(children counter)", "(candle anvil)"),
         ("(->> (descendants lamp-room) (map weight) (sum))", "46"),
         ("(do (move! lamp player) (load-of player))", "4"),
-        (",reload", "; reloaded game.zl"),
     ] {
-        row(entry, || {
-            writeln!(input, "{entry}").unwrap();
-            output.find(|line| line.as_ref().unwrap() == answer).unwrap().unwrap();
-        });
+        row(entry, || ask(entry, answer));
     }
+    let mut source = GAME.to_owned();
+    row(",reload, after an edit", || {
+        source = source.replace("A naked flame.", "A naked flame. Hot.");
+        fs::write(folder.path().join("game.zl"), &source).unwrap();
+        ask(",reload", "; reloaded game.zl");
+    });
     drop(input);
     repl.wait().unwrap();
 

@@ -51,15 +51,14 @@ impl Live {
     pub(super) fn expression(&mut self, text: &str, host: &mut dyn Host) -> Result<Outcome> {
         let (playable, Addition { program, routine, is_appended, adds_values, .. }) = self.compile(text)?;
         if is_appended {
-            let story = self.player.runner.machine.story().clone();
-            let shorter = Playable { story, symbols: self.player.runner.symbols.clone() };
+            let symbols = self.player.runner.symbols.clone();
             let earlier = std::mem::replace(&mut self.program, Rc::new(program));
             self.extend(playable)?;
             let outcome = self.call(routine, host)?;
-            // Its code is dropped again unless the story may now hold something of it.
+            // The next expression's code takes the place of this one's, unless
+            // the story may now hold something of it.
             if outcome.has_returned && !(outcome.has_changed && adds_values) {
-                self.program = earlier;
-                self.extend(shorter)?;
+                (self.program, self.player.runner.symbols) = (earlier, symbols);
             }
             return Ok(outcome);
         }

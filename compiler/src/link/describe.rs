@@ -14,7 +14,7 @@ use super::tables;
 use crate::debug_map::{
     DebugMap, Field, FieldStorage, Flag, Global, Memory, Name, Origin, Part, PartKind, Routine, Table,
 };
-use crate::graph::{self, Const, Width};
+use crate::graph::{self, Const, OriginId, Width};
 use crate::select::code::Value;
 
 pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) -> DebugMap {
@@ -48,20 +48,14 @@ pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) ->
 /// Adds the routines, their origins, and the values that they may show.
 pub(super) fn code(map: &mut DebugMap, plan: &Plan, image: &Image) {
     let program = plan.program;
-    let first_origin = map.origins.len();
-    let mut names: FxHashMap<&str, Arc<str>> = FxHashMap::default();
-    map.origins.extend(program.origins.iter().map(|origin| Origin {
-        span: origin.span,
-        call_site: origin.call_site,
-        function: names.entry(&origin.function).or_insert_with(|| (*origin.function).into()).clone(),
-        inlined_at: origin.inlined_at.map(|outer| first_origin + outer.index()),
-    }));
+    let mut origins = Origins { program, indices: FxHashMap::default(), names: FxHashMap::default() };
     for placed @ Placed { chunk, address, .. } in &image.placed {
         if let Some(&(Symbol::Routine(key), _)) = chunk.labels.last() {
             map.routines.push(routine(plan, image, placed, key));
-            map.instructions.extend(chunk.listing.origins.iter().map(|&(offset, origin)| {
-                (address + offset, origin.map(|origin| first_origin + origin.index()))
-            }));
+            for &(offset, origin) in &chunk.listing.origins {
+                let index = origin.map(|origin| origins.add(origin, &mut map.origins));
+                map.instructions.push((address + offset, index));
+            }
         }
     }
     map.keywords = program.keywords.iter().map(|keyword| (**keyword).into()).collect();
@@ -70,6 +64,30 @@ pub(super) fn code(map: &mut DebugMap, plan: &Plan, image: &Image) {
     }
     for (id, word) in program.words.iter_enumerated().filter(|&(id, _)| plan.reach.words[id]) {
         map.words.entry(image.value(Symbol::Word(id))).or_insert_with(|| (*word.text).into());
+    }
+}
+
+/// Copies only the origins that instructions have. Code that is appended has very few of them.
+struct Origins<'a> {
+    program: &'a graph::Program,
+    indices: FxHashMap<OriginId, usize>,
+    names: FxHashMap<&'a str, Arc<str>>,
+}
+
+impl Origins<'_> {
+    /// Gives its index among the copies.
+    fn add(&mut self, id: OriginId, copies: &mut Vec<Origin>) -> usize {
+        let all = &self.program.origins;
+        let chain = std::iter::successors(Some(id), |&inner| all[inner].inlined_at);
+        let missing: Vec<_> = chain.take_while(|id| !self.indices.contains_key(id)).collect();
+        for id in missing.into_iter().rev() {
+            let graph::Origin { span, call_site, ref function, inlined_at } = all[id];
+            let function = self.names.entry(function).or_insert_with(|| (**function).into()).clone();
+            let inlined_at = inlined_at.map(|outer| self.indices[&outer]);
+            self.indices.insert(id, copies.len());
+            copies.push(Origin { span, call_site, function, inlined_at });
+        }
+        self.indices[&id]
     }
 }
 
