@@ -127,21 +127,21 @@ fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("zlisp failed; this is a bug")))
 }
 
-/// One edit for each run of lines that changes, so that the cursor and marks stay where they are.
+/// One edit for each line that changes, sparing its end, so that the cursor and marks stay where
+/// they are. Lines correspond, since formatting keeps every line break before the last form's end.
 fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
     let old = workspace.text(params["textDocument"]["uri"].as_str()?)?;
     let new = formatted("", old).ok()?;
-    let (old, new): (Vec<_>, Vec<_>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let position = |line: usize| match old.last() {
-        Some(last) if line == old.len() && !last.ends_with('\n') => places::position(line - 1, last),
-        _ => places::position(line, ""),
-    };
-    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
-    let edits = changes.iter().filter(|change| change.tag() != similar::DiffTag::Equal).map(|change| {
-        let range =
-            json!({ "start": position(change.old_range().start), "end": position(change.old_range().end) });
-        json!({ "range": range, "newText": new[change.new_range()].concat() })
+    let count = 1 + old.matches('\n').count().min(new.matches('\n').count());
+    // The kind of line end is the editor's affair.
+    let [old, new] = [old, &new].map(|text| text.splitn(count, '\n').map(|line| line.trim_end_matches('\r')));
+    let changed = old.zip(new).enumerate().filter(|(_, (a, b))| a != b);
+    let edits = changed.map(|(line, (old, new))| {
+        let alike = old.chars().rev().zip(new.chars().rev()).take_while(|(a, b)| a == b);
+        let spared: usize = alike.map(|(it, _)| it.len_utf8()).sum();
+        let gone = &old[..old.len() - spared];
+        let end = places::position(line + gone.matches('\n').count(), gone.rsplit('\n').next().unwrap_or_default());
+        json!({ "range": { "start": places::position(line, ""), "end": end }, "newText": new[..new.len() - spared] })
     });
     Some(edits.collect())
 }
