@@ -11,12 +11,15 @@ use super::value::{Outcome, Value, undefined};
 pub struct Forest {
     names: Vec<String>,
     children: Vec<Vec<i16>>,
+    /// How often each object has been moved. Two neighbours that swap do not show which of them was.
+    moves: Vec<u32>,
 }
 
 impl Forest {
     pub fn add(&mut self, name: String) -> i16 {
         self.names.push(name);
         self.children.push(Vec::new());
+        self.moves.push(0);
         self.names.len() as i16
     }
 
@@ -39,7 +42,12 @@ impl Forest {
         Ok(())
     }
 
+    fn reorder(&mut self, holder: i16, order: Vec<i16>) -> Outcome<()> {
+        order.into_iter().try_for_each(|object| self.move_last(object, holder))
+    }
+
     fn remove(&mut self, object: i16) {
+        self.moves[object as usize - 1] += 1;
         self.children.iter_mut().for_each(|list| list.retain(|&other| other != object));
     }
 
@@ -70,11 +78,9 @@ impl Forest {
     }
 
     /// All that a walk at `object` may rely on: what else `holder` holds, and where `holder` is.
-    fn surroundings(&self, object: i16, holder: i16) -> (Vec<i16>, Vec<i16>) {
-        (
-            self.children(holder).iter().copied().filter(|&other| other != object).collect(),
-            self.ancestors(holder),
-        )
+    fn surroundings(&self, object: i16, holder: i16) -> (Vec<(i16, u32)>, Vec<i16>) {
+        let others = self.children(holder).iter().filter(|&&other| other != object);
+        (others.map(|&other| (other, self.moves[other as usize - 1])).collect(), self.ancestors(holder))
     }
 }
 
@@ -96,7 +102,10 @@ impl World {
             ("remove!", [object]) => changed().remove(object.object()?),
             ("move!", [object, holder]) => changed().move_first(object.object()?, holder.object()?)?,
             ("move-last!", [object, holder]) => changed().move_last(object.object()?, holder.object()?)?,
-            ("reverse-children!", [holder]) => changed().children[holder.object()? as usize - 1].reverse(),
+            ("reverse-children!", [holder]) => {
+                let reversed = forest().children(holder.object()?).iter().rev().copied().collect();
+                changed().reorder(holder.object()?, reversed)?;
+            }
             ("move-all!", [source, holder]) => {
                 let mut source = self.begin(source);
                 while let Some(object) = self.resume(&mut source)? {
@@ -115,7 +124,7 @@ impl World {
                     keyed.push((self.apply(key, vec![Value::Word(object)])?.word()?, object));
                 }
                 keyed.sort_by_key(|pair| pair.0);
-                changed().children[holder as usize - 1] = keyed.into_iter().map(|pair| pair.1).collect();
+                changed().reorder(holder, keyed.into_iter().map(|pair| pair.1).collect())?;
             }
             _ => return Ok(None),
         }

@@ -19,6 +19,7 @@ use crate::source::Span;
 
 /// After this many errors nobody is reading, and each suggestion takes time.
 const MAX_ERRORS: usize = 50;
+const MAX_WARNINGS: usize = 100;
 const MAX_GUESSED_LENGTH: usize = 100;
 
 #[derive(Default)]
@@ -82,6 +83,14 @@ impl Reports {
             all.retain(Diagnostic::is_error);
             all.truncate(MAX_ERRORS);
             all.push(Diagnostic::error(format!("there are more errors than these {MAX_ERRORS}")));
+        }
+        let mut warnings = 0;
+        all.retain(|it| {
+            warnings += usize::from(!it.is_error());
+            it.is_error() || warnings <= MAX_WARNINGS
+        });
+        if warnings > MAX_WARNINGS {
+            all.push(Diagnostic::warning(format!("there are {} more warnings", warnings - MAX_WARNINGS)));
         }
         all
     }
