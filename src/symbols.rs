@@ -101,6 +101,30 @@ impl Names for Naming<'_> {
         self.symbols.objects.get(&object).cloned()
     }
 
+    fn attribute(&self, attribute: u16) -> Option<String> {
+        self.symbols.attributes.get(&attribute).cloned()
+    }
+
+    fn property(&self, property: u16) -> Option<String> {
+        self.symbols.properties.get(&property).cloned()
+    }
+
+    fn table(&self, address: u16) -> Option<String> {
+        self.symbols.source.as_deref()?.0.tables.iter().find_map(|table| {
+            let size = usize::from(table.length) * if table.holds_bytes { 1 } else { 2 };
+            let offset = address.checked_sub(table.address).filter(|&offset| usize::from(offset) < size)?;
+            Some(if offset == 0 {
+                table.name.text.to_string()
+            } else {
+                format!("{}+{offset}", table.name.text)
+            })
+        })
+    }
+
+    fn word(&self, address: u16) -> Option<String> {
+        self.symbols.source.as_deref()?.0.words.get(&address).map(|word| format!("'{word}'"))
+    }
+
     fn string(&self, packed: u16) -> Option<String> {
         self.text(self.machine.story().string_address(packed))
     }

@@ -5,12 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use zlisp_vm::{Machine, Options, Story};
-use zlisp_zcode::{Instruction, Opcode, Operand, Target, header};
+use zlisp_zcode::{Instruction, Opcode, Operand, Target, header, instruction};
 
 use crate::playable::Playable;
 use crate::symbols::Symbols;
@@ -88,7 +89,9 @@ fn follow_calls(story: &Story, symbols: &Symbols) -> BTreeMap<usize, Routine> {
         let body = if address == start { Some(start) } else { story.routine_body(address) };
         let Some(body) = body else { continue };
         let limit = known.range(address + 1..).next().copied().unwrap_or(usize::MAX);
-        let routine = read_routine(story, body, limit, |_| true);
+        let described = symbols.source.as_deref().and_then(|source| source.0.routine_at(address));
+        let last = described.map_or(body, |routine| routine.range.end - 1);
+        let routine = read_routine(story, body..=last, limit, |_| true);
         let called = first_operands(&routine, Opcode::calls).map(|packed| story.routine_address(packed));
         pending.extend(called.filter(|&callee| known.insert(callee)));
         routines.insert(address, routine);
@@ -141,7 +144,7 @@ fn fill_gaps(story: &Story, routines: &mut BTreeMap<usize, Routine>) {
 fn plausible_routine(story: &Story, address: usize, limit: usize) -> Option<Routine> {
     let body = story.routine_body(address)?;
     let undeclared = story.bytes()[address] + 1..16;
-    let routine = read_routine(story, body, limit, |instruction| {
+    let routine = read_routine(story, body..=body, limit, |instruction| {
         let read = instruction.operands().iter().filter_map(|operand| match operand {
             Operand::Variable(variable) => Some(*variable),
             _ => None,
@@ -154,21 +157,43 @@ fn plausible_routine(story: &Story, address: usize, limit: usize) -> Option<Rout
     (routine.complete && sound).then_some(routine)
 }
 
-/// Reads until an instruction that neither falls through nor is jumped over.
-fn read_routine(story: &Story, body: usize, limit: usize, accept: impl Fn(&Instruction) -> bool) -> Routine {
+/// Reads all that is `known` to be its code, and on until an instruction that neither falls through
+/// nor is jumped over.
+fn read_routine(
+    story: &Story,
+    known: RangeInclusive<usize>,
+    limit: usize,
+    accept: impl Fn(&Instruction) -> bool,
+) -> Routine {
+    let (body, mut furthest) = known.into_inner();
     let mut routine = Routine { instructions: Vec::new(), end: body, complete: false };
-    let mut furthest = body;
     while !routine.complete
         && let Ok(instruction) = Instruction::decode(story.bytes(), routine.end, story.version())
         && instruction.next <= limit
         && accept(&instruction)
     {
-        furthest = furthest.max(target(&instruction).unwrap_or(0));
+        let farthest_case = last_case(story, &routine.instructions, &instruction);
+        furthest = furthest.max(target(&instruction).or(farthest_case).unwrap_or(0));
         routine.end = instruction.next;
         routine.complete = !instruction.opcode.falls_through() && furthest < routine.end;
         routine.instructions.push(instruction);
     }
     routine
+}
+
+/// The furthest place that a `jump` through a table leads to. The tests before it give the table's
+/// bounds, as zlisp writes them for a dense `case`.
+fn last_case(story: &Story, before: &[Instruction], jump: &Instruction) -> Option<usize> {
+    let load = before.last().filter(|load| jump.opcode == Opcode::Jump && load.opcode == Opcode::Loadw)?;
+    let table = load.operands()[0].constant()?;
+    let bound = |opcode| before.iter().rfind(|it| it.opcode == opcode)?.operands()[1].constant();
+    let (low, high) = (bound(Opcode::Jl)?, bound(Opcode::Jg)?);
+    let first = if low < 256 { low } else { 0 };
+    let offsets = (0..=high.wrapping_sub(low)).map_while(|case| {
+        let entry = table.wrapping_add(first.wrapping_add(case).wrapping_mul(2));
+        story.bytes().get(usize::from(entry)..)?.first_chunk().copied().map(i16::from_be_bytes)
+    });
+    instruction::offset_target(jump.next, offsets.max()?)
 }
 
 fn target(instruction: &Instruction) -> Option<usize> {

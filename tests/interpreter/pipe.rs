@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         test("pipe::reports_a_fault_after_the_text_before_it", &[], reports_fault),
         test("pipe::refuses_what_is_not_a_whole_story", &[], refuses),
         test("pipe::shows_objects_and_source_names", &[], inspects),
+        test("pipe::lists_the_code_behind_a_jump_table", &[], lists_cases),
     ]
 }
 
@@ -63,4 +64,13 @@ fn inspects() {
     assert_has(&tree, " shed \"shed\"\n  #");
     assert_has(&tree, " lamp \"brass lamp\"\n");
     assert_has(&play(zlisp().args(["disasm", source]), ""), "remove_obj lamp");
+}
+
+fn lists_cases() {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interpreter/stories/cases.zl");
+    let from_source = play(zlisp().args(["disasm", "--plain", source]), "");
+    for listing in [from_source, play(&mut Game::new("cases", "z5").command("disasm"), "")] {
+        assert_has(&listing, "jump sp");
+        ["first", "fifth", "twelfth"].into_iter().for_each(|case| assert_has(&listing, case));
+    }
 }

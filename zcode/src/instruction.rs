@@ -162,6 +162,10 @@ impl Instruction {
             (Jin | InsertObj, _)
             | (TestAttr | SetAttr | ClearAttr | GetProp | GetPropAddr | GetNextProp, 0)
             | (PutProp | GetSibling | GetChild | GetParent | RemoveObj | PrintObj, 0) => names.object(value),
+            (TestAttr | SetAttr | ClearAttr, 1) => names.attribute(value),
+            (GetProp | GetPropAddr | GetNextProp | PutProp, 1) => names.property(value),
+            (Loadw | Loadb | Storew | Storeb, 0) | (ScanTable, 1) => names.table(value),
+            (Je, 1..) => names.word(value),
             _ => None,
         };
         name.unwrap_or_else(|| match value as i16 {
@@ -188,6 +192,24 @@ pub trait Names {
     }
 
     fn object(&self, _object: u16) -> Option<String> {
+        None
+    }
+
+    fn attribute(&self, _attribute: u16) -> Option<String> {
+        None
+    }
+
+    fn property(&self, _property: u16) -> Option<String> {
+        None
+    }
+
+    /// The table that holds a byte address.
+    fn table(&self, _address: u16) -> Option<String> {
+        None
+    }
+
+    /// The dictionary entry at a byte address.
+    fn word(&self, _address: u16) -> Option<String> {
         None
     }
 
