@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use zlisp_zcode::{header, put_word};
 
 use super::symbol::{Address, Chunk, Symbol, total_size};
-use crate::debug_map::Memory;
+use crate::debug_map::{Memory, PartKind};
 
 /// The end of what `loadb` and `loadw` can reach.
 pub(super) const ADDRESSABLE: usize = 0xfffe;
@@ -45,7 +45,8 @@ impl<'a> Image<'a> {
         let packing = header::packing(version);
         let all = || sections.dynamic.iter().chain(&sections.read_only).chain(&sections.high);
         let fill_gaps = fill_gaps && total_size(all()) + all().count() * packing < ADDRESSABLE;
-        let mut fillers = Fillers::new(&sections.read_only, packing);
+        let (resident, movable): (Vec<_>, Vec<_>) = sections.read_only.iter().partition(|it| is_resident(it));
+        let mut fillers = Fillers::new(movable, packing);
         let mut high = Vec::new();
         let mut offset = 0;
         for chunk in &sections.high {
@@ -59,7 +60,7 @@ impl<'a> Image<'a> {
 
         let mut image = Self::starting_at(0, version);
         sections.dynamic.iter().for_each(|chunk| image.place(chunk, Memory::Dynamic));
-        fillers.rest().for_each(|chunk| image.place(chunk, Memory::Static));
+        resident.into_iter().chain(fillers.rest()).for_each(|chunk| image.place(chunk, Memory::Static));
         high.into_iter().for_each(|(chunk, memory)| image.place(chunk, memory));
         image
     }
@@ -101,6 +102,12 @@ impl<'a> Image<'a> {
     }
 }
 
+/// A small computer pages high memory in from disk, so what it reads for every word stays below that.
+fn is_resident(chunk: &Chunk) -> bool {
+    matches!(chunk.kind, PartKind::Dictionary | PartKind::Alphabets)
+        || chunk.labels.iter().any(|label| label.0 == Symbol::Abbreviations)
+}
+
 /// The read-only chunks that have no place yet.
 struct Fillers<'a> {
     packing: usize,
@@ -109,7 +116,7 @@ struct Fillers<'a> {
 }
 
 impl<'a> Fillers<'a> {
-    fn new(chunks: &'a [Chunk], packing: usize) -> Self {
+    fn new(chunks: Vec<&'a Chunk>, packing: usize) -> Self {
         let mut bins = [vec![Vec::new(); packing], vec![Vec::new(); packing]];
         for chunk in chunks {
             bins[chunk.alignment(packing) - 1][chunk.bytes.len() % packing].push(chunk);
