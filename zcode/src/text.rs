@@ -29,6 +29,8 @@ const PAD: u8 = 5;
 pub struct Codec {
     version: u8,
     alphabets: [u8; 78],
+    /// For each ZSCII code, where it first is in the alphabets, or else the place of the escape.
+    places: [u8; 256],
     extras: Vec<char>,
 }
 
@@ -48,7 +50,7 @@ impl Codec {
             alphabets[ESCAPE_PLACE..].copy_from_slice(VERSION_1_PUNCTUATION);
         }
         let extras = DEFAULT_EXTRAS.chars().collect();
-        Codec { version, alphabets, extras }
+        Codec { version, alphabets, places: places_in(&alphabets), extras }
     }
 
     /// The codec that a story's header describes, unless its tables lie outside the story.
@@ -74,6 +76,7 @@ impl Codec {
     pub fn with_alphabets(mut self, alphabets: [u8; 78]) -> Codec {
         self.alphabets = alphabets;
         self.alphabets[ESCAPE_PLACE + 1] = NEWLINE;
+        self.places = places_in(&self.alphabets);
         self
     }
 
@@ -241,8 +244,16 @@ impl Codec {
     }
 
     fn place(&self, zscii: u8) -> Option<usize> {
-        (0..78).find(|&place| self.alphabets[place] == zscii && place != ESCAPE_PLACE)
+        Some(self.places[usize::from(zscii)].into()).filter(|&place| place != ESCAPE_PLACE)
     }
+}
+
+fn places_in(alphabets: &[u8; 78]) -> [u8; 256] {
+    let mut places = [ESCAPE_PLACE as u8; 256];
+    for place in (0..alphabets.len()).rev().filter(|&place| place != ESCAPE_PLACE) {
+        places[usize::from(alphabets[place])] = place as u8;
+    }
+    places
 }
 
 fn push_letter(alphabet: u8, zchar: u8, zscii: u8, zchars: &mut Vec<u8>) {

@@ -236,12 +236,10 @@ impl Expander<'_> {
         let is_library = self.sources.is_library(base);
         let same = |&file: &FileId| {
             let name = self.sources.name(file);
-            let is_alias = || {
-                !is_library
-                    && Path::new(name).file_name() == path.file_name()
-                    && self.loader.is_same_file(name, &path.to_string_lossy())
-            };
-            self.sources.is_library(file) == is_library && (tidy(Path::new(name)) == path || is_alias())
+            let is_alias = || !is_library && self.loader.is_same_file(name, &path.to_string_lossy());
+            self.sources.is_library(file) == is_library
+                && Path::new(name).file_name() == path.file_name()
+                && (tidy(Path::new(name)) == path || is_alias())
         };
         if let Some(file) = self.modules.iter().flat_map(|module| &module.files).copied().find(same) {
             return Ok(file);

@@ -1,12 +1,13 @@
 //! What each part of the graph reads and writes.
 
 use super::{
-    Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test, Var,
+    Args, Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test,
+    Var,
 };
 
 impl Instruction {
     pub fn new(dest: Option<Place>, op: Op, args: &[Operand], origin: OriginId) -> Self {
-        Self { dest, op, args: args.into(), origin }
+        Self { dest, op, args: Args::from_slice(args), origin }
     }
 
     pub fn dest_var(&self) -> Option<Var> {
@@ -15,11 +16,31 @@ impl Instruction {
 }
 
 impl Exit {
+    #[inline]
+    pub fn edge_count(&self) -> usize {
+        match self {
+            Self::Jump(_) => 1,
+            Self::Branch { .. } => 2,
+            Self::Switch { cases, .. } => cases.len() + 1,
+            Self::Return(_) | Self::Unreachable => 0,
+        }
+    }
+
     /// The target of one edge, numbered as by `successors`.
+    #[inline]
+    pub fn successor(&self, edge: usize) -> BlockId {
+        match *self {
+            Self::Jump(to) => to,
+            Self::Branch { yes, no, .. } => [yes, no][edge],
+            Self::Switch { ref cases, default, .. } => cases.get(edge).map_or(default, |case| case.1),
+            Self::Return(_) | Self::Unreachable => unreachable!("the exit has no edge"),
+        }
+    }
+
     pub fn successor_mut(&mut self, edge: usize) -> &mut BlockId {
         match self {
             Self::Switch { cases, default, .. } => cases.get_mut(edge).map_or(default, |case| &mut case.1),
-            _ => self.successors_mut().swap_remove(edge),
+            _ => self.successors_mut().nth(edge).expect("the exit has this edge"),
         }
     }
 

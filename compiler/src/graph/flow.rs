@@ -11,7 +11,7 @@ pub(crate) type Predecessors = IndexVec<BlockId, SmallVec<[BlockId; 4]>>;
 impl Function {
     /// Counts edges from unreachable blocks too, but not the call's edge to the entry.
     pub fn predecessors(&self) -> Predecessors {
-        let mut predecessors: Predecessors = index_vec![SmallVec::new(); self.blocks.len()];
+        let mut predecessors: Predecessors = self.blocks.iter().map(|_| SmallVec::new()).collect();
         for (id, block) in self.blocks.iter_enumerated() {
             for successor in block.exit.successors() {
                 predecessors[successor].push(id);
@@ -25,18 +25,19 @@ impl Function {
         let mut order = Vec::with_capacity(self.blocks.len());
         let mut seen = index_vec![false; self.blocks.len()];
         seen[Self::ENTRY] = true;
-        let mut path = vec![(Self::ENTRY, self.blocks[Self::ENTRY].exit.successors())];
+        let edges = |block: BlockId| (block, self.blocks[block].exit.edge_count());
+        let mut path = Vec::with_capacity(self.blocks.len());
+        path.push(edges(Self::ENTRY));
         while let Some((block, remaining)) = path.last_mut() {
-            match remaining.pop() {
-                Some(next) if seen[next] => {}
-                Some(next) => {
-                    seen[next] = true;
-                    path.push((next, self.blocks[next].exit.successors()));
-                }
-                None => {
-                    order.push(*block);
-                    path.pop();
-                }
+            if *remaining == 0 {
+                order.push(*block);
+                path.pop();
+                continue;
+            }
+            *remaining -= 1;
+            let next = self.blocks[*block].exit.successor(*remaining);
+            if !std::mem::replace(&mut seen[next], true) {
+                path.push(edges(next));
             }
         }
         order.reverse();

@@ -32,7 +32,8 @@ impl Liveness {
     }
 
     fn trace(function: &Function, mut steps: usize) -> Self {
-        let (mut exposed_reads, mut writes) = (Vec::new(), Vec::new());
+        let (mut exposed_reads, mut writes) =
+            (Vec::with_capacity(2 * function.blocks.len()), Vec::with_capacity(function.var_count));
         let mut last_written = index_vec![None; function.var_count];
         let mut last_read = index_vec![None; function.var_count];
         for (id, block) in function.blocks.iter_enumerated() {
@@ -52,7 +53,7 @@ impl Liveness {
             }
         }
         let mut live_in: IndexVec<BlockId, SmallVec<[Var; 8]>> =
-            index_vec![SmallVec::new(); function.blocks.len()];
+            function.blocks.iter().map(|_| SmallVec::new()).collect();
         let mut untraced = Vec::new();
         if exposed_reads.is_empty() {
             return Self { live_in, untraced };
@@ -64,7 +65,7 @@ impl Liveness {
         let predecessors = function.predecessors();
         let mut written_here = index_vec![None; function.blocks.len()];
         let mut writes = writes.into_iter().peekable();
-        let (mut pending, mut range) = (Vec::new(), Vec::new());
+        let [mut pending, mut range] = std::array::from_fn(|_| Vec::with_capacity(function.blocks.len()));
         for reads in exposed_reads.chunk_by(|a, b| a.0 == b.0) {
             let var = reads[0].0;
             while let Some((_, block)) = writes.next_if(|write| write.0 == var) {

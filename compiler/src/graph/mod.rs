@@ -331,9 +331,10 @@ impl Block {
 
 impl Exit {
     /// A block appears once for each edge to it.
+    #[inline]
     pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
         match self {
-            Self::Jump(to) => [*to].into_iter().collect(),
+            Self::Jump(to) => SmallVec::from_buf_and_len([*to; 2], 1),
             Self::Branch { yes, no, .. } => [*yes, *no].into(),
             Self::Switch { cases, default, .. } => {
                 cases.iter().map(|case| case.1).chain([*default]).collect()
@@ -342,15 +343,15 @@ impl Exit {
         }
     }
 
-    pub fn successors_mut(&mut self) -> SmallVec<[&mut BlockId; 2]> {
-        match self {
-            Self::Jump(to) => [to].into_iter().collect(),
-            Self::Branch { yes, no, .. } => [yes, no].into(),
-            Self::Switch { cases, default, .. } => {
-                cases.iter_mut().map(|case| &mut case.1).chain([default]).collect()
-            }
-            Self::Return(_) | Self::Unreachable => SmallVec::new(),
-        }
+    #[inline]
+    pub fn successors_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
+        let (cases, first, second): (&mut [_], _, _) = match self {
+            Self::Jump(to) => (&mut [], Some(to), None),
+            Self::Branch { yes, no, .. } => (&mut [], Some(yes), Some(no)),
+            Self::Switch { cases, default, .. } => (cases, Some(default), None),
+            Self::Return(_) | Self::Unreachable => (&mut [], None, None),
+        };
+        cases.iter_mut().map(|case| &mut case.1).chain(first).chain(second)
     }
 
     pub fn args(&self) -> &[Operand] {

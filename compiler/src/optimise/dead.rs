@@ -84,12 +84,12 @@ impl<'a> Needs<'a> {
     fn new(function: &'a Function, effects: &Effects) -> Self {
         let mut needs = Self {
             function,
-            writers: Vec::new(),
+            writers: Vec::with_capacity(function.var_count),
             vars: index_vec![false; function.var_count],
             blocks: index_vec![false; function.blocks.len()],
             exits: index_vec![false; function.blocks.len()],
-            pending_vars: Vec::new(),
-            pending_blocks: Vec::new(),
+            pending_vars: Vec::with_capacity(function.var_count),
+            pending_blocks: Vec::with_capacity(function.blocks.len()),
         };
         for (id, block) in function.blocks.iter_enumerated() {
             for instruction in &block.instructions {

@@ -15,6 +15,10 @@ use crate::graph::{
 const LOCALS: usize = 15;
 /// A larger body gains little by inlining, and would be optimised again at each level of a chain.
 const MAX_BYTES: usize = 600;
+/// A loop of at most this many blocks is likely to go round often, and to run most of its code.
+const TIGHT_LOOP: usize = 24;
+/// The bytes that it is worth to save a call and its return there.
+const LOOP_ALLOWANCE: usize = 10;
 
 pub(super) struct Inliner {
     call_counts: IndexVec<FunctionId, usize>,
@@ -89,11 +93,14 @@ impl Inliner {
     /// Within a block, the later calls come first.
     fn choose_sites(&mut self, program: &Program, id: FunctionId) -> Vec<(BlockId, usize)> {
         let function = &program.functions[id];
+        let allowances = allowances(program, function);
         let mut sites = Vec::new();
         for (block_id, block) in function.blocks.iter_enumerated() {
             let indices = (0..block.instructions.len()).rev();
             sites.extend(
-                indices.filter(|&it| self.is_worthwhile(program, block, it)).map(|it| (block_id, it)),
+                indices
+                    .filter(|&it| self.is_worthwhile(program, block, it, allowances[block_id]))
+                    .map(|it| (block_id, it)),
             );
         }
         if sites.is_empty() {
@@ -118,7 +125,7 @@ impl Inliner {
         chosen
     }
 
-    fn is_worthwhile(&self, program: &Program, block: &Block, index: usize) -> bool {
+    fn is_worthwhile(&self, program: &Program, block: &Block, index: usize, allowance: usize) -> bool {
         let call = &block.instructions[index];
         let Op::Call(callee) = call.op else { return false };
         let Some(Candidate { bytes, returns, .. }) = self.candidates[callee] else { return false };
@@ -137,8 +144,27 @@ impl Inliner {
         let call_bytes = cost::instruction(program, call);
         let count = self.call_counts[callee];
         let saved = if self.is_private[callee] { bytes + cost::ROUTINE + 1 } else { 0 };
-        copy <= call_bytes || count > 0 && count * copy <= count * call_bytes + saved
+        copy <= call_bytes + allowance || count > 0 && count * copy <= count * call_bytes + saved
     }
+}
+
+/// For each block, the bytes that inlining a call may add. The blocks should be in reverse post-order.
+fn allowances(program: &Program, function: &Function) -> IndexVec<BlockId, usize> {
+    let mut allowances = index_vec![0; function.blocks.len()];
+    let is_back_edge = |from: BlockId, to: BlockId| to <= from && from.index() - to.index() < TIGHT_LOOP;
+    for (last, block) in function.blocks.iter_enumerated().filter(|_| !program.options.checked) {
+        for head in block.exit.successors().into_iter().filter(|&next| is_back_edge(last, next)) {
+            // Only the blocks that lead back to the head are in the loop.
+            allowances[last] = LOOP_ALLOWANCE;
+            for id in (head.index()..last.index()).rev().map(BlockId::new) {
+                let goes_on = |&next: &BlockId| id < next && next <= last && allowances[next] > 0;
+                if function.blocks[id].exit.successors().iter().any(goes_on) {
+                    allowances[id] = allowances[last];
+                }
+            }
+        }
+    }
+    allowances
 }
 
 /// Calls `visit` with the variables that are live across each instruction, last instruction first.
@@ -193,7 +219,7 @@ fn splice(
     let mut rebased = FxHashMap::default();
     for mut block in body.blocks {
         block.rename_vars(rename);
-        block.exit.successors_mut().into_iter().for_each(|next| *next += first_block);
+        block.exit.successors_mut().for_each(|next| *next += first_block);
         for origin in block.instructions.iter_mut().map(|it| &mut it.origin).chain([&mut block.exit_origin]) {
             *origin = rebase(*origin, call.origin, origins, &mut rebased);
         }

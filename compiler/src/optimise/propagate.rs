@@ -4,7 +4,7 @@
 //! known tests. Every variable keeps the value that it had at every point, so the facts stay true
 //! while the function changes. The blocks should be in reverse post-order.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use smallvec::SmallVec;
 
 use super::effects::Effects;
@@ -84,7 +84,7 @@ fn read_again(effects: &Effects, facts: &mut Facts, original: &Block) -> Option<
 }
 
 /// What the analysis has found for a block.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Node {
     /// The edges that may lead here. Where there is only ever one, it is used up.
     pub arrivals: SmallVec<[Arrival; 1]>,
@@ -98,7 +98,6 @@ pub(super) struct Node {
     replacement: Option<Block>,
 }
 
-#[derive(Clone)]
 pub(super) struct Arrival {
     pub from: BlockId,
     pub edge: usize,
@@ -129,7 +128,7 @@ fn try_analysis(
     prune: impl Fn(&mut Facts, BlockId),
     is_hopeful: bool,
 ) -> Option<IndexVec<BlockId, Node>> {
-    let mut nodes: IndexVec<BlockId, Node> = index_vec![Node::default(); function.blocks.len()];
+    let mut nodes: IndexVec<BlockId, Node> = function.blocks.iter().map(|_| Node::default()).collect();
     for (id, block) in function.blocks.iter_enumerated() {
         for next in block.exit.successors() {
             nodes[next].entries += 1;

@@ -28,7 +28,7 @@ fn skip_empty_blocks(function: &mut Function, is_checked: bool) -> bool {
     let order = function.reverse_post_order();
     for &id in order.iter().rev() {
         let mut exit = std::mem::replace(&mut function.blocks[id].exit, Exit::Unreachable);
-        exit.successors_mut().into_iter().for_each(|next| *next = stand_ins[*next]);
+        exit.successors_mut().for_each(|next| *next = stand_ins[*next]);
         changed |= drop_idle_tests(&mut exit, |next| next != id && is_never_run(&function.blocks[next]));
         if let Exit::Jump(next) = exit
             && next != id
@@ -50,13 +50,13 @@ fn skip_empty_blocks(function: &mut Function, is_checked: bool) -> bool {
     }
     // The back edges of loops were met before their targets.
     for &id in &order {
-        function.blocks[id].exit.successors_mut().into_iter().for_each(|next| *next = stand_ins[*next]);
+        function.blocks[id].exit.successors_mut().for_each(|next| *next = stand_ins[*next]);
     }
     changed
 }
 
 fn is_never_run(block: &Block) -> bool {
-    block.instructions.is_empty() && block.exit == Exit::Unreachable
+    block.instructions.is_empty() && matches!(block.exit, Exit::Unreachable)
 }
 
 fn drop_idle_tests(exit: &mut Exit, is_never_run: impl Fn(BlockId) -> bool) -> bool {

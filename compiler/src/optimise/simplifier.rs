@@ -64,8 +64,11 @@ impl<'a> Simplifier<'a> {
 
     /// None if the instruction would change nothing.
     fn instruction(&self, facts: &Facts, original: &Instruction) -> Option<Instruction> {
-        let known: Args = original.args.iter().map(|&arg| facts.leader(arg)).collect();
-        let args = original.args.iter().zip(&known).map(|(&arg, &leader)| self.better(arg, leader)).collect();
+        let (mut known, mut args) = (Args::from_slice(&original.args), Args::from_slice(&original.args));
+        for (known, arg) in known.iter_mut().zip(&mut args) {
+            *known = facts.leader(*arg);
+            *arg = self.better(*arg, *known);
+        }
         let mut instruction = Instruction { args, ..*original };
         let is_redundant = match (original.op, &known[..]) {
             (Op::SetField(field), &[object, value]) => {

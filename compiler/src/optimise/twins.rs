@@ -16,7 +16,7 @@ pub(super) fn merge_blocks(program: &Program, function: &mut Function) -> bool {
     let mut strings: FxHashMap<&str, StringId> = FxHashMap::default();
     for id in function.blocks.indices().skip(1).rev() {
         let mut block = function.blocks[id].clone();
-        block.exit.successors_mut().into_iter().for_each(|next| *next = stand_ins[*next]);
+        block.exit.successors_mut().for_each(|next| *next = stand_ins[*next]);
         // Variables that no other block sees are named by their order of appearance.
         let mut renamed: FxHashMap<Var, Var> = FxHashMap::default();
         block.rename_vars(|var| {

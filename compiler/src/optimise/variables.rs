@@ -139,7 +139,7 @@ fn conflicts(function: &Function, liveness: &Liveness, copies: &[(Var, Var)]) ->
     }
     let group: IndexVec<Var, usize> = (0..function.var_count).map(|var| linked.find(var)).collect();
 
-    let mut conflicts = vec![SmallVec::new(); function.var_count];
+    let mut conflicts: Vec<SmallVec<[Var; 4]>> = (0..function.var_count).map(|_| SmallVec::new()).collect();
     let mut note_write = |written: Var, live: &[Var], source: Option<Var>| {
         for &var in live.iter().filter(|&&var| group[var] == group[written]) {
             if var != written && Some(var) != source {

@@ -59,10 +59,12 @@ pub(super) struct Lexed<'a> {
 /// lacks one, the file is read again with that string cut off at the end of its line.
 pub(super) fn lex(file: FileId, text: &str) -> Lexed<'_> {
     const MAX_GUESSES: usize = 3;
+    const BYTES_PER_TOKEN: usize = 4;
     let mut cut = Vec::new();
     let mut errors = Vec::new();
     loop {
-        let lexed = Lexed { tokens: Vec::new(), comments: Vec::new(), errors: errors.clone() };
+        let tokens = Vec::with_capacity(text.len() / BYTES_PER_TOKEN);
+        let lexed = Lexed { tokens, comments: Vec::new(), errors: errors.clone() };
         let mut lexer = Lexer { file, text, at: 0, open: Vec::new(), suspect: None, cut: &cut, lexed };
         lexer.run();
         let Some((quote, error)) = lexer.unclosed() else { return lexer.lexed };

@@ -156,7 +156,7 @@ impl Block {
 impl Next {
     pub fn successors(&self) -> SmallVec<[usize; 2]> {
         match *self {
-            Self::Goto(to) => [to].into_iter().collect(),
+            Self::Goto(to) => SmallVec::from_buf_and_len([to; 2], 1),
             Self::Branch { yes, no } => [yes, no].into(),
             Self::Table(_, ref targets) => targets[..].into(),
             Self::Stop => SmallVec::new(),

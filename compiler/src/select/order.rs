@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zlisp_zcode::Opcode;
 
-use super::code::{Body, Instr, Next, Provenance};
+use super::code::{Block, Body, Instr, Next, Provenance};
 use super::{Line, Link, Target, chains};
 use crate::link::text::Texts;
 
@@ -12,8 +12,11 @@ use crate::link::text::Texts;
 const BYTE: usize = 4;
 /// What the time of a jump is worth, by the number of loops around it.
 const JUMP_TIME: [usize; 3] = [1, 6, 12];
-/// Each trial measures the whole routine, so the search stops after measuring this many blocks.
-const SEARCH_EFFORT: usize = 150_000;
+/// How far ahead the short forms of a branch and of a jump reach, with a margin for error.
+const BRANCH_REACH: usize = 60;
+const JUMP_REACH: usize = 250;
+/// The search stops after measuring this many blocks.
+const SEARCH_EFFORT: usize = 50_000;
 
 /// With `search`, the first order is then improved by moving runs of blocks.
 pub(super) fn lay_out(body: &Body, texts: &Texts, search: bool) -> Vec<Line> {
@@ -21,9 +24,15 @@ pub(super) fn lay_out(body: &Body, texts: &Texts, search: bool) -> Vec<Line> {
     let sizes: Vec<usize> = body.blocks.iter().map(|block| size(&block.instrs)).collect();
     let depths = body.loop_depths();
     let order = chains::of(body, &sizes, &depths).concat();
-    let exits = (0..sizes.len()).map(|block| lone_exit(body, block).map(Instr::size)).collect();
-    let is_return = body.blocks.iter().map(|block| block.as_return().is_some()).collect();
-    let mut layout = Layout { body, starts: vec![0; sizes.len()], sizes, depths, exits, is_return, order };
+    let slot = |(id, block): (usize, &Block)| Slot {
+        size: sizes[id],
+        depth: depths[id].min(2) as usize,
+        exit_size: lone_exit(body, id).map(Instr::size),
+        is_return: block.as_return().is_some(),
+        ..Slot::default()
+    };
+    let mut layout = Layout { body, slots: body.blocks.iter().enumerate().map(slot).collect(), order };
+    layout.settle();
     if search {
         layout.search();
     }
@@ -32,14 +41,24 @@ pub(super) fn lay_out(body: &Body, texts: &Texts, search: bool) -> Vec<Line> {
 
 struct Layout<'a> {
     body: &'a Body,
-    sizes: Vec<usize>,
-    depths: Vec<u32>,
-    /// The size of each block that can be copied in place of a jump to it.
-    exits: Vec<Option<usize>>,
-    is_return: Vec<bool>,
+    /// By block.
+    slots: Vec<Slot>,
     order: Vec<usize>,
-    /// About where each block starts, as of the last `measure`.
-    starts: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    size: usize,
+    depth: usize,
+    /// Its size, if it can be copied in place of a jump to it.
+    exit_size: Option<usize>,
+    is_return: bool,
+    /// Its index in the order.
+    place: usize,
+    /// About how far its start is from the end of the routine.
+    height: usize,
+    /// Of its ending, when the order was last settled.
+    cost: usize,
 }
 
 /// How a block leads to its successors.
@@ -55,43 +74,49 @@ struct Ending {
 impl Layout<'_> {
     /// Tries to bring the ends of each costly edge together, and keeps each move that helps.
     fn search(&mut self) {
-        let mut best = self.measure();
         let mut effort = 0;
-        let mut improved = best > 0;
+        let mut improved = true;
         while std::mem::take(&mut improved) {
             for place in 0..self.order.len() {
-                let moves = self.moves(place);
-                for (range, split) in moves.iter().cloned() {
-                    effort += self.order.len();
+                for (range, split) in self.moves(place) {
+                    let affected = self.first_within_reach(range.start)..range.end;
+                    effort += affected.len();
                     if effort > SEARCH_EFFORT {
                         return;
                     }
+                    let before: usize =
+                        self.order[affected.clone()].iter().map(|&it| self.slots[it].cost).sum();
                     self.order[range.clone()].rotate_left(split - range.start);
-                    let cost = self.measure();
-                    if cost < best {
-                        (best, improved) = (cost, true);
+                    self.place_blocks(affected.clone());
+                    if affected.clone().map(|place| self.ending(place).cost).sum::<usize>() < before {
+                        self.settle();
+                        improved = true;
                         break;
                     }
                     self.order[range.clone()].rotate_right(split - range.start);
-                }
-                if !moves.is_empty() {
-                    self.place_blocks();
+                    self.place_blocks(affected);
                 }
             }
         }
     }
 
+    /// The short forms only reach forwards, so a change from `place` on matters only this far back.
+    fn first_within_reach(&self, place: usize) -> usize {
+        let limit = self.slots[self.order[place - 1]].height + JUMP_REACH;
+        self.order[..place].partition_point(|&block| self.slots[block].height > limit).saturating_sub(1)
+    }
+
     /// Each move exchanges the two parts of a range of places. The entry stays first.
     fn moves(&self, from: usize) -> Vec<(Range<usize>, usize)> {
         let mut moves = Vec::new();
-        if self.ending(from).cost == 0 {
+        if self.slots[self.order[from]].cost == 0 {
             return moves;
         }
         for block in self.body.blocks[self.order[from]].next.successors() {
-            let to = self.order.iter().position(|&other| other == block);
-            let Some(to) = to.filter(|&to| to != from + 1 && to != from && !self.is_return[block]) else {
+            let to = self.slots[block].place;
+            if to == from + 1 || to == from || self.slots[block].is_return {
                 continue;
-            };
+            }
             let (own, other) = (self.chain_at(from), self.chain_at(to));
             let relocations = [
                 (to..other.end, from + 1),
@@ -130,35 +155,41 @@ impl Layout<'_> {
         }
     }
 
-    fn measure(&mut self) -> usize {
-        self.place_blocks();
-        (0..self.order.len()).map(|place| self.ending(place).cost).sum()
-    }
-
-    fn place_blocks(&mut self) {
-        let mut address = 0;
-        for (place, &block) in self.order.iter().enumerate() {
-            self.starts[block] = address;
-            let jumps = self.body.blocks[block].next != Next::Stop && !self.falls_through(place);
-            address += self.sizes[block] + if jumps { 3 } else { 0 };
+    fn settle(&mut self) {
+        self.place_blocks(0..self.order.len());
+        for place in 0..self.order.len() {
+            self.slots[self.order[place]].cost = self.ending(place).cost;
         }
     }
 
+    fn place_blocks(&mut self, places: Range<usize>) {
+        let mut height = self.order.get(places.end).map_or(0, |&block| self.slots[block].height);
+        for place in places.rev() {
+            let block = self.order[place];
+            let jumps = !matches!(self.body.blocks[block].next, Next::Stop) && !self.falls_through(place);
+            let slot = &mut self.slots[block];
+            height += slot.size + if jumps { 3 } else { 0 };
+            (slot.place, slot.height) = (place, height);
+        }
+    }
+
+    #[inline(always)]
     fn ending(&self, place: usize) -> Ending {
         let from = self.order[place];
-        let end = self.starts[from] + self.sizes[from];
-        let is_within = |to: usize, reach: usize| (end..end + reach).contains(&self.starts[to]);
-        let going = |to: usize| match self.exits[to] {
+        let own = &self.slots[from];
+        let is_within =
+            |to: &Slot, reach: usize| to.place > place && own.height - own.size - to.height < reach;
+        let going = |to: usize| match self.slots[to].exit_size {
             _ if self.order.get(place + 1) == Some(&to) => Ending::default(),
             Some(size) => Ending { branch: None, jump: Some(to), cost: size * BYTE },
             None => {
-                let size = if is_within(to, 250) { 2 } else { 3 };
-                let time = JUMP_TIME[self.depths[from].min(self.depths[to]).min(2) as usize];
+                let size = if is_within(&self.slots[to], JUMP_REACH) { 2 } else { 3 };
+                let time = JUMP_TIME[own.depth.min(self.slots[to].depth)];
                 Ending { branch: None, jump: Some(to), cost: size * BYTE + time }
             }
         };
         let branching = |when: bool, taken: usize, onward: Ending| {
-            let is_long = !self.is_return[taken] && !is_within(taken, 60);
+            let is_long = !self.slots[taken].is_return && !is_within(&self.slots[taken], BRANCH_REACH);
             Ending { branch: Some((when, taken)), cost: onward.cost + usize::from(is_long) * BYTE, ..onward }
         };
         match self.body.blocks[from].next {
@@ -171,10 +202,9 @@ impl Layout<'_> {
         }
     }
 
-    fn lines(mut self) -> Vec<Line> {
-        self.place_blocks();
+    fn lines(self) -> Vec<Line> {
         let mut lines: Vec<Line> = Vec::new();
-        let mut firsts = vec![0; self.sizes.len()];
+        let mut firsts = vec![0; self.slots.len()];
         for (place, &id) in self.order.iter().enumerate() {
             firsts[id] = lines.len();
             let (block, ending) = (&self.body.blocks[id], self.ending(place));

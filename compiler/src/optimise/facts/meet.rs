@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Fact, Facts};
-use crate::graph::Operand;
+use super::{Fact, Facts, Term};
 
 impl Facts {
     /// Keeps what also holds on another path. True if anything was lost. To `generalise` is to look
@@ -20,14 +19,14 @@ impl Facts {
         if generalise {
             for (index, fact) in self.list.iter().enumerate() {
                 if is_shared >> index & 1 == 0 {
-                    weaker.extend(self.in_place_of(fact).filter(|it| other.proves(it)));
+                    self.in_place_of(fact).filter(|it| other.proves(it)).for_each(|it| weaker.push(it));
                 }
             }
-            for fact in other.list.iter().filter(|fact| !self.list.contains(fact)) {
+            for fact in other.list.iter().filter(|fact| !self.lists(fact)) {
                 if self.proves(fact) {
                     weaker.push(*fact);
                 } else {
-                    weaker.extend(other.in_place_of(fact).filter(|it| self.proves(it)));
+                    other.in_place_of(fact).filter(|it| self.proves(it)).for_each(|it| weaker.push(it));
                 }
             }
         }
@@ -46,7 +45,7 @@ impl Facts {
     /// be true of it.
     fn in_place_of(&self, lost: &Fact) -> impl Iterator<Item = Fact> {
         let [member, leader, _] = lost.terms;
-        let nonzero = (lost.is_constant() && leader != Operand::NIL).then(|| Fact::nonzero(member));
+        let nonzero = (lost.is_constant() && leader != Term::NIL).then(|| Fact::nonzero(member));
         let related = if lost.is_same() && !lost.is_constant() { &self.list[..] } else { &[] };
         let about_leader =
             related.iter().filter(move |fact| fact.mentions(leader) && fact.terms[0] != member);

@@ -7,14 +7,16 @@
 mod meet;
 mod questions;
 mod steps;
+mod term;
 
+use self::term::Term;
 use super::effects::{Effects, Region, Regions, test_reads};
-use crate::graph::{Const, Op, Operand, Test};
+use crate::graph::{Op, Operand, Test};
 
 const CAPACITY: usize = 40;
-const UNUSED: Operand = Operand::NIL;
+const UNUSED: Term = Term::NIL;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Facts {
     /// Oldest first.
     list: Vec<Fact>,
@@ -22,10 +24,19 @@ pub(super) struct Facts {
     places: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Fact {
-    terms: [Operand; 3],
+    terms: [Term; 3],
     relation: Relation,
+}
+
+impl PartialEq for Fact {
+    /// Most facts differ in their first term.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let [a, b, c] = other.terms;
+        self.relates(a, b) && self.terms[2] == c && self.relation == other.relation
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,20 +51,20 @@ enum Relation {
     NilOrChild,
 }
 
-const GLOBAL_BITS: u64 = 0xFFFF << 48;
-
-fn bit(operand: Operand) -> u64 {
-    match operand {
-        Operand::Var(var) => 1 << (var.index() % 48),
-        Operand::Global(global) => 1 << (48 + global.index() % 16),
-        Operand::Const(_) => 0,
+impl Clone for Facts {
+    /// A copy is about to learn more, so it starts with room for that.
+    fn clone(&self) -> Self {
+        let mut list = Vec::with_capacity(self.list.len() + 8);
+        list.extend_from_slice(&self.list);
+        Self { list, places: self.places }
     }
 }
 
 impl Facts {
-    /// A list that includes every fact that mentions the operand.
-    fn about(&self, operand: Operand) -> &[Fact] {
-        if bit(operand) & !self.places == 0 { &self.list } else { &[] }
+    /// A list that includes every fact that mentions the term.
+    #[inline]
+    fn about(&self, term: Term) -> &[Fact] {
+        if term.bit() & !self.places == 0 { &self.list } else { &[] }
     }
 
     fn add(&mut self, fact: Fact) {
@@ -66,13 +77,12 @@ impl Facts {
         self.list.push(fact);
     }
 
-    fn retain(&mut self, mut keep: impl FnMut(&Fact) -> bool) {
-        self.places = 0;
-        self.list.retain(|fact| {
-            let is_kept = keep(fact);
-            self.places |= if is_kept { fact.places() } else { 0 };
-            is_kept
-        });
+    fn retain(&mut self, keep: impl FnMut(&Fact) -> bool) {
+        let count = self.list.len();
+        self.list.retain(keep);
+        if self.list.len() < count {
+            self.places = self.list.iter().fold(0, |places, fact| places | fact.places());
+        }
     }
 
     /// Adds a fact about any members of classes, unless it is known.
@@ -80,14 +90,14 @@ impl Facts {
         if fact.is_same() {
             self.unify(fact.terms[0], fact.terms[1]);
         } else if !self.proves(&fact) {
-            self.add(Fact { terms: fact.terms.map(|term| self.leader(term)), ..fact });
+            self.add(Fact { terms: fact.terms.map(|term| self.lead(term)), ..fact });
         }
     }
 
-    fn unify(&mut self, a: Operand, b: Operand) {
-        let (a, b) = (self.leader(a), self.leader(b));
+    fn unify(&mut self, a: Term, b: Term) {
+        let (a, b) = (self.lead(a), self.lead(b));
         let (member, leader) = (a.min(b), a.max(b));
-        if member != leader && member.constant().is_none() {
+        if member != leader && !member.is_constant() {
             if !self.about(member).is_empty() {
                 self.substitute(member, leader);
                 self.retain(|fact| !fact.is_trivial());
@@ -97,11 +107,11 @@ impl Facts {
     }
 
     /// If the place leads a class, another member takes over what is known of it.
-    fn forget(&mut self, place: Operand) {
+    fn forget(&mut self, place: Term) {
         if self.about(place).is_empty() {
             return;
         }
-        match self.list.iter().position(|fact| fact.is_same() && fact.terms[1] == place) {
+        match self.list.iter().position(|fact| fact.terms[1] == place && fact.is_same()) {
             Some(index) => {
                 let heir = self.list.remove(index).terms[0];
                 self.substitute(place, heir);
@@ -110,31 +120,39 @@ impl Facts {
         }
     }
 
-    fn substitute(&mut self, old: Operand, new: Operand) {
+    fn substitute(&mut self, old: Term, new: Term) {
         for term in self.list.iter_mut().flat_map(|fact| &mut fact.terms) {
             if *term == old {
                 *term = new;
-                self.places |= bit(new);
+                self.places |= new.bit();
             }
         }
     }
 }
 
 impl Fact {
-    fn new(relation: Relation, a: Operand, b: Operand) -> Self {
+    fn new(relation: Relation, a: Term, b: Term) -> Self {
         Self { relation, terms: [a, b, UNUSED] }
     }
 
-    fn nonzero(value: Operand) -> Self {
-        Self::new(Relation::Tested(Test::Equal, false), value, Operand::NIL)
+    fn nonzero(value: Term) -> Self {
+        Self::new(Relation::Tested(Test::Equal, false), value, Term::NIL)
     }
 
+    /// Whether its first two terms are these.
+    #[inline]
+    fn relates(&self, a: Term, b: Term) -> bool {
+        self.terms[0] == a && self.terms[1] == b
+    }
+
+    #[inline]
     fn places(&self) -> u64 {
-        bit(self.terms[0]) | bit(self.terms[1]) | bit(self.terms[2])
+        self.terms[0].bit() | self.terms[1].bit() | self.terms[2].bit()
     }
 
-    fn mentions(&self, place: Operand) -> bool {
-        self.terms.contains(&place)
+    #[inline]
+    fn mentions(&self, place: Term) -> bool {
+        self.terms[0] == place || self.terms[1] == place || self.terms[2] == place
     }
 
     fn is_same(&self) -> bool {
@@ -142,15 +160,16 @@ impl Fact {
     }
 
     fn is_constant(&self) -> bool {
-        self.is_same() && self.terms[1].constant().is_some()
+        self.is_same() && self.terms[1].is_constant()
     }
 
     fn is_trivial(&self) -> bool {
-        matches!(
-            (self.relation, self.terms),
-            (Relation::Tested(Test::Equal | Test::Less, _), [Operand::Const(_), Operand::Const(_), _])
-                | (Relation::NilOrChild, [Operand::Const(Const::NIL), ..])
-        )
+        let [a, b, _] = self.terms;
+        match self.relation {
+            Relation::Tested(Test::Equal | Test::Less, _) => a.is_constant() && b.is_constant(),
+            Relation::NilOrChild => a == Term::NIL,
+            _ => false,
+        }
     }
 
     fn reads<'a>(&self, effects: &'a Effects) -> Regions<'a> {
@@ -163,11 +182,13 @@ impl Fact {
     }
 }
 
-fn pair(args: &[Operand]) -> Option<[Operand; 2]> {
+/// The arguments of an operation that a fact can hold.
+#[inline]
+fn pair(args: &[Operand]) -> Option<[Term; 2]> {
     match *args {
         [] => Some([UNUSED; 2]),
-        [a] => Some([a, UNUSED]),
-        [a, b] => Some([a, b]),
+        [a] => Some([Term::of(a), UNUSED]),
+        [a, b] => Some([Term::of(a), Term::of(b)]),
         _ => None,
     }
 }
