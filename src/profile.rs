@@ -30,7 +30,7 @@ pub fn write(machine: &Machine, map: Option<&DebugMap>, out: &mut impl Write) ->
     let total: u64 = counts.values().sum();
     let mut rows: Vec<(String, u64)> = counts.into_iter().collect();
     rows.sort_by_key(|row| Reverse(row.1));
-    writeln!(out, "instructions   share  function")?;
+    writeln!(out, "\ninstructions   share  function")?;
     rows.into_iter().try_for_each(|(name, count)| {
         writeln!(out, "{count:>12} {:>6.1}%  {name}", 100.0 * count as f64 / total as f64)
     })

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use zlisp_compiler::Story;
-use zlisp_compiler::debug_map::{DebugMap, Memory, Part, PartKind, Routine};
+use zlisp_compiler::debug_map::{DebugMap, Memory, Name, Part, PartKind, Routine};
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::text::{self, Codec};
 use zlisp_zcode::{Instruction, header};
@@ -27,9 +27,13 @@ pub fn write(story: &Story, out: &mut impl Write) -> io::Result<()> {
     let parts = &story.debug.parts;
     writeln!(out, "version {}, {} bytes", story.bytes[header::VERSION], story.bytes.len())?;
     sizes(out, "kind", parts.iter().map(|part| (part.kind.to_string(), part)), usize::MAX)?;
-    let named = || parts.iter().filter_map(|part| Some((part.name.as_ref()?, part)));
-    sizes(out, "module", named().map(|(name, part)| (name.module.to_string(), part)), usize::MAX)?;
-    let definitions = named().map(|(name, part)| (format!("{}/{}", name.module, name.text), part));
+    let group = |part: &Part, title: fn(&Name) -> String| {
+        part.name.as_ref().map_or(format!("({})", part.kind), title)
+    };
+    let modules = parts.iter().map(|part| (group(part, |name| name.module.to_string()), part));
+    sizes(out, "module", modules, usize::MAX)?;
+    let definitions =
+        parts.iter().map(|part| (group(part, |name| format!("{}/{}", name.module, name.text)), part));
     sizes(out, "definition", definitions, FUNCTIONS_SHOWN)?;
     largest_texts(out, story)?;
     room(out, story)?;

@@ -7,6 +7,7 @@
 //! | `lisp fragment` | be readable |
 //! | `lisp error` | fail to compile |
 //! | `output` | be exactly what the last program prints |
+//! | `listing` | be a routine of the last program's plain build, wherever it is placed |
 //! | `transcript` | be part of what the last program prints when given the block's commands |
 //! | `transcript continued` | be the same, after the commands of the page's last transcript |
 
@@ -42,7 +43,7 @@ fn main() {
                 "lisp continued" => program = continued(&program, &block.text),
                 "transcript" => commands = commands_in(&block.text),
                 "transcript continued" => commands += &commands_in(&block.text),
-                "lisp fragment" | "lisp error" | "output" => {}
+                "lisp fragment" | "lisp error" | "output" | "listing" => {}
                 _ => continue,
             }
             let is_run = |next: &Block| next.mark == "output" || next.mark.starts_with("transcript");
@@ -78,6 +79,11 @@ fn check(mark: &str, text: &str, program: &str, commands: &str) -> Result<(), Fa
         "lisp error" => whole_errors(text).is_none().then(|| "it compiles".into()),
         "output" => Some(play(zlisp().args(["run", "--seed", "1"]).arg(&source), ""))
             .filter(|printed| printed != text),
+        "listing" => {
+            let listing = play(zlisp().args(["disasm", "--plain"]).arg(&source), "");
+            let is_shown = listing.split("\n\n").any(|routine| relabelled(routine) == relabelled(text));
+            (!is_shown).then_some(listing)
+        }
         // Keys, waits and screens need the golden tests' own player, and so a whole transcript.
         "transcript" if text.lines().any(|line| line.starts_with('@')) => {
             fs::write(source.with_extension("transcript"), text)?;
@@ -91,6 +97,16 @@ fn check(mark: &str, text: &str, program: &str, commands: &str) -> Result<(), Fa
         _ => whole_errors(program),
     };
     fault.map_or(Ok(()), |fault| Err(fault.into()))
+}
+
+/// Numbers the addresses in the order in which they appear.
+fn relabelled(listing: &str) -> String {
+    let mut addresses = std::collections::BTreeMap::new();
+    let label = |found: &regex::Captures| {
+        let next = addresses.len();
+        addresses.entry(found[0].to_owned()).or_insert(next).to_string()
+    };
+    regex::Regex::new(r"\b[0-9a-f]{4}\b").unwrap().replace_all(listing.trim_end(), label).into_owned()
 }
 
 fn commands_in(transcript: &str) -> String {
