@@ -62,7 +62,7 @@ impl Live {
             }
             built => built?,
         };
-        let newly_superseded = source.drop_replacements(&program);
+        let newly_superseded = [source.drop_replacements(&program), source.drop_copies(&program)].concat();
         if !newly_superseded.is_empty() {
             (program, warnings) = source.build(expressions)?;
             superseded.extend(newly_superseded);
@@ -137,6 +137,22 @@ impl Source {
             older.chain(newest.iter().copied()).map(|form| sources.text(form.file)).collect();
         self.definitions.retain(|definition| !dropped.contains(&definition.as_str()));
         newest.into_iter().map(|form| sources.excerpt(form).to_owned()).collect()
+    }
+
+    /// Takes away the definitions that have been copied into a file, and gives them. One with no name,
+    /// such as an `each-turn`, would otherwise count twice.
+    fn drop_copies(&mut self, program: &Program) -> Vec<String> {
+        if self.definitions.is_empty() {
+            return Vec::new();
+        }
+        let sources = program.sources();
+        let files =
+            sources.ids().filter(|&file| !sources.is_library(file) && self.files.has(sources.name(file)));
+        let forms: Vec<&str> = files.flat_map(|file| split_forms(sources.text(file))).collect();
+        let is_copied = |typed: &mut String| {
+            forms.iter().any(|form| form.split_whitespace().eq(typed.split_whitespace()))
+        };
+        self.definitions.extract_if(.., is_copied).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The commands that only look: at the world, at names, and at code.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use zlisp_compiler::Kind;
 use zlisp_compiler::debug_map::Routine;
 use zlisp_compiler::index::{self, Definition};
@@ -147,8 +147,12 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
         return list(&named, &live.player.runner.machine, &live.player.runner.symbols, console);
     }
     let is_name = !form.starts_with(['(', '"']);
-    let (playable, addition) =
-        live.compile(&if is_name { format!("(as function {form})") } else { form.into() })?;
+    let no_routine = || anyhow!("`{form}` has no routine of its own; try a form that uses it");
+    let (playable, addition) = match is_name {
+        true if live.source().index().lookup(form).next().is_none() => bail!("nothing is called `{form}`"),
+        true => live.compile(&format!("(as function {form})")).map_err(|_| no_routine())?,
+        false => live.compile(form)?,
+    };
     let first_new = if addition.is_appended { routines.len() } else { 0 };
     let routines = addition.program.story().debug.routines[first_new..].iter();
     let is_wanted = |routine: &&Routine| match is_name {
@@ -156,7 +160,7 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
         false => routine.value == addition.routine || &*routine.name.text == "<input>",
     };
     let routines: Vec<_> = routines.filter(is_wanted).collect();
-    ensure!(!routines.is_empty(), "`{form}` has no routine of its own; try a form that uses it");
+    ensure!(!routines.is_empty(), no_routine());
     list(&routines, &Machine::new(&playable.story, Default::default()), &playable.symbols, console)
 }
 

@@ -53,13 +53,14 @@ impl Expander<'_> {
         let mut after_stray_atom = false;
         for (form, early) in forms.iter().zip(early) {
             self.written = form.span();
+            let errors = self.reports.errors;
             match early {
                 Some(declared) => self.declared.extend(declared),
                 // Prose, or another language, would give an error for each word.
                 None if after_stray_atom && form.list().is_none() => {}
                 None => self.declare(form),
             }
-            self.note_replacement(form);
+            self.note_replacement(form, self.reports.errors > errors);
             after_stray_atom = form.list().is_none();
         }
     }

@@ -24,6 +24,8 @@ pub(super) struct Replacements {
     waiting: Vec<Value>,
     /// The forms that define no name, by how they begin.
     nameless: FxHashMap<String, Span>,
+    /// The latest call of each macro that was given a title in place of a name.
+    titled: FxHashMap<Sym, Span>,
 }
 
 impl Replacements {
@@ -58,17 +60,24 @@ impl Replacements {
 
 impl Expander<'_> {
     /// Notes what a form that has just been declared replaces, besides a name of its own module.
-    pub(super) fn note_replacement(&mut self, form: &Value) {
+    pub(super) fn note_replacement(&mut self, form: &Value, has_failed: bool) {
         if self.replacements.additions.is_empty() || self.sources.is_library(form.span().file) {
             return;
         }
         let earlier = match self.opening(form) {
             Some(opening) => self.replacements.nameless.insert(opening, form.span()),
-            None => self.imported_namesake(form),
+            // A macro such as `story` objects to a second call before it has defined any name.
+            None => self.earlier_title(form).filter(|_| has_failed).or_else(|| self.imported_namesake(form)),
         };
         if let Some(earlier) = earlier {
             self.replacements.settle(earlier, form.span());
         }
+    }
+
+    fn earlier_title(&mut self, form: &Value) -> Option<Span> {
+        let (head, args) = form.call()?;
+        args.first().filter(|title| title.is_text())?;
+        self.replacements.titled.insert(head.symbol()?.name, form.span())
     }
 
     /// A macro call such as a rule is known by what comes before its body: its first argument, which

@@ -28,7 +28,7 @@ pub(super) struct Reports {
     pub unreadable: Vec<Diagnostic>,
     found: Vec<Diagnostic>,
     seen: FxHashSet<(String, Option<Span>)>,
-    errors: usize,
+    pub errors: usize,
     /// A limit has been passed, and everything from now on fails in silence.
     pub halted: bool,
     /// A top-level form failed, so the registries may lack something.
