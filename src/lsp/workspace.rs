@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zlisp_compiler::index::Index;
-use zlisp_compiler::{FileId, Loader, Options, Sources, Span};
+use zlisp_compiler::{FileId, Loader, Options, Sources, Span, Target};
 
 use super::mention::Mention;
 use super::places;
@@ -67,10 +67,12 @@ impl Loader for Texts {
     }
 }
 
-/// A file may be a part of a story, or a module with no story yet.
+/// A file may be a part of a story, or a module with no story yet. The target is not known,
+/// so it is the roomiest.
 pub fn options() -> Options {
     let mut options = Options::default();
     (options.checked, options.main_is_optional, options.tests) = (true, true, true);
+    options.target = Target::Z8;
     options
 }
 
