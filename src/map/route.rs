@@ -5,7 +5,9 @@
 //! cheapest that passes through no room.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::BinaryHeap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::geometry::{Point, within};
 use super::{Link, Map, Way};
@@ -61,11 +63,11 @@ pub struct Routes {
 #[derive(Default)]
 struct Lattice {
     centres: Vec<Point>,
-    cells: HashSet<Point>,
+    cells: FxHashSet<Point>,
     /// The points that a line or a mark has, or that one will need.
-    used: HashSet<Point>,
+    used: FxHashSet<Point>,
     /// The points of labels, which no other line should cross.
-    marked: HashSet<Point>,
+    marked: FxHashSet<Point>,
 }
 
 impl Routes {
@@ -191,7 +193,7 @@ impl Lattice {
             };
             ends.iter().map(to_end).min().unwrap_or_default()
         };
-        let mut came_from = HashMap::new();
+        let mut came_from = FxHashMap::default();
         let mut open = BinaryHeap::new();
         for port in starts {
             let state = (port.at + port.facing, heading_of(port.facing));

@@ -45,7 +45,7 @@ export class Keyboard {
     byId("prompt", HTMLElement).replaceChildren(...prompt);
     if (document.body.dataset.wants === request.kind) return;
     this.#field.ariaLabel = isLine ? "Command" : "Press a key";
-    this.#field.placeholder = isLine ? "" : "Press a key";
+    this.#field.placeholder = isLine ? "Type a command" : "Press a key";
     if (!isLine) this.#field.value = "";
     document.body.dataset.wants = request.kind;
     if (!matchMedia("(pointer: coarse)").matches) this.focus();

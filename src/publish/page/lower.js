@@ -80,7 +80,7 @@ export class LowerWindow {
 
   /** Scrolls towards the end, but not past anything unread. */
   scroll() {
-    const top = this.#unread?.isConnected ? this.#unread.offsetTop - 8 : 0;
+    const top = this.#unread?.isConnected ? this.#unread.offsetTop - 12 : 0;
     this.#scroller.scrollTop = this.#unread === this.#line ? this.#scroller.scrollHeight : top;
   }
 
