@@ -2,6 +2,7 @@
 
 mod commands;
 mod disk;
+mod explore;
 mod formatting;
 mod golden;
 mod landmarks;
@@ -64,6 +65,8 @@ enum Command {
     Doc(commands::doc::Args),
     /// Serve an editor, by the Language Server Protocol
     Lsp(commands::lsp::Args),
+    /// Play a game in every way, to find its endings, dead ends and faults
+    Explore(commands::explore::Args),
     /// List a story's instructions
     Disasm(commands::disasm::Args),
     /// Show a story's objects
@@ -85,6 +88,7 @@ fn main() -> ExitCode {
         Command::Fmt(args) => commands::fmt::run(&args),
         Command::Doc(args) => commands::doc::run(&args),
         Command::Lsp(args) => commands::lsp::run(&args),
+        Command::Explore(args) => commands::explore::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
         Command::Completions(args) => commands::completions::run(&args),

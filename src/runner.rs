@@ -63,6 +63,7 @@ impl Runner {
         let stack = self.machine.call_stack().split_off(1);
         self.output.append(&mut self.machine.take_output());
         self.machine.reset_output();
+        self.machine.set_muted(false);
         // However this stops, the message is what it has printed.
         _ = self.machine.run(MESSAGE_BUDGET);
         let printed = self.machine.take_text();

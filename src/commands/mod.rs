@@ -5,6 +5,7 @@ pub mod check;
 pub mod completions;
 pub mod disasm;
 pub mod doc;
+pub mod explore;
 pub mod fmt;
 pub mod lsp;
 pub mod map;

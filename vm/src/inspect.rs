@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::object::{Link, Property};
-use zlisp_zcode::{Instruction, header, word_at};
+use zlisp_zcode::{Instruction, Operand, Variable, header, word_at};
 
 use crate::cpu::set_word;
 use crate::{FaultKind, Machine, Story};
@@ -57,6 +57,35 @@ impl Machine {
     /// Draws later random numbers as a new machine with this seed would.
     pub fn reseed(&mut self, seed: u64) {
         self.random.reseed(seed);
+    }
+
+    /// Makes the next random numbers these, and every later one 1, until [`Machine::reseed`].
+    pub fn rig_random(&mut self, results: &[u16]) {
+        self.random.rig(results);
+    }
+
+    /// The range of each number that has been drawn since [`Machine::rig_random`].
+    pub fn rigged_ranges(&self) -> &[u16] {
+        self.random.rigged_ranges()
+    }
+
+    /// The values that the first two operands of an instruction would have if it ran now.
+    pub fn peek_operands(&self, instruction: &Instruction) -> [u16; 2] {
+        let (words, frame) = (self.stack.used(), self.stack.frames()[self.stack.depth]);
+        let mut pushed = words.iter().rev().copied();
+        [0, 1].map(|index| {
+            let value = match instruction.operands().get(index) {
+                Some(&Operand::Large(value)) => Some(value),
+                Some(&Operand::Small(value)) => Some(value.into()),
+                Some(Operand::Variable(Variable(0))) => pushed.next(),
+                Some(&Operand::Variable(Variable(local @ 1..16))) => {
+                    words.get(frame.base + usize::from(local - 1)).copied()
+                }
+                Some(Operand::Variable(Variable(global))) => self.global(global - 16),
+                None => None,
+            };
+            value.unwrap_or(0)
+        })
     }
 
     /// Begins to count, from nothing, how often each instruction runs. This slows the machine.

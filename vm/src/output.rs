@@ -38,6 +38,7 @@ pub(crate) struct Streams {
     pending: Vec<Output>,
     pending_size: usize,
     screen_off: bool,
+    muted: bool,
     pub recording: bool,
     /// The address and length of each table that stream 3 is writing, innermost last.
     pub tables: Vec<(usize, usize)>,
@@ -74,6 +75,11 @@ impl Machine {
         self.take_output().iter().filter_map(Output::plain_text).collect()
     }
 
+    /// A muted machine is faster: it prints only to memory, and its cursor does not follow the text.
+    pub fn set_muted(&mut self, muted: bool) {
+        self.streams.muted = muted;
+    }
+
     pub fn screen(&self) -> &Screen {
         &self.screen
     }
@@ -106,6 +112,9 @@ impl Machine {
     }
 
     pub(crate) fn print_text(&mut self, address: usize) -> Outcome {
+        if self.streams.muted && self.streams.tables.is_empty() {
+            return Ok(());
+        }
         let mut codes = Vec::with_capacity(64);
         self.story.codec().decode(&self.memory, address, &mut codes).map_err(FaultKind::BadText)?;
         self.print_zscii(&codes)
@@ -124,6 +133,9 @@ impl Machine {
                 set_byte(dynamic, *table + 2 + *length, code.try_into().unwrap_or(b'?'))?;
                 *length += 1;
             }
+            return Ok(());
+        }
+        if self.streams.muted {
             return Ok(());
         }
         let codec = self.story.codec();

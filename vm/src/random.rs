@@ -20,6 +20,11 @@ enum Mode {
         next: u32,
         period: u32,
     },
+    /// The host has chosen the first results, and wants to know each range that is asked for.
+    Rigged {
+        results: Vec<u16>,
+        ranges: Vec<u16>,
+    },
 }
 
 impl Random {
@@ -29,6 +34,14 @@ impl Random {
 
     /// The `random` opcode.
     pub fn draw(&mut self, range: i16) -> u16 {
+        if let Mode::Rigged { results, ranges } = &mut self.mode {
+            if range < 1 {
+                return 0;
+            }
+            self.draws += 1;
+            ranges.push(range as u16);
+            return results.get(ranges.len() - 1).map_or(1, |&result| result.clamp(1, range as u16));
+        }
         let size = u32::from(range.unsigned_abs());
         self.mode = match range {
             1.. => return (self.next() % size + 1) as u16,
@@ -43,6 +56,14 @@ impl Random {
         *self = Random { draws: self.draws, ..Random::new(seed) };
     }
 
+    pub fn rig(&mut self, results: &[u16]) {
+        self.mode = Mode::Rigged { results: results.to_vec(), ranges: Vec::new() };
+    }
+
+    pub fn rigged_ranges(&self) -> &[u16] {
+        if let Mode::Rigged { ranges, .. } = &self.mode { ranges } else { &[] }
+    }
+
     pub fn forget_story_seed(&mut self) {
         self.mode = Mode::Unpredictable;
     }
@@ -50,7 +71,7 @@ impl Random {
     fn next(&mut self) -> u32 {
         self.draws += 1;
         match &mut self.mode {
-            Mode::Unpredictable => self.unpredictable.next_u32(),
+            Mode::Unpredictable | Mode::Rigged { .. } => self.unpredictable.next_u32(),
             Mode::Seeded(generator) => generator.next_u32(),
             Mode::Counting { next, period } => std::mem::replace(next, (*next + 1) % *period),
         }

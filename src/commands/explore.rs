@@ -1,0 +1,134 @@
+//! `zlisp explore`: plays a game for its author, and reports its endings, dead ends and faults.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use signal_hook::consts::SIGINT;
+use zlisp_compiler::Options;
+use zlisp_compiler::index::Index;
+
+use crate::explore::{self, Finding, Findings, Watch};
+use crate::golden::transcript::Settings;
+use crate::playable::Playable;
+use crate::project::{Disk, Project, entry_name, is_source};
+use crate::{disk, golden};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  zlisp explore game.zl                 search for up to a minute
+  zlisp explore game.zl --time 10m      search a large game for longer
+  zlisp explore game.zl --save found    keep each finding, for `zlisp test found`")]
+pub struct Args {
+    /// The game's source
+    file: PathBuf,
+    /// Write each finding to this folder as a transcript
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// Stop after this long: seconds, or a number with s, m or h
+    #[arg(long, default_value = "60s", value_parser = read_time)]
+    time: Duration,
+    /// Stop when the search holds this much: megabytes, or a number with M or G
+    #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = read_size)]
+    memory: usize,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    ensure!(is_source(&args.file), "{} is not a .zl source, which `explore` needs", args.file.display());
+    let mut options = Options::default();
+    options.checked = true;
+    let project = Project::build(&args.file, options)?;
+    project.show_warnings();
+    let playable = Playable::of(project)?;
+    let index = Index::new(entry_name(&args.file)?, &Disk, options, &[]);
+    // A folder that cannot be used is better found now than after the search.
+    let beside = args.save.as_deref().map(|folder| prepare(folder, &args.file)).transpose()?;
+
+    // The first Ctrl-C ends the search, and a second ends the program.
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, interrupted.clone())?;
+    signal_hook::flag::register(SIGINT, interrupted.clone())?;
+    let threads = rayon::ThreadPoolBuilder::new().build()?;
+    let findings = threads
+        .install(|| explore::explore(&playable, &index, Watch::new(args.time, args.memory, interrupted)))?;
+
+    let saved = beside.map(|source| save(&findings, &playable, &source)).transpose();
+    write!(anstream::stdout(), "{findings}")?;
+    saved?;
+    Ok(if findings.are_good() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// `zlisp test` plays a transcript against the source beside it, so any other folder than the game's
+/// own gets a source that includes the game. Gives the source in `folder`.
+fn prepare(folder: &Path, game: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let name = game.file_name().unwrap_or_default();
+    let (source, game) = (folder.join(name).with_extension("zl"), game.canonicalize()?);
+    if source.canonicalize().is_ok_and(|it| it == game) {
+        return Ok(source);
+    }
+    let path = relative(&folder.canonicalize()?, &game);
+    let path = entry_name(&path)?.replace(std::path::MAIN_SEPARATOR, "/");
+    let escaped: String =
+        path.chars().flat_map(|c| "\\\"{}".contains(c).then_some('\\').into_iter().chain([c])).collect();
+    let heading = "; Written by `zlisp explore`: the transcripts here are played against this game.\n";
+    let is_ours =
+        !source.exists() || fs::read_to_string(&source).is_ok_and(|old| old.starts_with(heading.trim_end()));
+    ensure!(
+        is_ours,
+        "{} is in the way: `zlisp test` would play the transcripts against it",
+        source.display()
+    );
+    write(&source, &format!("{heading}(include \"{escaped}\")\n"))?;
+    Ok(source)
+}
+
+fn save(findings: &Findings, playable: &Playable, source: &Path) -> Result<()> {
+    for (kind, findings) in findings.by_kind() {
+        for (number, Finding { title, seed, steps, .. }) in (1..).zip(findings) {
+            let settings = Settings { seed: *seed, ..Settings::default() };
+            let comment = format!("{kind}: {}", title.replace('\n', " "));
+            let path = source.with_extension(format!("{}-{number}.transcript", kind.replace(' ', "-")));
+            write(&path, &golden::record(playable, settings, &[comment], steps))?;
+        }
+    }
+    Ok(())
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    disk::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Both paths are canonical.
+fn relative(folder: &Path, file: &Path) -> PathBuf {
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(file.components().skip(shared))
+        .collect()
+}
+
+fn read_time(text: &str) -> Result<Duration, String> {
+    let seconds = quantity(text, &[("", 1.0), ("s", 1.0), ("m", 60.0), ("h", 3600.0)]);
+    seconds.map(Duration::from_secs_f64).ok_or("write a time such as 90, 90s, 5m or 1h".into())
+}
+
+fn read_size(text: &str) -> Result<usize, String> {
+    let megabytes = quantity(text, &[("", 1.0), ("m", 1.0), ("mb", 1.0), ("g", 1024.0), ("gb", 1024.0)]);
+    megabytes
+        .map(|count| (count * f64::from(1 << 20)) as usize)
+        .ok_or("write a size such as 500, 500M or 2G".into())
+}
+
+fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let (_, scale) = units.iter().find(|unit| unit.0.eq_ignore_ascii_case(&text[number.len()..]))?;
+    number.parse::<f64>().ok().filter(|number| *number > 0.0 && *number < 1e9).map(|number| number * scale)
+}

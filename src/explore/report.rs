@@ -1,0 +1,98 @@
+//! Lays out the findings for a terminal.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::findings::{Finding, Findings};
+use super::watch::Halt;
+
+const WIDTH: usize = 100;
+
+const GREEN: &str = "\x1b[1;32m";
+const YELLOW: &str = "\x1b[1;33m";
+const RED: &str = "\x1b[1;31m";
+const BOLD: &str = "\x1b[1m";
+const PLAIN: &str = "\x1b[0m";
+
+impl Findings {
+    /// Each list of findings, with what one of them is called.
+    pub fn by_kind(&self) -> [(&'static str, &[Finding]); 5] {
+        [
+            ("win", &self.wins),
+            ("ending", &self.losses),
+            ("dead end", &self.dead_ends),
+            ("undecided", &self.suspects),
+            ("fault", &self.faults),
+        ]
+    }
+
+    fn extent(&self) -> String {
+        let size = format!(
+            "{} and {} in {:.1} s",
+            counted(self.states, "state"),
+            counted(self.moves as usize, "move"),
+            self.seconds
+        );
+        let stopped = |reason| {
+            format!("The search was not complete: {reason}, after {size}. It used these reductions:")
+        };
+        match self.halt {
+            Some(Halt::Time) => stopped("it stopped at `--time`"),
+            Some(Halt::Memory) => stopped("it stopped at `--memory`"),
+            Some(Halt::Interrupt) => stopped("it was interrupted"),
+            None if !self.gaps.is_empty() => stopped("it ran out of moves that it knows how to make"),
+            None if !self.suspects.is_empty() => stopped("it left some states undecided"),
+            None => format!("The search was complete, with {size}, under these reductions:"),
+        }
+    }
+
+    fn summary(&self) -> String {
+        let wins = match self.wins.len() {
+            0 if self.is_hopeless => "no win is possible".into(),
+            0 => "no win found".into(),
+            count => counted(count, "win"),
+        };
+        let mut parts =
+            vec![wins, counted(self.losses.len(), "other ending"), counted(self.dead_ends.len(), "dead end")];
+        parts.extend((self.intended > 0).then(|| format!("{} marked as intended", self.intended)));
+        parts.extend((!self.suspects.is_empty()).then(|| format!("{} undecided", self.suspects.len())));
+        parts.push(counted(self.faults.len(), "fault"));
+        parts.join(", ")
+    }
+}
+
+impl Display for Findings {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for ((kind, findings), colour) in self.by_kind().into_iter().zip([GREEN, BOLD, RED, YELLOW, RED]) {
+            for finding in findings {
+                writeln!(f, "{colour}{kind}{PLAIN}: {}", finding.title)?;
+                let moves = match finding.labels.len() {
+                    0 => "In the opening.".into(),
+                    count => format!("{}: {}", counted(count, "move"), finding.labels.join(". ")),
+                };
+                [&moves].into_iter().chain(&finding.notes).try_for_each(|text| paragraph(f, "  ", text))?;
+                writeln!(f)?;
+            }
+        }
+        if !self.unreached.is_empty() {
+            writeln!(f, "{YELLOW}never reached{PLAIN}:")?;
+            self.unreached.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
+            writeln!(f)?;
+        }
+        writeln!(f, "{}", self.extent())?;
+        self.reductions.iter().try_for_each(|text| paragraph(f, "- ", text))?;
+        if !self.gaps.is_empty() {
+            writeln!(f, "Some moves may be missing, and nothing is proved where they could matter:")?;
+            self.gaps.iter().try_for_each(|text| paragraph(f, "- ", text))?;
+        }
+        writeln!(f, "\n{}{}{PLAIN}", if self.are_good() { GREEN } else { RED }, self.summary())
+    }
+}
+
+fn paragraph(f: &mut Formatter<'_>, start: &str, text: &str) -> fmt::Result {
+    let options = textwrap::Options::new(WIDTH).initial_indent(start).subsequent_indent("  ");
+    writeln!(f, "{}", textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
