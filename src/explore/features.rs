@@ -21,6 +21,9 @@ pub struct Features<'a> {
     waited: FxHashMap<usize, FxHashSet<u16>>,
     /// The address of the first word: it is odd if the objects' links are.
     offset: usize,
+rooms: Vec<Object>,
+people: Vec<Object>,
+first_possessions: Vec<Object>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +37,7 @@ enum Role {
 }
 
 /// A word of the essence, by its index, and its value.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Fact(usize, u16);
 
 #[derive(Default)]
@@ -48,6 +51,8 @@ pub struct Description {
     pub near: Vec<Fact>,
     pub far: Vec<Fact>,
     pub clocks: Vec<Fact>,
+/// What the last move did to flags, globals and scripts.
+pub news: Vec<Fact>,
 }
 
 /// A variable to which waiting gives more values than this is a clock.
@@ -70,14 +75,15 @@ impl<'a> Features<'a> {
         for address in [world.here.0, world.player.0, world.cutscenes.0].into_iter().flatten() {
             [address, address + 1].into_iter().for_each(|address| assign(address, Role::Position));
         }
-        let mut essence = Vec::new();
+        let of_kind = |kind| world.objects().filter(|&it| world.is_a(it, kind)).collect();
+let mut essence = Vec::new();
         game.essence.extract(opening, &mut essence);
         Features {
             game,
             opening: essence,
             fickle: vec![0; roles.len()],
             roles,
-            waited: FxHashMap::default(),
+            waited: FxHashMap::default(), rooms: of_kind("room"), people: of_kind("person"), first_possessions: world.objects().filter(|&it| world.ancestors(opening, it).any(|holder| holder == world.player.get(opening))).collect(),
             offset,
         }
     }
@@ -119,11 +125,12 @@ impl<'a> Features<'a> {
         has_learnt
     }
 
-    pub fn describe(&self, changes: &[Fact], memory: &[u8]) -> Description {
+    /// `before` are the changes of the state that led to this one.
+pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Description {
         let world = self.game.world;
         let here = world.here.get(memory);
         let mut description = Description { here, ..Description::default() };
-        let (mut progress, mut achievements) = (0, 0);
+        let (mut progress, mut left, mut achievements) = (self.first_possessions.len() as u32, 0, 0);
         let mut achieve = |what: (usize, u16), count: u32| {
             progress += count;
             achievements ^= if count > 0 { hash(what) } else { 0 };
@@ -134,8 +141,13 @@ impl<'a> Features<'a> {
                 Role::Clock => &mut description.clocks,
                 Role::Position => &mut description.facts,
                 Role::Parent(object) => {
-                    achieve((index, 0), 1);
-                    let is_near = value == 0 || world.ancestors(memory, object).any(|it| it == here);
+                    let mut holders = world.ancestors(memory, object);
+                    let is_near = value == 0 || holders.any(|it| it == here);
+                    // To put down what one began with is no feat, and to leave a thing behind is a loss.
+                    let is_given = value == 0 || self.people.contains(&value) && value != world.player.get(memory);
+                    let is_left = !is_near && !is_given && !world.is(memory, object, "fixed?");
+                    achieve((index, 0), u32::from(is_given || !self.first_possessions.contains(&object)));
+                    left += u32::from(is_left);
                     if is_near { &mut description.near } else { &mut description.far }
                 }
                 role => {
@@ -149,13 +161,22 @@ impl<'a> Features<'a> {
             };
             list.push(fact);
         }
+        // A return to the first value is a fact too, though only for the move that makes it.
+        let is_undone = |fact: &&Fact| changes.binary_search_by_key(&fact.0, |it| it.0).is_err();
+        let undone: Vec<_> = before.iter().filter(is_undone).map(|fact| Fact(fact.0, self.first(fact.0))).collect();
+        description.facts.extend(undone.iter().filter(|fact| self.roles[fact.0] != Role::Clock));
+        let is_news = |fact: &&Fact| {
+            let is_scripts = self.game.essence.scripts.contains(&(self.offset + 2 * fact.0 + 1));
+            (is_scripts || matches!(self.roles[fact.0], Role::Value | Role::Flags)) && before.binary_search(fact).is_err()
+        };
+        description.news.extend(changes.iter().chain(&undone).filter(is_news));
         // These count whether or not the story can see them.
-        for room in world.objects().filter(|&it| world.is(memory, it, "visited?")) {
+        for room in self.rooms.iter().copied().filter(|&it| world.is(memory, it, "visited?")) {
             achieve((0, room), 1);
         }
         let score = world.score.get(memory);
         achieve((1, score), (score as i16).max(0) as u32);
-        Description { progress, achievements, ..description }
+        Description { progress: progress - left, achievements, ..description }
     }
 
     fn first(&self, index: usize) -> u16 {

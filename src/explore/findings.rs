@@ -120,7 +120,7 @@ impl Findings {
             suspects,
             faults,
             intended: judge.intended.len(),
-            is_hopeless: graph.starts.iter().all(|start| graph[start.0].proof.is_some())
+            is_hopeless: graph.is_hopeless()
                 && !graph.opens_by_chance,
             unreached: unreached(graph, sights),
             halt,

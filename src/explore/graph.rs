@@ -169,6 +169,7 @@ impl<'a> Graph<'a> {
 
     pub fn begin(&mut self, phase: &'static str, share: f64) {
         self.watch.begin(phase, share, self.size);
+        trace!("{phase}: {} states {} moves {:?} cpu {}", self.nodes.len(), self.moves_played, self.watch.elapsed(), std::fs::read_to_string("/proc/self/stat").unwrap().split(' ').nth(13).unwrap());
     }
 
     /// Says whether the phase must end. `extra` is the memory that some search holds for itself.
@@ -187,6 +188,11 @@ impl<'a> Graph<'a> {
 
     pub fn has_win(&self) -> bool {
         self.endings.keys().any(|&ending| self.is_win(ending))
+    }
+
+    /// Whether every opening that was found is past winning.
+    pub fn is_hopeless(&self) -> bool {
+        self.starts.iter().all(|start| self[start.0].proof.is_some())
     }
 
     pub fn start_ids(&self) -> Vec<NodeId> {

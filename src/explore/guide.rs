@@ -43,7 +43,8 @@ enum Novelty {
     Fact,
     FactHere,
     PairHere,
-    /// A thing left behind is new from this room, or a clock has a new value.
+    /// A thing left behind is new from this room, a clock has a new value, or something has happened
+/// with other things at hand.
     Faint,
 }
 
@@ -100,7 +101,7 @@ impl<'a> Guide<'a> {
         let mut frontier = Frontier::default();
         for &id in quest.from {
             if let Some((changes, memory)) = self.features.changes(&graph[id]) {
-                let description = self.features.describe(&changes, &memory);
+                let description = self.features.describe(&changes, &changes, &memory);
                 frontier.met.insert(id);
                 frontier.novelty(&description, quest.is_wide, false);
                 frontier.add(id, Novelty::Fact, description.progress, 0, 0);
@@ -112,6 +113,7 @@ impl<'a> Guide<'a> {
                 return Ok(Some(if errands.is_empty() { Outcome::Exhausted } else { Outcome::Spent }));
             }
             graph.check(frontier.size())?;
+if std::env::var_os("ZG").is_some() { let e = errands[0]; trace!("guide p={} rank={} d={} room={} moves={} last={:?}", e.progress.0, e.rank, e.distance, graph.game.world.name(graph[e.id].room), graph.moves_played, super::routes::Route::to(graph, e.id).turns.iter().rev().take(4).map(|t| t.label.clone()).collect::<Vec<_>>()); } // TRACE
             for batch in [Purpose::Useful, Purpose::Idle] {
                 let ids: Vec<_> = errands.iter().filter(|it| it.batch == batch).map(|it| it.id).collect();
                 graph.expand(&ids, batch)?;
@@ -127,17 +129,19 @@ impl<'a> Guide<'a> {
     fn follow(&mut self, graph: &Graph, errands: &[Errand], frontier: &mut Frontier, is_wide: bool) -> bool {
         let features = &self.features;
         let survey = |errand: &Errand| {
-            let edges = graph[errand.id]
+            let before = features.changes(&graph[errand.id]).unwrap_or_default().0;
+let edges = graph[errand.id]
                 .edges
                 .iter()
                 .filter(|it| it.purpose.batch() == errand.batch && graph[it.to].proof.is_none());
             let found = edges.filter_map(|edge| {
                 let (changes, memory) = features.changes(&graph[edge.to])?;
                 let description =
-                    (!frontier.met.contains(&edge.to)).then(|| features.describe(&changes, &memory));
+                    (!frontier.met.contains(&edge.to)).then(|| features.describe(&before, &changes, &memory));
                 Some((edge, changes, description))
             });
-            (features.changes(&graph[errand.id]).unwrap_or_default().0, found.collect::<Vec<_>>())
+            let found: Vec<_> = found.collect();
+(before, found)
         };
         let surveys: Vec<_> = errands.par_iter().map(survey).collect();
         let mut has_learnt = false;
@@ -166,7 +170,7 @@ impl<'a> Guide<'a> {
 
 impl Frontier {
     fn novelty(&mut self, state: &Description, is_wide: bool, is_patient: bool) -> Option<Novelty> {
-        let Description { here, facts, near, far, clocks, .. } = state;
+        let Description { here, facts, near, far, clocks, news, .. } = state;
         let group = if is_wide { state.achievements } else { state.progress.into() };
         let mut is_new = |facts: &[Fact], with: (u16, Option<Fact>)| {
             facts.iter().filter(|fact| self.had.insert(hash((group, with, fact)))).count() > 0
@@ -177,12 +181,13 @@ impl Frontier {
             [facts, near, far, clocks].map(|facts| is_new(facts, (*here, None)));
         let pairs =
             (0..near.len()).filter(|&index| is_new(&near[..index], (*here, Some(near[index])))).count();
-        let is_new_room = self.had.insert(hash((group, here)));
+        let news_pairs = news.iter().filter(|&&fact| is_new(near, (*here, Some(fact)))).count();
+let is_new_room = self.had.insert(hash((group, here)));
         match () {
             _ if fact || near_fact || far_fact || is_new_room || clock && is_patient => Some(Novelty::Fact),
             _ if fact_here || near_here || clock_here && is_patient => Some(Novelty::FactHere),
             _ if pairs > 0 => Some(Novelty::PairHere),
-            _ => (far_here || clock).then_some(Novelty::Faint),
+            _ => (far_here || clock || news_pairs > 0).then_some(Novelty::Faint),
         }
     }
 

@@ -24,6 +24,15 @@ pub struct Interest {
     pub is_mute: bool,
     /// Its own code mentions `second`.
     pub reads_second: bool,
+    pub looks_anywhere: bool,
+}
+
+impl Interest {
+    /// A quick test, which rules out most interests in most states.
+    pub fn may_concern(&self, things: &[Object]) -> bool {
+        let is_at_hand = |wanted: &Vec<Object>| wanted.is_empty() || wanted.iter().any(|it| *it == 0 || things.contains(it));
+        self.looks_anywhere || self.is_sample || self.objects.iter().all(is_at_hand)
+    }
 }
 
 /// The ways in which the player can ask for each action.
@@ -34,7 +43,8 @@ pub struct Form {
     pub object_count: usize,
     /// Whether an object may be out of scope.
     pub looks_anywhere: bool,
-    pub has_direction: bool,
+    pub wants_person: [bool; 2],
+pub has_direction: bool,
     pub has_topic: bool,
 }
 
@@ -149,7 +159,7 @@ fn of_rule(world: &World, forms: &Forms, rule: &Datum) -> Vec<Interest> {
         topics: given("about").iter().flat_map(topic).collect(),
         room: 0,
         actors: option(rule, "by").map(|_| objects("by")),
-        is_sample: false,
+        is_sample: false, looks_anywhere: false,
         is_mute: is_mute(world, list(rule, "body")) && is_mute(world, given("when")),
     };
     match (owner, rule.get("role").and_then(Datum::as_str)) {

@@ -46,6 +46,9 @@ const LONG_LOOK: usize = 30_000;
 /// How many moves a search for a win may play, from one state.
 const RESCUE: u64 = 150_000;
 
+/// With this many turns to spare, time is not to blame.
+const PLENTY: usize = 25;
+
 const MOST_FAILURES: usize = 2;
 const LONGEST_WAIT: usize = 2000;
 
@@ -77,25 +80,37 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Judges one move from a winnable state.
-    pub fn examine(&mut self, graph: &mut Graph, turning: Turning) -> Result<(), Halt> {
-        let (to, own_cause) = (turning.edge.to, turning.cause(graph));
-        if graph[to].is_winnable || graph[to].state().is_none() || self.dead_ends.contains_key(&own_cause) {
+    /// Finds what is to blame for one move from a winnable state, and judges that.
+    fn examine(&mut self, graph: &mut Graph, turning: Turning) -> Result<(), Halt> {
+        let (to, cause) = (turning.edge.to, turning.cause(graph));
+        if graph[to].is_winnable || graph[to].state().is_none() || self.dead_ends.contains_key(&cause) {
             return Ok(());
         }
         // Under a time limit, any wasted move can be the last straw. It is a cause in itself only
-        // if waiting would have been safe, and no win follows even with time to spare.
+        // if there was plenty of time, or no win would follow however much there were.
         let waits = waiting(graph, turning.from);
-        let is_pressed = waits.iter().any(|&id| !graph[id].is_winnable);
-        let mut cause = own_cause.clone();
-        if is_pressed {
-            let could_wait = waits.get(1).is_some_and(|&id| graph[id].is_winnable);
-            if !(could_wait && self.may_try(&own_cause) && self.prove(graph, to, Generosity::Full)?) {
-                *self.failures.entry(own_cause).or_default() += usize::from(could_wait);
-                cause = Cause::Time;
+        let too_late = waits.iter().position(|&id| !graph[id].is_winnable);
+        let Some(too_late) = too_late.filter(|&count| count < PLENTY) else { return self.try_case(graph, cause, turning) };
+        if too_late > 1 && cause != Cause::Time && self.may_try(&cause) {
+            if self.prover.is_hopeless(graph, to, Generosity::Full)? {
+                graph.mark_dead(to, Proof::Generous);
+                return self.try_case(graph, cause, turning);
             }
+            *self.failures.entry(cause).or_default() += 1;
         }
-        if self.dead_ends.contains_key(&cause) || self.is_excused(graph, to, &cause)? {
+        // Waiting shows it best, unless that ends the game or can be put right.
+        let last_wait = Turning::between(graph, waits[too_late - 1], waits[too_late]);
+        for turning in last_wait.into_iter().chain([turning]) {
+            self.try_case(graph, Cause::Time, turning)?;
+        }
+        Ok(())
+    }
+
+    /// Judges a move, unless its cause is known or has twice proved too hard.
+    pub fn try_case(&mut self, graph: &mut Graph, cause: Cause, turning: Turning) -> Result<(), Halt> {
+        let to = turning.edge.to;
+        graph.check(0)?;
+        if graph[to].is_winnable || self.dead_ends.contains_key(&cause) || self.is_excused(graph, to, &cause)? {
             return Ok(());
         }
         if !self.may_try(&cause) && graph[to].is_open() {
@@ -126,8 +141,7 @@ impl<'a> Judge<'a> {
                 middle;
         }
         let (from, to) = (series[alive], series[dead]);
-        let Some(edge) = graph[from].edges.iter().find(|edge| edge.to == to).cloned() else { return Ok(()) };
-        let turning = Turning { from, edge };
+        let Some(turning) = Turning::between(graph, from, to) else { return Ok(()) };
         let is_late =
             graph.wait(from).map(|id| self.prove(graph, id, Generosity::Full)).transpose()? == Some(true);
         let cause = if is_late { Cause::Time } else { turning.cause(graph) };
@@ -176,6 +190,10 @@ impl<'a> Judge<'a> {
 }
 
 impl Turning {
+    fn between(graph: &Graph, from: NodeId, to: NodeId) -> Option<Turning> {
+        graph[from].edges.iter().find(|edge| edge.to == to).map(|edge| Turning { from, edge: edge.clone() })
+    }
+
     pub fn cause(&self, graph: &Graph) -> Cause {
         match &self.edge {
             Edge { purpose: Purpose::Wait, .. } if graph[self.from].has_control => Cause::Time,

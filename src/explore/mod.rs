@@ -7,6 +7,7 @@
 //! each state that is not known to be winnable, by exhaustion or by a `generous` proof; in a large
 //! game, `probes` choose the states to show it.
 
+macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("ZX").is_some() { eprintln!($($t)*) } } } // TRACE
 mod counters;
 mod essence;
 mod features;
@@ -41,7 +42,7 @@ pub use self::findings::{Finding, Findings};
 use self::front_end::FrontEnd;
 use self::generous::{Generosity, Prover};
 use self::graph::Graph;
-use self::guide::{Guide, Quest};
+use self::guide::{Guide, Outcome, Quest};
 use self::judge::Judge;
 use self::layers::Layers;
 use self::parser::Parser;
@@ -68,17 +69,20 @@ struct Game<'a> {
     watched: Vec<usize>,
 }
 
+/// How many moves the guide may play before the systematic search has a turn.
+const FIRST_LOOK: u64 = 30_000;
+
 /// `playable` is the checked build of the source that `index` describes.
 pub fn explore(playable: &Playable, index: &Index, watch: Watch) -> Result<Findings> {
     let (map, _) = playable.symbols.source.as_deref().context("only a source can be explored")?;
     let world = &World::new(&playable.story, map, index);
-    let uses = |library: &str| index.registries.iter().any(|it| it.module.starts_with(library));
+    let is_stage = !world.registry("verbs").is_empty();
     ensure!(
-        !world.registry("stories").is_empty() && (uses("adventure") || uses("stage")),
+        !world.registry("stories").is_empty() && (is_stage || !world.registry("grammar").is_empty()),
         "only a game can be explored: one with `(use adventure)` or `(use stage)`, and a `story`"
     );
     let front_end: Box<dyn FrontEnd> =
-        if uses("stage") { Box::new(Stage::new(world)?) } else { Box::new(Parser::new(world)) };
+        if is_stage { Box::new(Stage::new(world)) } else { Box::new(Parser::new(world)) };
     let sights = Sights::new(world);
     let marks_wins = world.registry("endings").iter().any(|ending| is_true(ending.get("won")));
     let mut game = Game {
@@ -111,21 +115,20 @@ pub fn explore(playable: &Playable, index: &Index, watch: Watch) -> Result<Findi
 /// is not complete; one that is dropped only ends its own phase.
 fn search(graph: &mut Graph, judge: &mut Judge, layers: &mut Layers) -> Result<(), Halt> {
     let from = &graph.start_ids();
-    let quest = |is_done, is_wide| Quest { from, is_done, budget: u64::MAX, is_wide };
-    graph.begin("looking for a win", 0.9);
-    _ = judge.guide.search(graph, &quest(&|graph| graph.has_win(), false)).and_then(|_| {
-        from.iter()
-            .filter(|_| !graph.has_win())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|&id| judge.prove(graph, id, Generosity::Full).map(drop))?;
-        judge.guide.search(graph, &quest(&|graph| graph.has_win(), true))
-    });
+    graph.begin("looking for a win", 0.5);
+    _ = judge.guide.search(graph, &Quest { from, is_done: &|graph| graph.has_win(), budget: FIRST_LOOK, is_wide: false });
+    if !graph.has_win() {
+        // In a small game, this is the quicker way.
+        graph.begin("trying every move", 0.04);
+        _ = layers.search(graph);
+        graph.begin("looking for a win", 0.9);
+        _ = find_win(graph, judge);
+    }
     graph.begin("trying every move", 0.15);
     _ = layers.search(graph);
     if !layers.is_complete() {
         graph.begin("looking for other endings", if graph.game.marks_wins { 0.15 } else { 0.5 });
-        _ = judge.guide.search(graph, &quest(&|_| false, false));
+        _ = judge.guide.search(graph, &Quest { from, is_done: &|_| false, budget: u64::MAX, is_wide: false });
     }
     graph.begin("shortening routes", 0.3);
     let mut endings = Vec::from_iter(graph.endings.values().copied());
@@ -144,6 +147,16 @@ fn search(graph: &mut Graph, judge: &mut Judge, layers: &mut Layers) -> Result<(
     }
     let known = if layers.is_complete() { layers.finished() } else { layers.states.len() };
     judge.settle(graph, &layers.states[..known]).and(outcome)
+}
+
+fn find_win(graph: &mut Graph, judge: &mut Judge) -> Result<(), Halt> {
+    let from = &graph.start_ids();
+    let quest = |is_wide| Quest { from, is_done: &|graph| graph.has_win(), budget: u64::MAX, is_wide };
+    if judge.guide.search(graph, &quest(false))? == Outcome::Exhausted {
+        from.iter().try_for_each(|&id| judge.prove(graph, id, Generosity::Full).map(drop))?;
+        judge.guide.search(graph, &quest(true))?;
+    }
+    Ok(())
 }
 
 impl Game<'_> {

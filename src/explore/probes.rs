@@ -46,7 +46,7 @@ pub fn probe(graph: &mut Graph, judge: &mut Judge) -> Result<(), Halt> {
         if judge.rescue(graph, turning.edge.to)? == Outcome::Exhausted
             && !judge.dead_ends.contains_key(&cause)
         {
-            judge.examine(graph, turning)?;
+            judge.try_case(graph, cause, turning)?;
         }
     }
     stray(graph, judge, &plan, &later, false).map(drop)

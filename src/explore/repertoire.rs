@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use zlisp_compiler::index::Datum;
 
 use super::front_end::{Purpose, Wish};
@@ -27,7 +28,9 @@ const IDLE_ACTIONS: [&str; 8] =
 
 impl<'a> Repertoire<'a> {
     pub fn new(world: &'a World, forms: Forms) -> Repertoire<'a> {
-        let interests = interests::interests(world, &forms);
+        let mut interests = interests::interests(world, &forms);
+        let looks_anywhere = |action: &String| forms.get(action).is_some_and(|forms| forms.iter().any(|it| it.looks_anywhere));
+        interests.iter_mut().for_each(|it| it.looks_anywhere = it.actions.iter().any(looks_anywhere));
         Repertoire { world, notices: interests::notices(world, &forms, &interests), forms, interests }
     }
 
@@ -41,16 +44,16 @@ impl<'a> Repertoire<'a> {
         let things: Vec<_> =
             things.iter().copied().filter(|&it| self.notices[usize::from(it)] != Notice::Inert).collect();
         let (player, here) = (view.player(), view.here());
-        let mut wishes = BTreeMap::new();
+        // Of two commands with one result the first is reported, so the library's come first.
+        let (mut wishes, mut places) = (Vec::new(), FxHashMap::default());
         let mut add = |actor, wish, interest| {
-            let purpose = self.purpose(wish, interest);
-            let old = wishes
-                .entry(Wish { actor: if actor == player { 0 } else { actor }, ..wish })
-                .or_insert(purpose);
-            *old = purpose.min(*old);
+            let (wish, purpose) = (Wish { actor: if actor == player { 0 } else { actor }, ..wish }, self.purpose(wish, interest));
+            let place = *places.entry(wish).or_insert(wishes.len());
+            wishes.extend((place == wishes.len()).then_some((wish, purpose)));
+            wishes[place].1 = purpose.min(wishes[place].1);
         };
         standard(player, &things).into_iter().for_each(|wish| add(player, wish, None));
-        for interest in self.interests.iter().filter(|interest| [0, here].contains(&interest.room)) {
+        for interest in self.interests.iter().filter(|it| [0, here].contains(&it.room) && it.may_concern(&things)) {
             let actors = match &interest.actors {
                 None => vec![player],
                 Some(named) => {
@@ -63,13 +66,13 @@ impl<'a> Repertoire<'a> {
                 // A rule for any order may let the actor obey.
                 let obeyed =
                     if interest.is_sample && actor != player { standard(actor, &things) } else { Vec::new() };
-                self.wishes_of(interest, &things)
+                self.wishes_of(view, interest, &things)
                     .into_iter()
                     .chain(obeyed)
                     .for_each(|wish| add(actor, wish, Some(interest)));
             }
         }
-        wishes.into_iter().collect()
+        wishes
     }
 
     /// Whether the author's code may run for `action`.
@@ -91,7 +94,7 @@ impl<'a> Repertoire<'a> {
         reductions
     }
 
-    fn wishes_of<'s>(&'s self, interest: &'s Interest, things: &[Object]) -> Vec<Wish<'s>> {
+    fn wishes_of<'s>(&'s self, view: &View, interest: &'s Interest, things: &[Object]) -> Vec<Wish<'s>> {
         let mut wishes = Vec::new();
         for (action, form) in interest
             .actions
@@ -99,7 +102,7 @@ impl<'a> Repertoire<'a> {
             .flat_map(|action| self.forms.get(action).into_iter().flatten().map(move |it| (action, it)))
         {
             let [nouns, seconds] =
-                [0, 1].map(|slot| self.fillers(&interest.objects[slot], slot, form, things));
+                [0, 1].map(|slot| self.fillers(view, &interest.objects[slot], slot, form, things));
             let or_else = |own: &'s [String], usual: &[&'s str]| {
                 if own.is_empty() { usual.to_vec() } else { own.iter().map(String::as_str).collect() }
             };
@@ -122,12 +125,12 @@ impl<'a> Repertoire<'a> {
         wishes
     }
 
-    fn fillers(&self, wanted: &[Object], slot: usize, form: &Form, things: &[Object]) -> Vec<Object> {
+    fn fillers(&self, view: &View, wanted: &[Object], slot: usize, form: &Form, things: &[Object]) -> Vec<Object> {
         let all: Vec<_> = match (slot < form.object_count, form.looks_anywhere) {
             (false, _) => vec![0],
             (true, true) => self.world.records.keys().copied().collect(),
-            (true, false) if wanted.is_empty() => return things.to_vec(),
-            (true, false) => return wanted.iter().copied().filter(|it| things.contains(it)).collect(),
+            (true, false) => things.iter().copied().filter(|&it| !form.wants_person[slot] || view.may_be(it, "person?")).collect(),
+            
         };
         all.into_iter().filter(|it| wanted.is_empty() || wanted.contains(it)).collect()
     }

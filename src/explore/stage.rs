@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+
 use zlisp_compiler::debug_map::Name;
 use zlisp_compiler::index::{Datum, Shape};
 use zlisp_vm::{Key, Machine, Stop};
@@ -13,7 +13,7 @@ use super::interests::{Form, Forms};
 use super::player::MOST_INSTRUCTIONS;
 use super::repertoire::{self, Repertoire};
 use super::view::View;
-use super::world::{DIRECTIONS, Object, World, strings_in};
+use super::world::{DIRECTIONS, Object, Variable, World, strings_in};
 use crate::golden::transcript::Step;
 
 pub struct Stage<'a> {
@@ -21,9 +21,8 @@ pub struct Stage<'a> {
     repertoire: Repertoire<'a>,
     verbs: BTreeMap<&'a str, Verb>,
     exits: BTreeMap<Object, Vec<&'static str>>,
-    /// The routines that say what the letters and the digits stand for.
-    choice_at: u16,
-    exit_at: Option<u16>,
+    /// The globals that hold the routines that say what the letters and the digits stand for.
+    finders: [Variable; 2],
 }
 
 struct Verb {
@@ -42,7 +41,7 @@ const SKIP: &str = "skip the scene";
 const SWITCH: &str = "switch character";
 
 impl<'a> Stage<'a> {
-    pub fn new(world: &'a World) -> Result<Stage<'a>> {
+    pub fn new(world: &'a World) -> Stage<'a> {
         let verb = |record: &'a Datum| {
             let Shape::Char(key) = record.get("key")?.shape else { return None };
             let text = |key| record.get(key).map(|it| strings_in(it).to_lowercase());
@@ -57,25 +56,8 @@ impl<'a> Stage<'a> {
         let mut forms: Forms =
             verbs.iter().map(|(action, verb)| (action.to_string(), forms_of(verb))).collect();
         forms.insert("go".into(), BTreeSet::from([Form { has_direction: true, ..Form::default() }]));
-        let routine = |name: &str| {
-            let found = world
-                .map
-                .routines
-                .iter()
-                .find(|it| &*it.name.text == name && world.index.sources.is_library(it.name.span.file));
-            found
-                .map(|it| it.value)
-                .with_context(|| format!("cannot explore a stage that has no routine `{name}`"))
-        };
-        let exits = repertoire::exits(world);
-        Ok(Stage {
-            world,
-            repertoire: Repertoire::new(world, forms),
-            verbs,
-            choice_at: routine("choice-at")?,
-            exit_at: (!exits.is_empty()).then(|| routine("exit-at")).transpose()?,
-            exits,
-        })
+        let (repertoire, exits) = (Repertoire::new(world, forms), repertoire::exits(world));
+        Stage { world, repertoire, verbs, exits, finders: ["choice-finder", "exit-finder"].map(|name| world.global(name)) }
     }
 
     /// What the library's verbs give an effect.
@@ -131,16 +113,16 @@ impl<'a> Stage<'a> {
 
 impl FrontEnd for Stage<'_> {
     fn offer(&self, machine: &mut Machine) -> Offer {
-        let mut list = |routine| {
+        let [things, ways] = self.finders.map(|finder| {
+            let routine = finder.get(machine.memory());
             (0..).map_while(|index| call(machine, routine, index).filter(|&it| it != 0)).collect::<Vec<_>>()
-        };
+        });
         let way = |keyword: u16| {
             DIRECTIONS.into_iter().find(|&way| {
                 self.world.map.keywords.get(usize::from(keyword) - 1).is_some_and(|it| **it == *way)
             })
         };
-        let things = list(self.choice_at);
-        Offer { things, ways: self.exit_at.map(list).into_iter().flatten().filter_map(way).collect() }
+        Offer { things, ways: ways.into_iter().filter_map(way).collect() }
     }
 
     fn wishes(&self, view: &View, things: &[Object]) -> Vec<(Wish<'_>, Purpose)> {

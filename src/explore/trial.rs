@@ -75,7 +75,9 @@ impl<'a> Trials<'a> {
         let mut player = self.players.own();
         player.load(state);
         let chosen = player.move_for(turn)?;
-        Some(self.try_move(&mut player, state, &chosen, turn.seed.unwrap_or(1), &|_| false))
+        let trial = self.try_move(&mut player, state, &chosen, turn.seed.unwrap_or(1), &|_| false);
+        // The turn comes from another state, and may well make no sense in this one.
+        Some(Trial { misunderstood: false, ..trial })
     }
 
     /// The rare batch also has the outcomes of chance that the seeds of the others have missed.

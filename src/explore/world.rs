@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use zlisp_compiler::debug_map::Flag;
-use zlisp_compiler::index::{Datum, Index, Referent, Shape};
+use zlisp_compiler::index::{Datum, Index, Referent, Registry, Shape};
 use zlisp_compiler::{DebugMap, Span};
 use zlisp_vm::Story;
 use zlisp_zcode::object::{Layout, Link};
@@ -111,9 +111,8 @@ impl<'a> World<'a> {
 
     /// A registry of any library module.
     pub fn registry(&self, name: &str) -> &'a [Datum] {
-        let is_library =
-            |module: &str| module.starts_with("adventure") || ["world", "stage"].contains(&module);
-        let found = self.index.registries.iter().find(|it| it.name == name && is_library(&it.module));
+        let is_named = |it: &&Registry| it.name == name && ["world", "library", "stage"].contains(&&*it.module);
+        let found = self.index.registries.iter().find(is_named);
         found.map_or(&[], |registry| &registry.entries)
     }
 
@@ -215,11 +214,13 @@ impl<'a> World<'a> {
         let words =
             |record: &Datum| option(record, "words").map(strings_in).unwrap_or_default().to_lowercase();
         let name = record.get("name").map(strings_in).unwrap_or_default();
-        // Things with one name may still be told apart by their other words.
+        // Things with one name may still be told apart by their other words, if they can ever meet.
+        let stays = |it| self.is(self.story.bytes(), it, "fixed?") && !self.is_a(it, "backdrop") && !self.is_a(it, "door");
+        let place = |it| self.parent(self.story.bytes(), it);
         let namesakes = self
             .records
             .iter()
-            .filter(|(other, _)| **other != object && self.names[usize::from(**other)] == name);
+            .filter(|(other, _)| **other != object && self.names[usize::from(**other)] == name && !(stays(object) && stays(**other) && place(object) != place(**other)));
         let (own, shared) = (words(record), namesakes.map(|(_, other)| words(other)).collect::<Vec<_>>());
         let is_distinct =
             |word: &&str| !shared.iter().any(|words| words.split(' ').any(|other| other == *word));

@@ -45,8 +45,9 @@ impl Grammar {
         let token_variables = variables.map(|(name, _)| name.clone()).collect();
         let mut untypeable = Vec::new();
 
-        // For each action and each set of slots: the first line that takes any object, and that no other hides.
-        let mut chosen: BTreeMap<(&str, Vec<String>), (Pattern, [bool; 2])> = BTreeMap::new();
+        // For each action and each set of slots: the first line that takes any object, that no other hides,
+// and that is in the library's familiar words.
+        let mut chosen: BTreeMap<(&str, Vec<String>), (Pattern, [bool; 3])> = BTreeMap::new();
         let mut earlier: Vec<(&str, Vec<Vec<&str>>)> = Vec::new();
         // The library's lines that name the present room only give LOOK other wordings.
         let names_here = |line: &Datum| {
@@ -67,7 +68,7 @@ impl Grammar {
                 continue;
             };
             let (key, flaws) =
-                ((action, slots), [pattern.is_narrow, free_verb.is_none() && line.get("verbs").is_some()]);
+                ((action, slots), [pattern.is_narrow, free_verb.is_none() && line.get("verbs").is_some(), !is_true(line.get("library?"))]);
             if chosen.get(&key).is_none_or(|old| flaws < old.1) {
                 chosen.insert(key, (pattern, flaws));
             }
@@ -126,10 +127,10 @@ impl Pattern {
                     pattern.form.looks_anywhere |= is_true(option(token, "anywhere?"));
                     pattern.is_narrow |= option(token, "where").is_some() || pattern.form.looks_anywhere;
                     pattern.wants_known_room |= name == "room";
-                    pattern.form.object_count += 1;
-                    Part::Object(
-                        (pattern.form.object_count - 1) ^ usize::from(is_true(line.get("reversed?"))),
-                    )
+                    let slot = pattern.form.object_count ^ usize::from(is_true(line.get("reversed?")));
+pattern.form.wants_person[slot] = name == "person";
+pattern.form.object_count += 1;
+                    Part::Object(slot)
                 }
             };
             pattern.form.has_direction |= part == Part::Direction;

@@ -39,6 +39,8 @@ pub struct Parser<'a> {
 /// In place of an action: the wish's word is the whole command.
 const VERBATIM: &str = "";
 
+const WHICH_QUESTION: u16 = 1;
+
 /// Orders and menus are typed in other ways, and GO TO only does what GO does.
 const LEFT_OUT: [&str; 3] = ["give-order", "menu-choice", "go-to"];
 
@@ -208,9 +210,10 @@ impl FrontEnd for Parser<'_> {
     }
 
     fn misunderstood(&self, chosen: &Move, memory: &[u8]) -> bool {
+        // A command that fits no line can be taken for the start of a longer one.
         let is_excused = chosen.may_not_fit || self.in_the_dark.get(memory) != 0;
-        self.question.get(memory) != 0 && chosen.purpose != Purpose::Rare
-            || self.trouble.get(memory) != 0 && !is_excused
+        let question = self.question.get(memory);
+        question == WHICH_QUESTION || !is_excused && (question != 0 || self.trouble.get(memory) != 0)
     }
 
     fn reductions(&self) -> Vec<String> {
