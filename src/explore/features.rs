@@ -21,9 +21,9 @@ pub struct Features<'a> {
     waited: FxHashMap<usize, FxHashSet<u16>>,
     /// The address of the first word: it is odd if the objects' links are.
     offset: usize,
-rooms: Vec<Object>,
-people: Vec<Object>,
-first_possessions: Vec<Object>,
+    rooms: Vec<Object>,
+    people: Vec<Object>,
+    first_possessions: Vec<Object>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,8 +51,8 @@ pub struct Description {
     pub near: Vec<Fact>,
     pub far: Vec<Fact>,
     pub clocks: Vec<Fact>,
-/// What the last move did to flags, globals and scripts.
-pub news: Vec<Fact>,
+    /// What the last move did to flags, globals and scripts.
+    pub news: Vec<Fact>,
 }
 
 /// A variable to which waiting gives more values than this is a clock.
@@ -76,14 +76,20 @@ impl<'a> Features<'a> {
             [address, address + 1].into_iter().for_each(|address| assign(address, Role::Position));
         }
         let of_kind = |kind| world.objects().filter(|&it| world.is_a(it, kind)).collect();
-let mut essence = Vec::new();
+        let mut essence = Vec::new();
         game.essence.extract(opening, &mut essence);
         Features {
             game,
             opening: essence,
             fickle: vec![0; roles.len()],
             roles,
-            waited: FxHashMap::default(), rooms: of_kind("room"), people: of_kind("person"), first_possessions: world.objects().filter(|&it| world.ancestors(opening, it).any(|holder| holder == world.player.get(opening))).collect(),
+            waited: FxHashMap::default(),
+            rooms: of_kind("room"),
+            people: of_kind("person"),
+            first_possessions: world
+                .objects()
+                .filter(|&it| world.ancestors(opening, it).any(|holder| holder == world.player.get(opening)))
+                .collect(),
             offset,
         }
     }
@@ -126,7 +132,7 @@ let mut essence = Vec::new();
     }
 
     /// `before` are the changes of the state that led to this one.
-pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Description {
+    pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Description {
         let world = self.game.world;
         let here = world.here.get(memory);
         let mut description = Description { here, ..Description::default() };
@@ -144,7 +150,8 @@ pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Desc
                     let mut holders = world.ancestors(memory, object);
                     let is_near = value == 0 || holders.any(|it| it == here);
                     // To put down what one began with is no feat, and to leave a thing behind is a loss.
-                    let is_given = value == 0 || self.people.contains(&value) && value != world.player.get(memory);
+                    let is_given =
+                        value == 0 || self.people.contains(&value) && value != world.player.get(memory);
                     let is_left = !is_near && !is_given && !world.is(memory, object, "fixed?");
                     achieve((index, 0), u32::from(is_given || !self.first_possessions.contains(&object)));
                     left += u32::from(is_left);
@@ -163,11 +170,13 @@ pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Desc
         }
         // A return to the first value is a fact too, though only for the move that makes it.
         let is_undone = |fact: &&Fact| changes.binary_search_by_key(&fact.0, |it| it.0).is_err();
-        let undone: Vec<_> = before.iter().filter(is_undone).map(|fact| Fact(fact.0, self.first(fact.0))).collect();
+        let undone: Vec<_> =
+            before.iter().filter(is_undone).map(|fact| Fact(fact.0, self.first(fact.0))).collect();
         description.facts.extend(undone.iter().filter(|fact| self.roles[fact.0] != Role::Clock));
         let is_news = |fact: &&Fact| {
             let is_scripts = self.game.essence.scripts.contains(&(self.offset + 2 * fact.0 + 1));
-            (is_scripts || matches!(self.roles[fact.0], Role::Value | Role::Flags)) && before.binary_search(fact).is_err()
+            (is_scripts || matches!(self.roles[fact.0], Role::Value | Role::Flags))
+                && before.binary_search(fact).is_err()
         };
         description.news.extend(changes.iter().chain(&undone).filter(is_news));
         // These count whether or not the story can see them.

@@ -120,8 +120,7 @@ impl Findings {
             suspects,
             faults,
             intended: judge.intended.len(),
-            is_hopeless: graph.is_hopeless()
-                && !graph.opens_by_chance,
+            is_hopeless: graph.is_hopeless() && !graph.opens_by_chance,
             unreached: unreached(graph, sights),
             halt,
             reductions: reductions(graph, layers),

@@ -44,7 +44,7 @@ enum Novelty {
     FactHere,
     PairHere,
     /// A thing left behind is new from this room, a clock has a new value, or something has happened
-/// with other things at hand.
+    /// with other things at hand.
     Faint,
 }
 
@@ -113,7 +113,24 @@ impl<'a> Guide<'a> {
                 return Ok(Some(if errands.is_empty() { Outcome::Exhausted } else { Outcome::Spent }));
             }
             graph.check(frontier.size())?;
-if std::env::var_os("ZG").is_some() { let e = errands[0]; trace!("guide p={} rank={} d={} room={} moves={} last={:?}", e.progress.0, e.rank, e.distance, graph.game.world.name(graph[e.id].room), graph.moves_played, super::routes::Route::to(graph, e.id).turns.iter().rev().take(4).map(|t| t.label.clone()).collect::<Vec<_>>()); } // TRACE
+            if std::env::var_os("ZG").is_some() {
+                let e = errands[0];
+                trace!(
+                    "guide p={} rank={} d={} room={} moves={} last={:?}",
+                    e.progress.0,
+                    e.rank,
+                    e.distance,
+                    graph.game.world.name(graph[e.id].room),
+                    graph.moves_played,
+                    super::routes::Route::to(graph, e.id)
+                        .turns
+                        .iter()
+                        .rev()
+                        .take(4)
+                        .map(|t| t.label.clone())
+                        .collect::<Vec<_>>()
+                );
+            } // TRACE
             for batch in [Purpose::Useful, Purpose::Idle] {
                 let ids: Vec<_> = errands.iter().filter(|it| it.batch == batch).map(|it| it.id).collect();
                 graph.expand(&ids, batch)?;
@@ -130,7 +147,7 @@ if std::env::var_os("ZG").is_some() { let e = errands[0]; trace!("guide p={} ran
         let features = &self.features;
         let survey = |errand: &Errand| {
             let before = features.changes(&graph[errand.id]).unwrap_or_default().0;
-let edges = graph[errand.id]
+            let edges = graph[errand.id]
                 .edges
                 .iter()
                 .filter(|it| it.purpose.batch() == errand.batch && graph[it.to].proof.is_none());
@@ -141,7 +158,7 @@ let edges = graph[errand.id]
                 Some((edge, changes, description))
             });
             let found: Vec<_> = found.collect();
-(before, found)
+            (before, found)
         };
         let surveys: Vec<_> = errands.par_iter().map(survey).collect();
         let mut has_learnt = false;
@@ -182,7 +199,7 @@ impl Frontier {
         let pairs =
             (0..near.len()).filter(|&index| is_new(&near[..index], (*here, Some(near[index])))).count();
         let news_pairs = news.iter().filter(|&&fact| is_new(near, (*here, Some(fact)))).count();
-let is_new_room = self.had.insert(hash((group, here)));
+        let is_new_room = self.had.insert(hash((group, here)));
         match () {
             _ if fact || near_fact || far_fact || is_new_room || clock && is_patient => Some(Novelty::Fact),
             _ if fact_here || near_here || clock_here && is_patient => Some(Novelty::FactHere),

@@ -30,7 +30,9 @@ pub struct Interest {
 impl Interest {
     /// A quick test, which rules out most interests in most states.
     pub fn may_concern(&self, things: &[Object]) -> bool {
-        let is_at_hand = |wanted: &Vec<Object>| wanted.is_empty() || wanted.iter().any(|it| *it == 0 || things.contains(it));
+        let is_at_hand = |wanted: &Vec<Object>| {
+            wanted.is_empty() || wanted.iter().any(|it| *it == 0 || things.contains(it))
+        };
         self.looks_anywhere || self.is_sample || self.objects.iter().all(is_at_hand)
     }
 }
@@ -44,7 +46,7 @@ pub struct Form {
     /// Whether an object may be out of scope.
     pub looks_anywhere: bool,
     pub wants_person: [bool; 2],
-pub has_direction: bool,
+    pub has_direction: bool,
     pub has_topic: bool,
 }
 
@@ -159,7 +161,8 @@ fn of_rule(world: &World, forms: &Forms, rule: &Datum) -> Vec<Interest> {
         topics: given("about").iter().flat_map(topic).collect(),
         room: 0,
         actors: option(rule, "by").map(|_| objects("by")),
-        is_sample: false, looks_anywhere: false,
+        is_sample: false,
+        looks_anywhere: false,
         is_mute: is_mute(world, list(rule, "body")) && is_mute(world, given("when")),
     };
     match (owner, rule.get("role").and_then(Datum::as_str)) {

@@ -90,7 +90,9 @@ impl<'a> Judge<'a> {
         // if there was plenty of time, or no win would follow however much there were.
         let waits = waiting(graph, turning.from);
         let too_late = waits.iter().position(|&id| !graph[id].is_winnable);
-        let Some(too_late) = too_late.filter(|&count| count < PLENTY) else { return self.try_case(graph, cause, turning) };
+        let Some(too_late) = too_late.filter(|&count| count < PLENTY) else {
+            return self.try_case(graph, cause, turning);
+        };
         if too_late > 1 && cause != Cause::Time && self.may_try(&cause) {
             if self.prover.is_hopeless(graph, to, Generosity::Full)? {
                 graph.mark_dead(to, Proof::Generous);
@@ -110,7 +112,10 @@ impl<'a> Judge<'a> {
     pub fn try_case(&mut self, graph: &mut Graph, cause: Cause, turning: Turning) -> Result<(), Halt> {
         let to = turning.edge.to;
         graph.check(0)?;
-        if graph[to].is_winnable || self.dead_ends.contains_key(&cause) || self.is_excused(graph, to, &cause)? {
+        if graph[to].is_winnable
+            || self.dead_ends.contains_key(&cause)
+            || self.is_excused(graph, to, &cause)?
+        {
             return Ok(());
         }
         if !self.may_try(&cause) && graph[to].is_open() {

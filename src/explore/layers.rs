@@ -36,7 +36,9 @@ impl Layers {
 
     /// Goes on from wherever it was halted. In a game that has not been won, it tries every layer.
     pub fn search(&mut self, graph: &mut Graph) -> Result<(), Halt> {
-        while !self.is_whole() && !(self.is_complete() && self.finished() >= FEW && (graph.has_win() || graph.is_hopeless())) {
+        while !self.is_whole()
+            && !(self.is_complete() && self.finished() >= FEW && (graph.has_win() || graph.is_hopeless()))
+        {
             while self.followed[1] < self.finished() {
                 self.follow(graph, Purpose::Idle, self.finished())?;
             }

@@ -116,7 +116,10 @@ pub fn explore(playable: &Playable, index: &Index, watch: Watch) -> Result<Findi
 fn search(graph: &mut Graph, judge: &mut Judge, layers: &mut Layers) -> Result<(), Halt> {
     let from = &graph.start_ids();
     graph.begin("looking for a win", 0.5);
-    _ = judge.guide.search(graph, &Quest { from, is_done: &|graph| graph.has_win(), budget: FIRST_LOOK, is_wide: false });
+    _ = judge.guide.search(
+        graph,
+        &Quest { from, is_done: &|graph| graph.has_win(), budget: FIRST_LOOK, is_wide: false },
+    );
     if !graph.has_win() {
         // In a small game, this is the quicker way.
         graph.begin("trying every move", 0.04);

@@ -29,7 +29,8 @@ const IDLE_ACTIONS: [&str; 8] =
 impl<'a> Repertoire<'a> {
     pub fn new(world: &'a World, forms: Forms) -> Repertoire<'a> {
         let mut interests = interests::interests(world, &forms);
-        let looks_anywhere = |action: &String| forms.get(action).is_some_and(|forms| forms.iter().any(|it| it.looks_anywhere));
+        let looks_anywhere =
+            |action: &String| forms.get(action).is_some_and(|forms| forms.iter().any(|it| it.looks_anywhere));
         interests.iter_mut().for_each(|it| it.looks_anywhere = it.actions.iter().any(looks_anywhere));
         Repertoire { world, notices: interests::notices(world, &forms, &interests), forms, interests }
     }
@@ -47,13 +48,18 @@ impl<'a> Repertoire<'a> {
         // Of two commands with one result the first is reported, so the library's come first.
         let (mut wishes, mut places) = (Vec::new(), FxHashMap::default());
         let mut add = |actor, wish, interest| {
-            let (wish, purpose) = (Wish { actor: if actor == player { 0 } else { actor }, ..wish }, self.purpose(wish, interest));
+            let (wish, purpose) = (
+                Wish { actor: if actor == player { 0 } else { actor }, ..wish },
+                self.purpose(wish, interest),
+            );
             let place = *places.entry(wish).or_insert(wishes.len());
             wishes.extend((place == wishes.len()).then_some((wish, purpose)));
             wishes[place].1 = purpose.min(wishes[place].1);
         };
         standard(player, &things).into_iter().for_each(|wish| add(player, wish, None));
-        for interest in self.interests.iter().filter(|it| [0, here].contains(&it.room) && it.may_concern(&things)) {
+        for interest in
+            self.interests.iter().filter(|it| [0, here].contains(&it.room) && it.may_concern(&things))
+        {
             let actors = match &interest.actors {
                 None => vec![player],
                 Some(named) => {
@@ -125,12 +131,22 @@ impl<'a> Repertoire<'a> {
         wishes
     }
 
-    fn fillers(&self, view: &View, wanted: &[Object], slot: usize, form: &Form, things: &[Object]) -> Vec<Object> {
+    fn fillers(
+        &self,
+        view: &View,
+        wanted: &[Object],
+        slot: usize,
+        form: &Form,
+        things: &[Object],
+    ) -> Vec<Object> {
         let all: Vec<_> = match (slot < form.object_count, form.looks_anywhere) {
             (false, _) => vec![0],
             (true, true) => self.world.records.keys().copied().collect(),
-            (true, false) => things.iter().copied().filter(|&it| !form.wants_person[slot] || view.may_be(it, "person?")).collect(),
-            
+            (true, false) => things
+                .iter()
+                .copied()
+                .filter(|&it| !form.wants_person[slot] || view.may_be(it, "person?"))
+                .collect(),
         };
         all.into_iter().filter(|it| wanted.is_empty() || wanted.contains(it)).collect()
     }

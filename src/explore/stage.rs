@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-
 use zlisp_compiler::debug_map::Name;
 use zlisp_compiler::index::{Datum, Shape};
 use zlisp_vm::{Key, Machine, Stop};
@@ -57,7 +56,13 @@ impl<'a> Stage<'a> {
             verbs.iter().map(|(action, verb)| (action.to_string(), forms_of(verb))).collect();
         forms.insert("go".into(), BTreeSet::from([Form { has_direction: true, ..Form::default() }]));
         let (repertoire, exits) = (Repertoire::new(world, forms), repertoire::exits(world));
-        Stage { world, repertoire, verbs, exits, finders: ["choice-finder", "exit-finder"].map(|name| world.global(name)) }
+        Stage {
+            world,
+            repertoire,
+            verbs,
+            exits,
+            finders: ["choice-finder", "exit-finder"].map(|name| world.global(name)),
+        }
     }
 
     /// What the library's verbs give an effect.

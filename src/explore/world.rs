@@ -111,7 +111,8 @@ impl<'a> World<'a> {
 
     /// A registry of any library module.
     pub fn registry(&self, name: &str) -> &'a [Datum] {
-        let is_named = |it: &&Registry| it.name == name && ["world", "library", "stage"].contains(&&*it.module);
+        let is_named =
+            |it: &&Registry| it.name == name && ["world", "library", "stage"].contains(&&*it.module);
         let found = self.index.registries.iter().find(is_named);
         found.map_or(&[], |registry| &registry.entries)
     }
@@ -215,12 +216,15 @@ impl<'a> World<'a> {
             |record: &Datum| option(record, "words").map(strings_in).unwrap_or_default().to_lowercase();
         let name = record.get("name").map(strings_in).unwrap_or_default();
         // Things with one name may still be told apart by their other words, if they can ever meet.
-        let stays = |it| self.is(self.story.bytes(), it, "fixed?") && !self.is_a(it, "backdrop") && !self.is_a(it, "door");
+        let stays = |it| {
+            self.is(self.story.bytes(), it, "fixed?") && !self.is_a(it, "backdrop") && !self.is_a(it, "door")
+        };
         let place = |it| self.parent(self.story.bytes(), it);
-        let namesakes = self
-            .records
-            .iter()
-            .filter(|(other, _)| **other != object && self.names[usize::from(**other)] == name && !(stays(object) && stays(**other) && place(object) != place(**other)));
+        let namesakes = self.records.iter().filter(|(other, _)| {
+            **other != object
+                && self.names[usize::from(**other)] == name
+                && !(stays(object) && stays(**other) && place(object) != place(**other))
+        });
         let (own, shared) = (words(record), namesakes.map(|(_, other)| words(other)).collect::<Vec<_>>());
         let is_distinct =
             |word: &&str| !shared.iter().any(|words| words.split(' ').any(|other| other == *word));

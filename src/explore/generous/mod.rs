@@ -77,8 +77,8 @@ impl<'a> Prover<'a> {
         // A thing's later siblings cannot be decided without knowing its order.
         let Some(state) = graph[id].state().filter(|_| self.game.can_prove && !world.mentions("sibling"))
         else {
-return Ok(false);
-};
+            return Ok(false);
+        };
         let mut player = self.players.own();
         player.load(state);
         let mut attempt = Attempt::new(Cells::new(self.game, player.memory().to_vec(), generosity));
@@ -93,16 +93,21 @@ return Ok(false);
                 let found: Vec<_> = tasks.par_iter().map(|&task| self.run(&attempt, task)).collect();
                 for (&task, findings) in tasks.iter().zip(found) {
                     let lost = findings.is_lost; // TRACE
-let may_win = findings.endings.iter().any(|&ending| !knows_score || graph.is_win(ending));
+                    let may_win = findings.endings.iter().any(|&ending| !knows_score || graph.is_win(ending));
                     if may_win || findings.is_lost || !attempt.take_in(Some(task), findings) {
-            trace!("prover {id} gives up win={may_win} lost={lost} paths={} moments={} task={:?}", attempt.paths, attempt.moments.len(), if let Deed::Wish(w) = &attempt.tasks[task].1 { Some(w) } else { None });
+                        trace!(
+                            "prover {id} gives up win={may_win} lost={lost} paths={} moments={} task={:?}",
+                            attempt.paths,
+                            attempt.moments.len(),
+                            if let Deed::Wish(w) = &attempt.tasks[task].1 { Some(w) } else { None }
+                        );
                         return Ok(false);
                     }
                 }
             }
         }
         trace!("prover {id} proves paths={} moments={}", attempt.paths, attempt.moments.len());
-Ok(true)
+        Ok(true)
     }
 
     fn run(&self, attempt: &Attempt, task: usize) -> Findings {

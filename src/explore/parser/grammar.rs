@@ -46,7 +46,7 @@ impl Grammar {
         let mut untypeable = Vec::new();
 
         // For each action and each set of slots: the first line that takes any object, that no other hides,
-// and that is in the library's familiar words.
+        // and that is in the library's familiar words.
         let mut chosen: BTreeMap<(&str, Vec<String>), (Pattern, [bool; 3])> = BTreeMap::new();
         let mut earlier: Vec<(&str, Vec<Vec<&str>>)> = Vec::new();
         // The library's lines that name the present room only give LOOK other wordings.
@@ -67,8 +67,14 @@ impl Grammar {
                 untypeable.extend(line.get("line").map(strings_in));
                 continue;
             };
-            let (key, flaws) =
-                ((action, slots), [pattern.is_narrow, free_verb.is_none() && line.get("verbs").is_some(), !is_true(line.get("library?"))]);
+            let (key, flaws) = (
+                (action, slots),
+                [
+                    pattern.is_narrow,
+                    free_verb.is_none() && line.get("verbs").is_some(),
+                    !is_true(line.get("library?")),
+                ],
+            );
             if chosen.get(&key).is_none_or(|old| flaws < old.1) {
                 chosen.insert(key, (pattern, flaws));
             }
@@ -128,8 +134,8 @@ impl Pattern {
                     pattern.is_narrow |= option(token, "where").is_some() || pattern.form.looks_anywhere;
                     pattern.wants_known_room |= name == "room";
                     let slot = pattern.form.object_count ^ usize::from(is_true(line.get("reversed?")));
-pattern.form.wants_person[slot] = name == "person";
-pattern.form.object_count += 1;
+                    pattern.form.wants_person[slot] = name == "person";
+                    pattern.form.object_count += 1;
                     Part::Object(slot)
                 }
             };
