@@ -31,7 +31,9 @@ enum Role {
     Value,
     Flags,
     Parent(Object),
-    /// Who or where someone is.
+    /// Where someone is.
+    Whereabouts(Object),
+    /// Who or where the player is, or the order of things.
     Position,
     Clock,
 }
@@ -47,13 +49,21 @@ pub struct Description {
     pub progress: u32,
     pub achievements: u64,
     pub facts: Vec<Fact>,
-    /// Where the things are that are in this room, and where those are that have been left elsewhere.
+    /// The things that were brought into play and then used up, on the way here.
+    pub spent: Spent,
+    /// Where the things and people are that are in this room, and where those are that are elsewhere.
     pub near: Vec<Fact>,
     pub far: Vec<Fact>,
     pub clocks: Vec<Fact>,
     /// What the last move did to flags, globals and scripts.
     pub news: Vec<Fact>,
 }
+
+/// A set of objects, of which a few may share a bit. A state alone does not show what has come and gone.
+pub type Spent = u64;
+
+/// In place of a parent: whichever character the player is.
+const IN_HAND: u16 = u16::MAX;
 
 /// A variable to which waiting gives more values than this is a clock.
 const CLOCK_VALUES: usize = 8;
@@ -68,7 +78,7 @@ impl<'a> Features<'a> {
             let parent = world.link_address(object, Link::Parent);
             (world.entry(object)..parent).for_each(|address| assign(address, Role::Flags));
             let is_someone = world.is_a(object, "person") || !world.records.contains_key(&object);
-            assign(parent, if is_someone { Role::Position } else { Role::Parent(object) });
+            assign(parent, if is_someone { Role::Whereabouts(object) } else { Role::Parent(object) });
             assign(world.link_address(object, Link::Sibling), Role::Position);
         }
         game.essence.scripts.clone().for_each(|address| assign(address, Role::Clock));
@@ -131,10 +141,16 @@ impl<'a> Features<'a> {
         has_learnt
     }
 
-    /// `before` are the changes of the state that led to this one.
-    pub fn describe(&self, before: &[Fact], changes: &[Fact], memory: &[u8]) -> Description {
+    /// `before` and `spent` are of the state that led to this one.
+    pub fn describe(
+        &self,
+        before: &[Fact],
+        mut spent: Spent,
+        changes: &[Fact],
+        memory: &[u8],
+    ) -> Description {
         let world = self.game.world;
-        let here = world.here.get(memory);
+        let (here, player) = (world.here.get(memory), world.player.get(memory));
         let mut description = Description { here, ..Description::default() };
         let (mut progress, mut left, mut achievements) = (self.first_possessions.len() as u32, 0, 0);
         let mut achieve = |what: (usize, u16), count: u32| {
@@ -146,15 +162,23 @@ impl<'a> Features<'a> {
             let list = match self.roles[index] {
                 Role::Clock => &mut description.clocks,
                 Role::Position => &mut description.facts,
+                Role::Whereabouts(someone) if world.ancestors(memory, someone).any(|it| it == here) => {
+                    &mut description.facts
+                }
+                Role::Whereabouts(_) => &mut description.far,
                 Role::Parent(object) => {
                     let mut holders = world.ancestors(memory, object);
                     let is_near = value == 0 || holders.any(|it| it == here);
                     // To put down what one began with is no feat, and to leave a thing behind is a loss.
-                    let is_given =
-                        value == 0 || self.people.contains(&value) && value != world.player.get(memory);
+                    let is_given = value == 0 || self.people.contains(&value) && value != player;
                     let is_left = !is_near && !is_given && !world.is(memory, object, "fixed?");
                     achieve((index, 0), u32::from(is_given || !self.first_possessions.contains(&object)));
                     left += u32::from(is_left);
+                    spent &= !bit(object);
+                    if value == player {
+                        description.near.push(Fact(index, IN_HAND));
+                        continue;
+                    }
                     if is_near { &mut description.near } else { &mut description.far }
                 }
                 role => {
@@ -172,6 +196,12 @@ impl<'a> Features<'a> {
         let is_undone = |fact: &&Fact| changes.binary_search_by_key(&fact.0, |it| it.0).is_err();
         let undone: Vec<_> =
             before.iter().filter(is_undone).map(|fact| Fact(fact.0, self.first(fact.0))).collect();
+        for &Fact(index, value) in &undone {
+            if let (Role::Parent(object), 0) = (self.roles[index], value) {
+                spent |= bit(object);
+            }
+        }
+        achieve((2, 0), spent.count_ones());
         description.facts.extend(undone.iter().filter(|fact| self.roles[fact.0] != Role::Clock));
         let is_news = |fact: &&Fact| {
             let is_scripts = self.game.essence.scripts.contains(&(self.offset + 2 * fact.0 + 1));
@@ -185,7 +215,7 @@ impl<'a> Features<'a> {
         }
         let score = world.score.get(memory);
         achieve((1, score), (score as i16).max(0) as u32);
-        Description { progress: progress - left, achievements, ..description }
+        Description { progress: progress - left, achievements, spent, ..description }
     }
 
     fn first(&self, index: usize) -> u16 {
@@ -197,6 +227,10 @@ pub fn hash(value: impl std::hash::Hash) -> u64 {
     use std::hash::BuildHasher;
     // The hasher alone mixes too little for its results to be told apart by a second one.
     xxhash_rust::xxh3::xxh3_64(&rustc_hash::FxBuildHasher.hash_one(value).to_le_bytes())
+}
+
+fn bit(object: Object) -> Spent {
+    1 << (u32::from(object) % Spent::BITS)
 }
 
 fn word(bytes: &[u8]) -> u16 {

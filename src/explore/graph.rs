@@ -169,13 +169,6 @@ impl<'a> Graph<'a> {
 
     pub fn begin(&mut self, phase: &'static str, share: f64) {
         self.watch.begin(phase, share, self.size);
-        trace!(
-            "{phase}: {} states {} moves {:?} cpu {}",
-            self.nodes.len(),
-            self.moves_played,
-            self.watch.elapsed(),
-            std::fs::read_to_string("/proc/self/stat").unwrap().split(' ').nth(13).unwrap()
-        );
     }
 
     /// Says whether the phase must end. `extra` is the memory that some search holds for itself.

@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::features::{Description, Fact, Features, hash};
+use super::features::{Description, Fact, Features, Spent, hash};
 use super::front_end::Purpose;
 use super::graph::{Graph, NodeId};
 use super::watch::Halt;
@@ -59,6 +59,7 @@ struct Errand {
     batch: Purpose,
     /// How many waits in a row led here.
     waits: u32,
+    spent: Spent,
 }
 
 #[derive(Default)]
@@ -69,6 +70,8 @@ struct Frontier {
     run: FxHashSet<(NodeId, Purpose)>,
     /// The hash of each feature that a group has had.
     had: FxHashSet<u64>,
+    /// The states at which progress was made, in the order that they were found.
+    milestones: Vec<(NodeId, Spent)>,
 }
 
 /// How many errands are run at a time, from each queue.
@@ -84,62 +87,39 @@ impl<'a> Guide<'a> {
 
     pub fn search(&mut self, graph: &mut Graph, quest: &Quest) -> Result<Outcome, Halt> {
         let end = graph.moves_played.saturating_add(quest.budget);
-        loop {
-            // Beginning again is cheap, since the graph remembers where each move led.
-            if let Some(outcome) = self.search_until_wiser(graph, quest, end)? {
-                return Ok(outcome);
-            }
-        }
-    }
-
-    fn search_until_wiser(
-        &mut self,
-        graph: &mut Graph,
-        quest: &Quest,
-        end: u64,
-    ) -> Result<Option<Outcome>, Halt> {
-        let mut frontier = Frontier::default();
-        for &id in quest.from {
-            if let Some((changes, memory)) = self.features.changes(&graph[id]) {
-                let description = self.features.describe(&changes, &changes, &memory);
-                frontier.met.insert(id);
-                frontier.novelty(&description, quest.is_wide, false);
-                frontier.add(id, Novelty::Fact, description.progress, 0, 0);
-            }
-        }
+        let mut frontier = self.begin(graph, quest, &[]);
         while !(quest.is_done)(graph) {
             let errands = frontier.take();
             if errands.is_empty() || graph.moves_played >= end {
-                return Ok(Some(if errands.is_empty() { Outcome::Exhausted } else { Outcome::Spent }));
+                return Ok(if errands.is_empty() { Outcome::Exhausted } else { Outcome::Spent });
             }
             graph.check(frontier.size())?;
-            if std::env::var_os("ZG").is_some() {
-                let e = errands[0];
-                trace!(
-                    "guide p={} rank={} d={} room={} moves={} last={:?}",
-                    e.progress.0,
-                    e.rank,
-                    e.distance,
-                    graph.game.world.name(graph[e.id].room),
-                    graph.moves_played,
-                    super::routes::Route::to(graph, e.id)
-                        .turns
-                        .iter()
-                        .rev()
-                        .take(4)
-                        .map(|t| t.label.clone())
-                        .collect::<Vec<_>>()
-                );
-            } // TRACE
             for batch in [Purpose::Useful, Purpose::Idle] {
                 let ids: Vec<_> = errands.iter().filter(|it| it.batch == batch).map(|it| it.id).collect();
                 graph.expand(&ids, batch)?;
             }
             if self.follow(graph, &errands, &mut frontier, quest.is_wide) {
-                return Ok(None);
+                // Beginning again is cheap, since the graph remembers where each move led.
+                frontier = self.begin(graph, quest, &frontier.milestones);
             }
         }
-        Ok(Some(Outcome::Done))
+        Ok(Outcome::Done)
+    }
+
+    /// Starts from the quest's states, and from those earlier milestones that are still novel.
+    fn begin(&self, graph: &Graph, quest: &Quest, milestones: &[(NodeId, Spent)]) -> Frontier {
+        let mut frontier = Frontier::default();
+        let starts = quest.from.iter().map(|&id| (id, 0)).chain(milestones.iter().copied());
+        for (index, (id, spent)) in starts.enumerate() {
+            let Some((changes, memory)) = self.features.changes(&graph[id]) else { continue };
+            let description = self.features.describe(&changes, spent, &changes, &memory);
+            let novelty = frontier.novelty(&description, quest.is_wide, false);
+            if let Some(novelty) = (index < quest.from.len()).then_some(Novelty::Fact).or(novelty) {
+                frontier.met.insert(id);
+                frontier.add(id, novelty, &description, 0, 0);
+            }
+        }
+        frontier
     }
 
     /// Queues the novel states that the errands found. True if it learnt something on the way.
@@ -153,8 +133,8 @@ impl<'a> Guide<'a> {
                 .filter(|it| it.purpose.batch() == errand.batch && graph[it.to].proof.is_none());
             let found = edges.filter_map(|edge| {
                 let (changes, memory) = features.changes(&graph[edge.to])?;
-                let description =
-                    (!frontier.met.contains(&edge.to)).then(|| features.describe(&before, &changes, &memory));
+                let description = (!frontier.met.contains(&edge.to))
+                    .then(|| features.describe(&before, errand.spent, &changes, &memory));
                 Some((edge, changes, description))
             });
             let found: Vec<_> = found.collect();
@@ -177,7 +157,7 @@ impl<'a> Guide<'a> {
                 if let Some(novelty) = novelty.or(passing) {
                     let distance =
                         if description.progress > errand.progress.0 { 0 } else { errand.distance + 1 };
-                    frontier.add(edge.to, novelty, description.progress, distance, waits);
+                    frontier.add(edge.to, novelty, &description, distance, waits);
                 }
             }
         }
@@ -208,7 +188,9 @@ impl Frontier {
         }
     }
 
-    fn add(&mut self, id: NodeId, novelty: Novelty, progress: u32, distance: u32, waits: u32) {
+    fn add(&mut self, id: NodeId, novelty: Novelty, state: &Description, distance: u32, waits: u32) {
+        let (progress, spent) = (Reverse(state.progress), state.spent);
+        self.milestones.extend((distance == 0 && novelty == Novelty::Fact).then_some((id, spent)));
         let ranks = match novelty {
             Novelty::Fact => [0, 2],
             Novelty::FactHere => [1, 3],
@@ -216,7 +198,7 @@ impl Frontier {
             Novelty::Faint => [4, 6],
         };
         for (rank, batch) in ranks.into_iter().zip([Purpose::Useful, Purpose::Idle]) {
-            let errand = Errand { rank, progress: Reverse(progress), distance, id, batch, waits };
+            let errand = Errand { rank, progress, distance, id, batch, waits, spent };
             self.furthest.push(Reverse((errand.progress, errand)));
             self.most_novel.push(Reverse(errand));
         }

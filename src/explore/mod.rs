@@ -7,7 +7,6 @@
 //! each state that is not known to be winnable, by exhaustion or by a `generous` proof; in a large
 //! game, `probes` choose the states to show it.
 
-macro_rules! trace { ($($t:tt)*) => { if std::env::var_os("ZX").is_some() { eprintln!($($t)*) } } } // TRACE
 mod counters;
 mod essence;
 mod features;

@@ -1,5 +1,5 @@
 //! `zlisp repl` and `zlisp test`, used as an author uses them. Most cases are Markdown pages, which
-//! `page` describes; the manual's pages on the two commands are run in the same way.
+//! `page` describes; the manual's pages on them, and on `zlisp explore`, are run in the same way.
 
 mod page;
 mod shell;
@@ -17,10 +17,13 @@ fn main() {
     let cases = WalkDir::new(root.join("tests/live")).sort_by_file_name().into_iter().flatten();
     let cases =
         cases.map(|entry| entry.into_path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
-    let pages = cases.chain(["docs/repl.md", "docs/testing.md"].map(|page| root.join(page))).map(|path| {
-        let name = path.strip_prefix(root).unwrap().display().to_string();
-        let lacks_story = name.ends_with("mini-zork.md") && support::public_story("minizork.z3").is_none();
-        Trial::test(name, move || page::check(&path)).with_ignored_flag(lacks_story)
-    });
+    let pages = cases
+        .chain(["docs/repl.md", "docs/testing.md", "docs/explore.md"].map(|page| root.join(page)))
+        .map(|path| {
+            let name = path.strip_prefix(root).unwrap().display().to_string();
+            let lacks_story =
+                name.ends_with("mini-zork.md") && support::public_story("minizork.z3").is_none();
+            Trial::test(name, move || page::check(&path)).with_ignored_flag(lacks_story)
+        });
     libtest_mimic::run(&Arguments::from_args(), pages.chain(terminal::trials()).collect()).exit();
 }

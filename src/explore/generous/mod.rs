@@ -92,21 +92,13 @@ impl<'a> Prover<'a> {
                 graph.check(attempt.size())?;
                 let found: Vec<_> = tasks.par_iter().map(|&task| self.run(&attempt, task)).collect();
                 for (&task, findings) in tasks.iter().zip(found) {
-                    let lost = findings.is_lost; // TRACE
                     let may_win = findings.endings.iter().any(|&ending| !knows_score || graph.is_win(ending));
                     if may_win || findings.is_lost || !attempt.take_in(Some(task), findings) {
-                        trace!(
-                            "prover {id} gives up win={may_win} lost={lost} paths={} moments={} task={:?}",
-                            attempt.paths,
-                            attempt.moments.len(),
-                            if let Deed::Wish(w) = &attempt.tasks[task].1 { Some(w) } else { None }
-                        );
                         return Ok(false);
                     }
                 }
             }
         }
-        trace!("prover {id} proves paths={} moments={}", attempt.paths, attempt.moments.len());
         Ok(true)
     }
 

@@ -1,0 +1,143 @@
+//! `zlisp explore`. Each source here is a case, whose comments say what must happen:
+//!
+//! - `; expect: TEXT` must be in the report;
+//! - `; mend: OLD => NEW` is an edit after which the game can be won, and nothing is wrong with it.
+//!
+//! Whatever is found is also saved, and replayed by `zlisp test`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use support::{feed, play, program, squeeze, zlisp};
+
+const COMPLETE: &str = "The search was complete";
+
+fn main() {
+    let sources = fs::read_dir(project("tests/explore")).unwrap().map(|entry| entry.unwrap().path());
+    let cases = sources.filter(|path| path.extension().is_some_and(|it| it == "zl"));
+    let mut trials: Vec<_> = cases
+        .map(|path| {
+            Trial::test(path.file_name().unwrap().to_string_lossy().into_owned(), move || case(&path))
+        })
+        .collect();
+    trials.extend([
+        Trial::test("the first example", the_first_example),
+        Trial::test("limits", limits),
+        Trial::test("interrupt", interrupt),
+        Trial::test("refusals", refusals),
+    ]);
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn case(path: &Path) -> Result<(), Failed> {
+    let (source, folder) = (fs::read_to_string(path)?, tempfile::tempdir()?);
+    let directives = |prefix| source.lines().filter_map(move |line: &str| line.strip_prefix(prefix));
+    let (report, is_good) = explore_fully(path, &folder.path().join("found"));
+    assert_ne!(directives("; expect: ").count(), 0);
+    shows(&report, directives("; expect: "));
+
+    let mend = directives("; mend: ").next().and_then(|edit| edit.split_once(" => "));
+    assert_eq!(is_good, mend.is_none(), "{report}");
+    if let Some((old, new)) = mend {
+        let mended = folder.path().join("mended.zl");
+        fs::write(&mended, source.replace(old, new))?;
+        let (report, is_good) = explore_fully(&mended, folder.path());
+        assert!(is_good && !report.contains("undecided"), "{report}");
+    }
+    Ok(())
+}
+
+fn the_first_example() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let (report, is_good) = explore_fully(&project("examples/adventure.zl"), folder.path());
+    assert!(!is_good);
+    let findings = ["win: \"The last shift is over\"", "ending: \"You have been blown up\""];
+    shows(&report, findings);
+    shows(
+        &report,
+        ["dead end: \"drop iron key\" in Pit Bottom", "1 win, 1 other ending, 1 dead end, 0 faults"],
+    );
+    let saved = |name| fs::read_to_string(folder.path().join(format!("adventure.{name}-1.transcript")));
+    shows(&saved("win")?, ["*** The last shift is over ***"]);
+    shows(&saved("dead-end")?, ["> drop iron key"]);
+    Ok(())
+}
+
+fn limits() -> Result<(), Failed> {
+    for (flag, limit) in [("--time", "1s"), ("--memory", "1M")] {
+        let output = feed(explore(&project("examples/first-light.zl")).args([flag, limit]), "");
+        shows(&String::from_utf8(output.stdout)?, [&*format!("not complete: it stopped at `{flag}`")]);
+    }
+    Ok(())
+}
+
+fn interrupt() -> Result<(), Failed> {
+    let mut search = explore(&project("examples/as-addressed.zl"));
+    let mut child = search.args(["--time", "1h"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (mut progress, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    progress.read_line(&mut line)?;
+    play(program("sh").args(["-c", "kill -INT $0", &child.id().to_string()]), "");
+    let report = String::from_utf8(child.wait_with_output()?.stdout)?;
+    shows(&line, [" states, "]);
+    shows(&report, ["not complete: it was interrupted", "0 dead ends, 0 faults"]);
+    Ok(())
+}
+
+fn refusals() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let [plain, in_the_way] = ["plain.zl", "intended.zl"].map(|name| folder.path().join(name));
+    fs::write(&plain, "(defn main [] (println 1))")?;
+    fs::write(&in_the_way, "; The author's own.")?;
+    let game = project("tests/explore/intended.zl");
+    for (command, message) in [
+        (&mut explore(&plain), "only a game can be explored"),
+        (&mut explore(Path::new("game.z5")), "is not a .zl source"),
+        (explore(&game).args(["--time", "soon"]), "write a time such as"),
+        (explore(&game).arg("--save").arg(folder.path()), "is in the way"),
+    ] {
+        let output = feed(command, "");
+        assert!(!output.status.success());
+        shows(&String::from_utf8(output.stderr)?, [message]);
+    }
+    assert_eq!(fs::read_to_string(in_the_way)?, "; The author's own.");
+    Ok(())
+}
+
+/// Gives the report of a complete search, and whether it ended with success.
+fn explore_fully(source: &Path, saved: &Path) -> (String, bool) {
+    let output = feed(explore(source).args(["--time", "1h", "--save"]).arg(saved), "");
+    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    shows(&report, [COMPLETE]);
+    let count =
+        |kinds: &[&str]| report.lines().filter(|line| kinds.iter().any(|it| line.starts_with(it))).count();
+    let (endings, faults) = (count(&["win: ", "ending: ", "dead end: "]), count(&["fault: "]));
+    if endings + faults > 0 {
+        // A fault's transcript fails until the fault is mended.
+        let replayed = feed(zlisp().arg("test").arg(saved), "");
+        shows(&String::from_utf8_lossy(&replayed.stdout), [&*format!("{endings} passed, {faults} failed")]);
+    }
+    (report, output.status.success())
+}
+
+fn explore(source: &Path) -> Command {
+    let mut command = zlisp();
+    command.arg("explore").arg(source);
+    command
+}
+
+#[track_caller]
+fn shows<'a>(text: &str, parts: impl IntoIterator<Item = &'a str>) {
+    for part in parts {
+        assert!(squeeze(text).contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
