@@ -24,6 +24,8 @@ vim.api.nvim_create_autocmd({ "BufRead", "BufNewFile" }, {
     vim.bo.omnifunc = "v:lua.vim.lsp.omnifunc"
 
     local config = { name = "zlisp", cmd = { "zlisp", "lsp" }, root_dir = vim.fn.getcwd() }
+    -- Neovim would hold back one file's edits while it asks about another.
+    config.flags = { debounce_text_changes = 0 }
     if vim.lsp.start then
       vim.lsp.start(config)
     else

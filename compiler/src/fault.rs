@@ -44,7 +44,10 @@ impl DebugMap {
                 (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));
             // A call inside `catch` takes two frames, so only a longer run is surely recursion.
             let times = if run.len() > 2 { format!(" ({} times)", run.len()) } else { String::new() };
-            lines.push(format!("in `{}`, at {file}:{line}:{column}{times}", run[0].function));
+            // The number that `gensym` adds means nothing to an author.
+            let numbered = run[0].function.rsplit_once('#').filter(|it| it.1.parse::<u32>().is_ok());
+            let function = numbered.map_or(&*run[0].function, |it| it.0);
+            lines.push(format!("in `{function}`, at {file}:{line}:{column}{times}"));
         }
         if lines.len() > 2 * KEPT_LINES + 1 {
             let hidden = KEPT_LINES..lines.len() - KEPT_LINES;

@@ -132,6 +132,8 @@ pub(crate) struct Object {
     pub fields: Vec<(FieldId, Expr)>,
 }
 
+pub(crate) type DictionaryEntry = (Rc<str>, Vec<(Width, Expr)>);
+
 #[derive(Debug)]
 pub(crate) struct Expr {
     /// Where the form is written: for a macro's own code, in its template.
@@ -155,7 +157,7 @@ pub(crate) enum Form {
     /// `(dictionary …)`: its separators, and each word with its constant data.
     Dictionary {
         separators: Rc<str>,
-        entries: Vec<(Rc<str>, Vec<(Width, Expr)>)>,
+        entries: Vec<DictionaryEntry>,
     },
     Local(LocalId),
     /// A top-level name. A table literal is a `Definition::Table` too.

@@ -43,7 +43,7 @@ enum Novelty {
     Fact,
     FactHere,
     PairHere,
-    /// A thing left behind is new from this room, a clock has a new value, or something has happened
+    /// A thing or a person left behind is new from this room, a clock has a new value, or something has happened
     /// with other things at hand.
     Faint,
 }

@@ -15,6 +15,9 @@ use super::player::Landing;
 use super::routes::{self, Leg};
 use super::watch::Halt;
 
+/// A move that leaves the route, with its place there.
+type Straying = (usize, Turning);
+
 /// How many points of the route it waits at, for as long as anything changes.
 const WAITS: usize = 12;
 
@@ -52,9 +55,8 @@ pub fn probe(graph: &mut Graph, judge: &mut Judge) -> Result<(), Halt> {
     stray(graph, judge, &plan, &later, false).map(drop)
 }
 
-/// Each move that leaves the route, with its place there: first one for each cause, and then one
-/// for each other room.
-fn strayings(graph: &Graph, plan: &[Leg]) -> (Vec<(usize, Turning)>, Vec<(usize, Turning)>) {
+/// First one for each cause, and then one for each other room.
+fn strayings(graph: &Graph, plan: &[Leg]) -> (Vec<Straying>, Vec<Straying>) {
     let (mut rooms_by_cause, mut first, mut later) =
         (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new(), Vec::new());
     for (index, &(from, _)) in plan.iter().enumerate() {
@@ -74,7 +76,7 @@ fn stray(
     graph: &mut Graph,
     judge: &mut Judge,
     plan: &[Leg],
-    strayings: &[(usize, Turning)],
+    strayings: &[Straying],
     is_first: bool,
 ) -> Result<Vec<Turning>, Halt> {
     let mut doubtful = Vec::new();

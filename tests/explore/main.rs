@@ -38,13 +38,14 @@ fn main() {
 fn case(path: &Path) -> Result<(), Failed> {
     let (source, folder) = (fs::read_to_string(path)?, tempfile::tempdir()?);
     let directives = |prefix| source.lines().filter_map(move |line: &str| line.strip_prefix(prefix));
-    let (report, is_good) = explore_fully(path, &folder.path().join("found"));
+    let (report, is_good) = explore_fully(path, folder.path());
     assert_ne!(directives("; expect: ").count(), 0);
     shows(&report, directives("; expect: "));
 
     let mend = directives("; mend: ").next().and_then(|edit| edit.split_once(" => "));
     assert_eq!(is_good, mend.is_none(), "{report}");
     if let Some((old, new)) = mend {
+        let folder = tempfile::tempdir()?;
         let mended = folder.path().join("mended.zl");
         fs::write(&mended, source.replace(old, new))?;
         let (report, is_good) = explore_fully(&mended, folder.path());

@@ -9,8 +9,10 @@ use crate::support::terminal::{Terminal, eventually};
 use crate::support::{play, program};
 use crate::{Game, assert_has, test};
 
+type Steps = fn(&Session);
+
 pub fn trials() -> Vec<Trial> {
-    let cases: [(&str, fn(&Session)); 8] = [
+    let cases: [(&str, Steps); 8] = [
         ("wraps_by_display_width_and_again_on_resizing", wraps),
         ("shows_styles_and_colours", styles),
         ("pauses_for_more_and_scrolls_back", pauses),
@@ -25,7 +27,7 @@ pub fn trials() -> Vec<Trial> {
         .map(|(name, case)| test(&format!("terminal::{name}"), &["tmux"], move || case(&Session::new())))
         .collect();
     trials.push(test("terminal::plays_a_stage_in_real_time", &["tmux"], stage));
-    let endings: [(&str, fn(&Session), u8); 5] = [
+    let endings: [(&str, Steps, u8); 5] = [
         ("ctrl_c", |session| session.press(&["C-c"]), 0),
         ("ctrl_d", |session| session.press(&["C-d"]), 0),
         ("ctrl_c_while_busy", interrupt_busy, 0),

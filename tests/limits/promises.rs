@@ -9,8 +9,10 @@ use crate::programs::{HIDE, each};
 use crate::stories::{TARGETS, build, options, play};
 use crate::support::{self, squeeze};
 
+type Formula = fn(i32) -> i32;
+
 /// Each with how many objects of a chain of `n` it leaves out.
-const WALKS: [(&str, fn(i32) -> i32); 7] = [
+const WALKS: [(&str, Formula); 7] = [
     ("(descendants o0)", |_| 1),
     ("(descendants o0 (fn [o] (hide 1)))", |_| 1),
     ("(post-order o0)", |_| 1),

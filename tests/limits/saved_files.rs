@@ -7,6 +7,8 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::support::{feed, play, zlisp};
 
+type Rewrite = fn(&str) -> String;
+
 const FILES: [(&str, &str); 3] = [
     (
         "main.zl",
@@ -17,7 +19,7 @@ const FILES: [(&str, &str); 3] = [
     ("main.transcript", "One line.\n\nCafé\n> hello\n5\n"),
 ];
 
-const HABITS: [(&str, fn(&str) -> String); 5] = [
+const HABITS: [(&str, Rewrite); 5] = [
     ("CRLF", |text| text.replace('\n', "\r\n")),
     ("a byte-order mark", |text| format!("\u{feff}{text}")),
     ("tabs", |text| text.replace("        ", "\t")),

@@ -8,8 +8,10 @@ use zlisp_zcode::header::{self, flags_2};
 use crate::programs::{HIDE, each, many_objects, noise};
 use crate::stories::{TARGETS, build, options, play};
 
+type Test = fn() -> Result<(), Failed>;
+
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn() -> Result<(), Failed>); 8] = [
+    let tests: [(&str, Test); 8] = [
         ("too many objects for version 3", too_many_objects),
         ("too much dynamic memory", too_much_dynamic_memory),
         ("too many read-only tables", too_many_tables),

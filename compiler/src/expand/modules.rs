@@ -164,7 +164,8 @@ impl Expander<'_> {
         if let Some(module) = self.modules.position(|module| module.files.first() == Some(&file)) {
             return Ok(module);
         }
-        let module = self.add_module(&self.sources.name(file).to_owned());
+        let path = self.sources.name(file).to_owned();
+        let module = self.add_module(&path);
         let outer = (
             self.module,
             self.written,

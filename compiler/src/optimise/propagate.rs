@@ -180,7 +180,7 @@ fn new_facts(nodes: &mut IndexVec<BlockId, Node>, id: BlockId, is_hopeful: bool)
         && let Some(known) = &mut node.at_entry
     {
         let generalise = node.losses < GENERALISATIONS;
-        let has_lost = arriving.fold(false, |has_lost, facts| known.meet(facts, generalise) || has_lost);
+        let has_lost = arriving.filter(|facts| known.meet(facts, generalise)).count() > 0;
         node.losses = node.losses.saturating_add(has_lost.into());
         return has_lost.then(|| known.clone());
     }

@@ -14,7 +14,7 @@ pub(super) fn schedule(body: &mut Body, live: &Live, is_spared: impl Fn(&Instr) 
         let read_once = results_read_once(&block.instrs, live_after, &mut reads);
         // The results that are on the stack if their readers turn out to find them on top.
         let mut pending: Vec<(Value, usize)> = Vec::new();
-        for index in 0..block.instrs.len() {
+        for (index, is_read_once) in read_once.into_iter().enumerate() {
             let (earlier, later) = block.instrs.split_at_mut(index);
             let instr = &mut later[0];
             let is_authors = instr.dest == Some(Value::Stack) || instr.args.contains(&Value::Stack);
@@ -33,7 +33,7 @@ pub(super) fn schedule(body: &mut Body, live: &Live, is_spared: impl Fn(&Instr) 
             if is_authors {
                 pending.clear();
             }
-            if read_once[index] && !spared {
+            if is_read_once && !spared {
                 pending.extend(instr.dest.map(|dest| (dest, index)));
             }
         }

@@ -320,11 +320,7 @@ impl<'t> Builder<'_, 't> {
         is_plain.then(|| Operand::Const(prefix[prefix.len() - 1].1))
     }
 
-    pub fn dictionary(
-        &mut self,
-        separators: &Rc<str>,
-        entries: &'t [(Rc<str>, Vec<(Width, Expr)>)],
-    ) -> Value {
+    pub fn dictionary(&mut self, separators: &Rc<str>, entries: &'t [tree::DictionaryEntry]) -> Value {
         let span = self.frame.site.span;
         match *self.unit.dictionary.get_or_insert(span) {
             first if first != span => {

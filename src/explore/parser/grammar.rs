@@ -47,7 +47,7 @@ impl Grammar {
 
         // For each action and each set of slots: the first line that takes any object, that no other hides,
         // and that is in the library's familiar words.
-        let mut chosen: BTreeMap<(&str, Vec<String>), (Pattern, [bool; 3])> = BTreeMap::new();
+        let mut chosen: BTreeMap<_, (Pattern, [bool; 3])> = BTreeMap::new();
         let mut earlier: Vec<(&str, Vec<Vec<&str>>)> = Vec::new();
         // The library's lines that name the present room only give LOOK other wordings.
         let names_here = |line: &Datum| {

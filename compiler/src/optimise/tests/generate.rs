@@ -21,8 +21,12 @@ pub(super) fn program(seed: u64) -> Program {
     let mut maker =
         Maker { random: Pcg32::seed_from_u64(seed), function: Function::new(name("f", 0), ORIGIN), id: 0 };
     let span = name("", 0).span;
-    let options =
-        Options { checked: seed % 7 == 0, open: seed % 11 == 0, verify: true, ..Options::default() };
+    let options = Options {
+        checked: seed.is_multiple_of(7),
+        open: seed.is_multiple_of(11),
+        verify: true,
+        ..Options::default()
+    };
     let global = |index| Global {
         name: name("g", index),
         initial: Const::Number(index as i16 % 4),
