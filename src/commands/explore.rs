@@ -21,7 +21,7 @@ use crate::{disk, golden};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  zlisp explore game.zl                 search for up to a minute
+  zlisp explore game.zl                 search for up to two minutes
   zlisp explore game.zl --time 10m      search a large game for longer
   zlisp explore game.zl --save found    keep each finding, for `zlisp test found`")]
 pub struct Args {
@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
     /// Stop after this long: seconds, or a number with s, m or h
-    #[arg(long, default_value = "60s", value_parser = read_time)]
+    #[arg(long, default_value = "2m", value_parser = read_time)]
     time: Duration,
     /// Stop when the search holds this much: megabytes, or a number with M or G
     #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = read_size)]
