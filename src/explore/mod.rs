@@ -123,6 +123,8 @@ fn search(graph: &mut Graph, judge: &mut Judge, layers: &mut Layers) -> Result<(
         // In a small game, this is the quicker way.
         graph.begin("trying every move", 0.04);
         _ = layers.search(graph);
+    }
+    if !graph.has_win() && !layers.is_whole() {
         graph.begin("looking for a win", 0.9);
         _ = find_win(graph, judge);
     }
