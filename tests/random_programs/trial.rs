@@ -97,7 +97,7 @@ fn play_on_dfrotz(story: &[u8]) -> String {
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
 }
 
-/// Interpreters differ in how they wrap lines.
+/// Interpreters differ in how they wrap lines, and dfrotz may break one after a hyphen.
 fn one_word_a_line(text: &str) -> String {
-    text.split_whitespace().flat_map(|word| [word, "\n"]).collect()
+    text.replace('-', "- ").split_whitespace().flat_map(|word| [word, "\n"]).collect()
 }

@@ -287,12 +287,10 @@ impl Chooser<'_> {
                     "the two are called differently",
                 );
                 self.problems.push(problem.note("Keep them in separate places, or make them all scripts."));
-            } else if let Some(&first) = scripts.first().filter(|_| is_watched || !is_in_script) {
-                self.problems.push(Problem::script_out_of_place(
-                    origin,
-                    &specialised.scripts[first].name.text,
-                    is_in_script,
-                ));
+            } else if is_watched || !is_in_script {
+                // A value can be of this kind in a story that has no scripts.
+                let name = scripts.first().map_or("…", |&first| &specialised.scripts[first].name.text);
+                self.problems.push(Problem::script_out_of_place(origin, name, is_in_script));
             }
         } else {
             self.expect(instruction.args[0], Kind::Function, origin);
