@@ -168,12 +168,11 @@ play("an autosave that is damaged, or of another edition, is set aside", ADVENTU
   for (const [change, remark] of [[{ edition: 1 }, "has changed"], [{ journal: { answers: [7] } }, "was damaged"]]) {
     await enter(page, "take mat");
     await sees(page, "iron key");
-    // Leaving the page saves it, so the change is made as the next one loads.
-    await page.addInitScript((change) => {
+    await page.evaluate((change) => {
       const key = Object.keys(localStorage).find((key) => key.endsWith("/autosave"));
-      if (sessionStorage[JSON.stringify(change)]) return;
-      sessionStorage[JSON.stringify(change)] = "done";
       localStorage[key] = JSON.stringify({ ...JSON.parse(localStorage[key]), ...change });
+      // Leaving the page would save it again.
+      localStorage.constructor.prototype.setItem = () => {};
     }, change);
     await page.reload();
     await sees(page, remark, "#notice");
