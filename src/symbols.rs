@@ -1,8 +1,10 @@
 //! Source names for the parts of a story, and instructions shown with them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
+use zlisp_compiler::debug_map::Table;
 use zlisp_compiler::{DebugMap, Sources, Story};
 use zlisp_vm::Machine;
 use zlisp_zcode::instruction::Names;
@@ -111,8 +113,7 @@ impl Names for Naming<'_> {
 
     fn table(&self, address: u16) -> Option<String> {
         self.symbols.source.as_deref()?.0.tables.iter().find_map(|table| {
-            let size = usize::from(table.length) * if table.holds_bytes { 1 } else { 2 };
-            let offset = address.checked_sub(table.address).filter(|&offset| usize::from(offset) < size)?;
+            let offset = bytes_of(table).contains(&usize::from(address)).then(|| address - table.address)?;
             Some(if offset == 0 {
                 table.name.text.to_string()
             } else {
@@ -132,4 +133,10 @@ impl Names for Naming<'_> {
     fn text(&self, address: usize) -> Option<String> {
         self.machine.story().codec().string_at(self.machine.memory(), address).ok()
     }
+}
+
+/// The addresses that a table takes up.
+pub fn bytes_of(table: &Table) -> Range<usize> {
+    let start = usize::from(table.address);
+    start..start + usize::from(table.length) * if table.holds_bytes { 1 } else { 2 }
 }

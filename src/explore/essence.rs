@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use zlisp_compiler::debug_map::{Flag, Name, Origin, Table};
+use zlisp_compiler::debug_map::{Flag, Name, Origin};
 use zlisp_zcode::object::Link;
 use zlisp_zcode::{Opcode, header, put_word, word_at};
 
 use super::counters::{self, Counter};
 use super::front_end::FrontEnd;
 use super::world::{Object, World};
+use crate::symbols::bytes_of;
 
 pub struct Essence<'a> {
     world: &'a World<'a>,
@@ -181,9 +182,4 @@ fn forget_ended_scripts(mut slots: &mut [u8]) {
         }
         slots = rest;
     }
-}
-
-fn bytes_of(table: &Table) -> Range<usize> {
-    let start = usize::from(table.address);
-    start..start + usize::from(table.length) * if table.holds_bytes { 1 } else { 2 }
 }

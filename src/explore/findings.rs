@@ -12,6 +12,7 @@ use super::watch::Halt;
 use super::world::World;
 use crate::golden::transcript::Step;
 use crate::landmarks::{self, AuthorCode};
+use crate::records::on_one_line;
 
 pub struct Findings {
     pub wins: Vec<Finding>,
@@ -205,11 +206,7 @@ fn ending_title(world: &World, number: u16) -> String {
             Shape::String(line) => format!("\"{line}\""),
             _ => sources.excerpt(text.span).to_owned(),
         };
-        format!(
-            "{} ({})",
-            Vec::from_iter(written.split_whitespace()).join(" "),
-            landmarks::place(sources, text.span)
-        )
+        format!("{} ({})", on_one_line(&written), landmarks::place(sources, text.span))
     })
 }
 

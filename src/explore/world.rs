@@ -10,6 +10,8 @@ use zlisp_vm::Story;
 use zlisp_zcode::object::{Layout, Link};
 use zlisp_zcode::{Instruction, header, word_at};
 
+use crate::records::on_one_line;
+
 /// An object's number, or 0 for none.
 pub type Object = u16;
 
@@ -282,7 +284,7 @@ pub fn option<'a>(record: &'a Datum, key: &str) -> Option<&'a Datum> {
 }
 
 pub fn options(record: &Datum) -> impl Iterator<Item = (&str, &Datum)> {
-    let pairs = record.get("options").map_or(&[][..], Datum::items);
+    let pairs = list(record, "options");
     pairs.iter().filter_map(|pair| Some((pair.items().first()?.as_str()?, pair.items().get(1)?)))
 }
 
@@ -306,5 +308,5 @@ pub fn strings_in(form: &Datum) -> String {
         Shape::String(text) => vec![text.clone()],
         _ => form.items().iter().map(strings_in).collect(),
     };
-    parts.iter().flat_map(|part| part.split_whitespace()).collect::<Vec<_>>().join(" ")
+    on_one_line(&parts.join(" "))
 }
