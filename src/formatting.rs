@@ -6,8 +6,8 @@ use zlisp_compiler::Sources;
 use zlisp_compiler::format::{Style, format};
 use zlisp_compiler::index::Index;
 
-use crate::manual;
 use crate::project::{Disk, Report};
+use crate::{line_ends, manual};
 
 /// Every library counts, whichever a file uses, since a file that is included names none.
 static STYLE: LazyLock<Style> =
@@ -17,11 +17,8 @@ static STYLE: LazyLock<Style> =
 pub fn formatted(name: &str, text: &str) -> Result<String, Report> {
     let mut sources = Sources::new();
     let file = sources.add(name, text, false);
-    let mut formatted = format(&sources, file, &STYLE).map_err(|errors| Report::of(&errors, &sources))?;
-    let from_first_break = text.trim_start_matches(|it| it != '\r' && it != '\n');
-    if let Some(line_break) = ["\r\n", "\r"].into_iter().find(|it| from_first_break.starts_with(it)) {
-        formatted = formatted.replace('\n', line_break);
-    }
+    let formatted = format(&sources, file, &STYLE).map_err(|errors| Report::of(&errors, &sources))?;
+    let mut formatted = line_ends::like(text, &formatted);
     if text.starts_with('\u{feff}') {
         formatted.insert(0, '\u{feff}');
     }

@@ -6,12 +6,14 @@ mod explore;
 mod formatting;
 mod golden;
 mod landmarks;
+mod line_ends;
 mod live;
 mod lsp;
 mod manual;
 mod map;
 mod play;
 mod playable;
+mod product;
 mod profile;
 mod project;
 mod publish;
@@ -76,7 +78,16 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    run(Cli::parse().command).unwrap_or_else(|error| report(&error))
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    disk::survive_full_files()?;
+    // These have their own uses for Ctrl-C.
+    if !matches!(command, Command::Run(_) | Command::Repl(_) | Command::Explore(_)) {
+        disk::finish_writes_before_stopping()?;
+    }
+    match command {
         Command::New(args) => commands::new::run(&args),
         Command::Build(args) => commands::build::run(&args),
         Command::Check(args) => commands::check::run(&args),
@@ -92,8 +103,11 @@ fn main() -> ExitCode {
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
-    };
-    outcome.unwrap_or_else(|error| report(&error))
+    }
+}
+
+fn warn(message: &str) {
+    anstream::eprint!("{}", project::Report::warning(message));
 }
 
 fn report(error: &anyhow::Error) -> ExitCode {

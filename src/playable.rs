@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use zlisp_compiler::{Options, Target};
 use zlisp_vm::Story;
 
 use crate::project::{self, Project};
@@ -18,14 +19,14 @@ pub struct Playable {
 impl Playable {
     /// A source gives its checked build.
     pub fn open(path: &Path) -> Result<Playable> {
-        Playable::open_as(path, true)
+        let mut options = Options::default();
+        options.checked = true;
+        Playable::open_as(path, options, None)
     }
 
-    pub fn open_as(path: &Path, checked: bool) -> Result<Playable> {
+    pub fn open_as(path: &Path, options: Options, target: Option<Target>) -> Result<Playable> {
         if project::is_source(path) {
-            let mut options = zlisp_compiler::Options::default();
-            options.checked = checked;
-            let project = Project::build(path, options)?;
+            let project = Project::build_to_play(path, options, target)?;
             project.show_warnings();
             return Playable::of(project);
         }

@@ -4,19 +4,28 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fmt, fs, io};
 
-use anyhow::{Context, Result, ensure};
-use zlisp_compiler::{Diagnostic, Loader, Options, Sources, Story};
+use anyhow::{Context, Result};
+use zlisp_compiler::{Diagnostic, Loader, Options, Sources, Story, Target};
 
 /// A source that compiled.
 pub struct Project {
     pub story: Story,
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
+    /// Whether checks were asked for, and did not fit.
+    pub has_lost_checks: bool,
 }
 
 /// Diagnostics, already laid out with their source lines and colours.
 #[derive(Debug)]
-pub struct Report(pub String);
+pub struct Report {
+    pub text: String,
+    /// Whether all that is wrong is that the story does not fit.
+    is_about_size: bool,
+}
+
+/// Said of a game that is played as a plain build, because no checked one fits.
+pub const NO_ROOM_FOR_CHECKS: &str = "the story leaves no room for its checks, so it runs without them: a fault or a failed `assert` may go unseen";
 
 impl Project {
     /// A source with errors gives a [`Report`] of them, with its warnings.
@@ -24,26 +33,47 @@ impl Project {
         options.verify |= env::var_os("ZLISP_VERIFY").is_some();
         let build = zlisp_compiler::compile(entry_name(path)?, &Disk, options);
         match build.story {
-            Some(story) => Ok(Project { story, sources: build.sources, warnings: build.diagnostics }),
+            Some(story) => Ok(Project {
+                story,
+                sources: build.sources,
+                warnings: build.diagnostics,
+                has_lost_checks: false,
+            }),
             None => Err(Report::of(&build.diagnostics, &build.sources).into()),
+        }
+    }
+
+    /// For a story that is only to be played here: whatever `zlisp build` can build for some target,
+    /// this can. With no `target` it takes version 5, or else 8.
+    pub fn build_to_play(path: &Path, mut options: Options, target: Option<Target>) -> Result<Project> {
+        options.target = target.unwrap_or_default();
+        let is_checked = options.checked;
+        loop {
+            match Project::build(path, options) {
+                // A checked build has already tried version 8.
+                Err(error) if is_too_large(&error) && options.checked => options.checked = false,
+                Err(error) if is_too_large(&error) && target.is_none() && options.target == Target::Z5 => {
+                    options.target = Target::Z8;
+                }
+                built => return Ok(Project { has_lost_checks: is_checked && !options.checked, ..built? }),
+            }
         }
     }
 
     pub fn show_warnings(&self) {
         anstream::eprint!("{}", Report::of(&self.warnings, &self.sources));
+        if self.has_lost_checks {
+            crate::warn(NO_ROOM_FOR_CHECKS);
+        }
     }
+}
+
+pub fn is_too_large(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Report>().is_some_and(|report| report.is_about_size)
 }
 
 pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zl"))
-}
-
-/// Writes a file that was made from `source`, unless it would take the place of that or of another source.
-pub fn write_product(source: &Path, output: &Path, bytes: &[u8]) -> Result<()> {
-    let is_the_source =
-        output.canonicalize().is_ok_and(|it| source.canonicalize().is_ok_and(|file| file == it));
-    ensure!(!is_the_source && !is_source(output), "{} would overwrite a source", output.display());
-    crate::disk::replace(output, bytes).with_context(|| format!("cannot write {}", output.display()))
 }
 
 pub fn entry_name(path: &Path) -> Result<&str> {
@@ -90,13 +120,20 @@ static LIBRARY: LazyLock<Vec<(String, std::borrow::Cow<str>)>> = LazyLock::new(|
 
 impl Report {
     pub fn of(diagnostics: &[Diagnostic], sources: &Sources) -> Report {
-        Report(diagnostics.iter().map(|diagnostic| diagnostic.render(sources, true)).collect())
+        Report {
+            text: diagnostics.iter().map(|diagnostic| diagnostic.render(sources, true)).collect(),
+            is_about_size: diagnostics.iter().filter(|it| it.is_error()).all(Diagnostic::is_about_size),
+        }
+    }
+
+    pub fn warning(message: &str) -> Report {
+        Report { text: format!("\x1b[1;33mwarning\x1b[0m: {message}\n"), is_about_size: false }
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }
 

@@ -10,11 +10,16 @@ use zlisp_zcode::object::Layout;
 use zlisp_zcode::text::{self, Codec};
 use zlisp_zcode::{Instruction, header};
 
+use crate::runner::PROMISED_STACK;
+
 const FUNCTIONS_SHOWN: usize = 30;
 const TEXTS_SHOWN: usize = 10;
-/// The Standard counts four words for each call, and promises 1024 in all.
+/// As the Standard counts.
 const WORDS_PER_CALL: usize = 4;
-const PROMISED_STACK: usize = 1024;
+
+/// Ozmoo's limits on a Commodore 64, as it is built by default.
+const OZMOO_DYNAMIC_MEMORY: usize = 35 * 1024;
+const OZMOO_STACK: usize = 512;
 
 #[derive(Clone, Copy, Default)]
 struct Sizes {
@@ -37,7 +42,8 @@ pub fn write(story: &Story, out: &mut impl Write) -> io::Result<()> {
     sizes(out, "definition", definitions, FUNCTIONS_SHOWN)?;
     largest_texts(out, story)?;
     room(out, story)?;
-    stack(out, &story.debug)
+    let stack_words = stack(out, &story.debug)?;
+    ozmoo(out, &story.bytes, stack_words)
 }
 
 fn sizes<'a>(
@@ -96,7 +102,8 @@ fn room(out: &mut impl Write, Story { bytes, debug, .. }: &Story) -> io::Result<
     })
 }
 
-fn stack(out: &mut impl Write, map: &DebugMap) -> io::Result<()> {
+/// Gives the words that are needed, short of recursion.
+fn stack(out: &mut impl Write, map: &DebugMap) -> io::Result<usize> {
     let graph = CallGraph::of(map);
     let names = |path: &[usize]| -> String {
         let name = |&node: &usize| map.routines.get(node).map_or("(a value)", |routine| &routine.name.text);
@@ -111,7 +118,33 @@ fn stack(out: &mut impl Write, map: &DebugMap) -> io::Result<()> {
             writeln!(out, "  the deepest chain of calls found without recursion needs {words}")?;
         }
     }
-    writeln!(out, "  {}", names(&graph.deepest_path()))
+    writeln!(out, "  {}", names(&graph.deepest_path()))?;
+    Ok(words)
+}
+
+fn ozmoo(out: &mut impl Write, story: &[u8], stack_words: usize) -> io::Result<()> {
+    writeln!(out, "\n   used    left   limit  on a Commodore 64, with Ozmoo")?;
+    let dynamic = header::field(story, header::STATIC_MEMORY).into();
+    let limits = [
+        ("bytes of dynamic memory (about 35 KB)", dynamic, OZMOO_DYNAMIC_MEMORY),
+        ("words of stack, short of recursion", stack_words, OZMOO_STACK),
+    ];
+    for (what, used, most) in limits {
+        let verdict = if used > most { ": too many" } else { "" };
+        writeln!(out, "{used:>7} {:>7} {most:>7}  {what}{verdict}", most.saturating_sub(used))?;
+    }
+    let extras = Codec::of_story(story).map(|codec| codec.extras().to_vec()).unwrap_or_default();
+    let unusual: String = extras.into_iter().filter(|&it| !text::DEFAULT_EXTRAS.contains(it)).collect();
+    if !unusual.is_empty() {
+        writeln!(out, "  it cannot print {unusual}; `--ascii` replaces quotes and dashes")?;
+    }
+    if story.get(usize::from(header::field(story, header::DICTIONARY))) == Some(&0) {
+        writeln!(out, "  it hangs on a dictionary with no separators: give `dictionary` at least one")?;
+    }
+    if header::field(story, header::FLAGS_2) & header::flags_2::UNDO != 0 {
+        writeln!(out, "  it has no undo, unless it is built with that")?;
+    }
+    Ok(())
 }
 
 /// A node is a routine's index. One more node stands for a call by value.

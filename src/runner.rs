@@ -17,7 +17,20 @@ pub struct Runner {
     /// so that the two appear in order.
     pub trace: bool,
     output: Vec<Output>,
+    stack: StackUse,
 }
+
+/// Whether the story has needed more stack than every interpreter has.
+#[derive(Clone, Copy)]
+enum StackUse {
+    Modest,
+    /// With the routine that went deepest, if that is known.
+    Excessive(Option<usize>),
+    Reported,
+}
+
+/// The words of stack that the Standard promises (6.3.3).
+pub const PROMISED_STACK: usize = 1024;
 
 /// A fault that the machine found, or that a checked story reported.
 #[derive(Clone, Debug)]
@@ -37,11 +50,15 @@ impl Runner {
         for body in routines.filter_map(|routine| playable.story.routine_body(routine)) {
             machine.set_breakpoint(body, true);
         }
-        Runner { machine, symbols: playable.symbols.clone(), trace: false, output: Vec::new() }
+        let symbols = playable.symbols.clone();
+        Runner { machine, symbols, trace: false, output: Vec::new(), stack: StackUse::Modest }
     }
 
     pub fn run(&mut self, budget: u64) -> Result<Stop, Crash> {
         let stop = if self.trace { self.run_traced(budget) } else { self.machine.run(budget) };
+        if matches!(self.stack, StackUse::Modest) && self.machine.peak_stack() > PROMISED_STACK {
+            self.stack = StackUse::Excessive(self.machine.deepest_routine());
+        }
         let begin = self.symbols.fault_routines.map(|routines| routines.begin);
         match stop {
             Ok(Stop::Breakpoint(address))
@@ -57,6 +74,19 @@ impl Runner {
     pub fn take_output(&mut self) -> Vec<Output> {
         self.output.append(&mut self.machine.take_output());
         std::mem::take(&mut self.output)
+    }
+
+    /// Given once, and only for a story whose author is here to mend it.
+    pub fn take_stack_warning(&mut self) -> Option<String> {
+        let (StackUse::Excessive(routine), Some(_)) = (self.stack, &self.symbols.source) else { return None };
+        self.stack = StackUse::Reported;
+        let name = routine.and_then(|routine| self.symbols.routines.get(&routine));
+        Some(format!(
+            "the stack grew to {} words{}, and many interpreters stop at {PROMISED_STACK}\n  \
+             = use a loop where a function calls itself deeply; `zlisp build --report` shows the deepest calls",
+            self.machine.peak_stack(),
+            name.map_or(String::new(), |name| format!(" in `{name}`")),
+        ))
     }
 
     fn reported_crash(&mut self) -> Crash {

@@ -76,6 +76,12 @@ impl Symbols {
         Report::of(&[map.fault(&crash.message, &stack, sources)], sources).into()
     }
 
+    /// What an object is printed as.
+    pub fn printed_name(&self, machine: &Machine, object: u16) -> Option<String> {
+        let apart = self.source.as_deref().and_then(|source| source.0.names_apart.get(&object));
+        apart.map(|name| name.to_string()).or_else(|| machine.object_name(object))
+    }
+
     /// A line such as `3803: insert_obj g73 g00`.
     pub fn listing(&self, machine: &Machine, instruction: &Instruction) -> String {
         let names = Naming { symbols: self, machine };

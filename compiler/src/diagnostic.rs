@@ -20,6 +20,7 @@ pub struct Diagnostic {
     /// The first is the place of the fault; the rest explain it.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
+    is_about_size: bool,
 }
 
 impl Diagnostic {
@@ -48,8 +49,24 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
+    /// Whether it says that the story is too large, so that another kind of build may succeed.
+    pub fn is_about_size(&self) -> bool {
+        self.is_about_size
+    }
+
     pub(crate) fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), labels: Vec::new(), notes: Vec::new() }
+        let message = message.into();
+        Self {
+            severity: Severity::Error,
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            is_about_size: false,
+        }
+    }
+
+    pub(crate) fn too_large(message: impl Into<String>) -> Self {
+        Self { is_about_size: true, ..Self::error(message) }
     }
 
     pub(crate) fn warning(message: impl Into<String>) -> Self {

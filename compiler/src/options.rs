@@ -37,4 +37,24 @@ pub struct Options {
     pub verify: bool,
     /// Have libraries look for what is legal but likely to disappoint a player.
     pub lint: bool,
+    /// Print curly quotes, dashes and the like as ASCII, as version 3 always does.
+    pub ascii: bool,
+}
+
+impl Options {
+    /// The ASCII that is printed in place of a character, if any is.
+    pub(crate) fn stand_in(self, character: char) -> Option<&'static str> {
+        let is_folded = self.ascii || self.target == Target::Z3;
+        Some(match character {
+            '\t' => " ",
+            _ if !is_folded => return None,
+            '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' => " ",
+            '‘' | '’' | '‚' | '‛' | '‹' | '›' | '′' | 'ʼ' => "'",
+            '“' | '”' | '„' | '‟' | '″' => "\"",
+            '‐' | '‑' | '‒' | '–' | '−' => "-",
+            '—' | '―' => "--",
+            '…' => "...",
+            _ => return None,
+        })
+    }
 }

@@ -6,7 +6,6 @@ exports.activate = async (context) => {
   const command = vscode.workspace.getConfiguration("zlisp").get("path", "zlisp");
   const options = {
     documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "zlisp" })),
-    synchronize: { fileEvents: vscode.workspace.createFileSystemWatcher("**/*.zl") },
   };
   const client = new LanguageClient("zlisp", { command, args: ["lsp"] }, options);
   context.subscriptions.push(client);

@@ -1,13 +1,14 @@
 //! `zlisp build`: writes a story file.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use zlisp_compiler::{Options, Target};
 
-use crate::project::{self, Project};
+use crate::product::{self, Guard, Product};
+use crate::project::{Project, is_source};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -28,13 +29,18 @@ pub struct Args {
     /// Show where the bytes go, the room that is left, and the stack that is needed
     #[arg(long)]
     report: bool,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 #[derive(clap::Args)]
 pub struct TargetArg {
-    /// The version of the Z-machine
-    #[arg(long, value_enum, default_value_t = Version::Z5)]
-    target: Version,
+    /// The version of the Z-machine [default: z5]
+    #[arg(long, value_enum)]
+    target: Option<Version>,
+    /// Print curly quotes, dashes and ellipses as ASCII, which every interpreter can show
+    #[arg(long)]
+    ascii: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,12 +54,28 @@ impl TargetArg {
     pub fn options(&self, checked: bool) -> Options {
         let mut options = Options::default();
         options.checked = checked;
-        options.target = match self.target {
+        options.target = self.chosen().unwrap_or_default();
+        options.ascii = self.ascii;
+        options
+    }
+
+    /// The target, if the author has named one.
+    pub fn chosen(&self) -> Option<Target> {
+        Some(match self.target? {
             Version::Z3 => Target::Z3,
             Version::Z5 => Target::Z5,
             Version::Z8 => Target::Z8,
-        };
-        options
+        })
+    }
+
+    /// A story file has been built already, and cannot be changed.
+    pub fn check_ascii(&self, file: &Path) -> Result<()> {
+        ensure!(
+            !self.ascii || is_source(file),
+            "`--ascii` needs a .zl source, and {} is none",
+            file.display()
+        );
+        Ok(())
     }
 }
 
@@ -62,7 +84,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     project.show_warnings();
     let bytes = &project.story.bytes;
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(format!("z{}", bytes[0])));
-    project::write_product(&args.file, &output, bytes)?;
+    product::check_is_not_input(&output, &args.file)?;
+    args.guard.write(&output, Product::Story, bytes)?;
     if args.report {
         report::write(&project.story, &mut io::stdout().lock())?;
     }

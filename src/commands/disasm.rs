@@ -36,7 +36,9 @@ struct Routine {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let Playable { story, symbols, .. } = Playable::open_as(&args.file, !args.plain)?;
+    let mut options = zlisp_compiler::Options::default();
+    options.checked = !args.plain;
+    let Playable { story, symbols, .. } = Playable::open_as(&args.file, options, None)?;
     let machine = Machine::new(&story, Options::default());
     let start = story.address_in_header(header::INITIAL_PC);
     let mut out = BufWriter::new(io::stdout());

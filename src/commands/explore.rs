@@ -15,9 +15,11 @@ use zlisp_compiler::index::Index;
 
 use crate::explore::{self, Finding, Findings, Watch};
 use crate::golden::transcript::Settings;
+use crate::line_ends::as_line_feeds;
 use crate::playable::Playable;
+use crate::product::{Guard, Product};
 use crate::project::{Disk, Project, entry_name, is_source};
-use crate::{disk, golden};
+use crate::{disk, golden, warn};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -36,18 +38,20 @@ pub struct Args {
     /// Stop when the search holds this much: megabytes, or a number with M or G
     #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = read_size)]
     memory: usize,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     ensure!(is_source(&args.file), "{} is not a .zl source, which `explore` needs", args.file.display());
     let mut options = Options::default();
     options.checked = true;
-    let project = Project::build(&args.file, options)?;
+    let project = Project::build_to_play(&args.file, options, None)?;
     project.show_warnings();
     let playable = Playable::of(project)?;
     let index = Index::new(entry_name(&args.file)?, &Disk, options, &[]);
     // A folder that cannot be used is better found now than after the search.
-    let beside = args.save.as_deref().map(|folder| prepare(folder, &args.file)).transpose()?;
+    let beside = args.save.as_deref().map(|folder| prepare(folder, &args.file, args.guard)).transpose()?;
 
     // The first Ctrl-C ends the search, and a second ends the program.
     let interrupted = Arc::new(AtomicBool::new(false));
@@ -57,7 +61,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let findings = threads
         .install(|| explore::explore(&playable, &index, Watch::new(args.time, args.memory, interrupted)))?;
 
-    let saved = beside.map(|source| save(&findings, &playable, &source)).transpose();
+    let saved = beside.map(|source| save(&findings, &playable, &source, args.guard)).transpose();
     write!(anstream::stdout(), "{findings}")?;
     saved?;
     Ok(if findings.are_good() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -65,7 +69,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 /// `zlisp test` plays a transcript against the source beside it, so any other folder than the game's
 /// own gets a source that includes the game. Gives the source in `folder`.
-fn prepare(folder: &Path, game: &Path) -> Result<PathBuf> {
+fn prepare(folder: &Path, game: &Path, guard: Guard) -> Result<PathBuf> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let name = game.file_name().unwrap_or_default();
     let (source, game) = (folder.join(name).with_extension("zl"), game.canonicalize()?);
@@ -76,32 +80,44 @@ fn prepare(folder: &Path, game: &Path) -> Result<PathBuf> {
     let path = entry_name(&path)?.replace(std::path::MAIN_SEPARATOR, "/");
     let escaped: String =
         path.chars().flat_map(|c| "\\\"{}".contains(c).then_some('\\').into_iter().chain([c])).collect();
-    let heading = "; Written by `zlisp explore`: the transcripts here are played against this game.\n";
-    let is_ours =
-        !source.exists() || fs::read_to_string(&source).is_ok_and(|old| old.starts_with(heading.trim_end()));
+    let text = format!(
+        "; Written by `zlisp explore`: the transcripts here are played against this game.\n(include \"{escaped}\")\n"
+    );
+    let is_ours = |old: String| text.starts_with(&as_line_feeds(&old));
     ensure!(
-        is_ours,
-        "{} is in the way: `zlisp test` would play the transcripts against it",
+        guard.force || !source.exists() || fs::read_to_string(&source).is_ok_and(is_ours),
+        "{} is in the way: `zlisp test` would play the transcripts against it; choose another folder, or add `--force`",
         source.display()
     );
-    write(&source, &format!("{heading}(include \"{escaped}\")\n"))?;
+    disk::replace(&source, text.as_bytes()).with_context(|| format!("cannot write {}", source.display()))?;
     Ok(source)
 }
 
-fn save(findings: &Findings, playable: &Playable, source: &Path) -> Result<()> {
+/// An earlier finding may have become one of the author's tests, so a new one takes the next free number.
+fn save(findings: &Findings, playable: &Playable, source: &Path, guard: Guard) -> Result<()> {
     for (kind, findings) in findings.by_kind() {
-        for (number, Finding { title, seed, steps, .. }) in (1..).zip(findings) {
+        let path_of =
+            |number: usize| source.with_extension(format!("{}-{number}.transcript", kind.replace(' ', "-")));
+        let mut used = Vec::new();
+        for Finding { title, seed, steps, .. } in findings {
             let settings = Settings { seed: *seed, ..Settings::default() };
             let comment = format!("{kind}: {}", title.replace('\n', " "));
-            let path = source.with_extension(format!("{}-{number}.transcript", kind.replace(' ', "-")));
-            write(&path, &golden::record(playable, settings, &[comment], steps))?;
+            let text = golden::record(playable, settings, &[comment], steps);
+            let product = Product::Transcript(&text);
+            let mut unused = (1..).map(path_of).filter(|path| !used.contains(path)).peekable();
+            let first = unused.peek().cloned().unwrap_or_default();
+            let path = unused.find(|path| guard.objection(path, product).is_none()).unwrap_or_default();
+            if path != first && !path.exists() {
+                let (first, path) = (first.display(), path.display());
+                warn(&format!(
+                    "{first} holds something else, so this finding is in {path}; `--force` replaces it"
+                ));
+            }
+            guard.write(&path, product, text.as_bytes())?;
+            used.push(path);
         }
     }
     Ok(())
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    disk::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Both paths are canonical.

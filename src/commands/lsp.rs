@@ -11,8 +11,11 @@ pub struct Args {
     /// Has no effect; some editors pass it
     #[arg(long, hide = true)]
     stdio: bool,
+    /// End when this process does; some editors pass it
+    #[arg(long = "clientProcessId", value_name = "PID", hide = true)]
+    client_process_id: Option<u32>,
 }
 
-pub fn run(_: &Args) -> Result<ExitCode> {
-    crate::lsp::serve()
+pub fn run(args: &Args) -> Result<ExitCode> {
+    crate::lsp::serve(args.client_process_id)
 }

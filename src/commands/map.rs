@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use zlisp_compiler::Options;
 
 use crate::map::{self, Map};
+use crate::product::{self, Guard, Product};
 use crate::project;
 use crate::records::Records;
 
@@ -24,6 +25,8 @@ pub struct Args {
     /// Write a graph for Graphviz, in place of the SVG
     #[arg(long)]
     dot: bool,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -33,7 +36,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     ensure!(!map.rooms.is_empty(), "{name} defines no `room`, so there is nothing to draw");
     let (extension, text) = if args.dot { ("dot", map::dot(&map)) } else { ("svg", map::svg(&map)) };
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(extension));
-    project::write_product(&args.file, &output, text.as_bytes())?;
+    product::check_is_not_input(&output, &args.file)?;
+    args.guard.write(&output, Product::Map, text.as_bytes())?;
     if args.output.is_none() {
         writeln!(io::stdout(), "Wrote {}", output.display())?;
     }

@@ -2,16 +2,16 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use uuid::Uuid;
 
-use crate::golden;
 use crate::golden::transcript::{Settings, Step};
 use crate::playable::Playable;
 use crate::project::entry_name;
+use crate::{disk, golden};
 
 const TEMPLATE: &str = include_str!("new.zl");
 const WALKTHROUGH: [&str; 5] =
@@ -43,17 +43,10 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
         .replace("@TITLE@", &title_of(name))
         .replace("@FILE@", &for_shell(&file));
     let source = folder.join(&file);
-    fs::create_dir_all(folder).with_context(|| format!("cannot make `{shown}`"))?;
-    create(&source, &text)?;
-
-    // It is recorded, so that it passes whatever the library says in this release.
-    let steps = WALKTHROUGH.map(|line| Step::Line(line.into()));
-    let comment = ["The winning path.".into()];
-    let transcript = golden::record(&Playable::open(&source)?, Settings::default(), &comment, &steps);
-    create(&source.with_extension("transcript"), &transcript)?;
-    if !folder.join(".gitignore").exists() {
-        create(&folder.join(".gitignore"), IGNORED)?;
-    }
+    disk::uninterrupted(|| {
+        let mut made = Made::default();
+        fill(folder, &source, &text, &mut made).inspect_err(|_| made.remove())
+    })?;
 
     let mut out = io::stdout();
     writeln!(out, "Made {} and its transcript. To play it, and to test it:\n", source.display())?;
@@ -71,10 +64,47 @@ fn is_free(folder: &Path) -> bool {
         || fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_hidden)))
 }
 
-fn create(path: &Path, text: &str) -> Result<()> {
-    File::create_new(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write `{}`", path.display()))
+fn fill(folder: &Path, source: &Path, text: &str, made: &mut Made) -> Result<()> {
+    made.folders
+        .extend(folder.ancestors().take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned));
+    fs::create_dir_all(folder).with_context(|| format!("cannot make `{}`", folder.display()))?;
+    made.create(source, text)?;
+
+    // It is recorded, so that it passes whatever the library says in this release.
+    let steps = WALKTHROUGH.map(|line| Step::Line(line.into()));
+    let comment = ["The winning path.".into()];
+    let transcript = golden::record(&Playable::open(source)?, Settings::default(), &comment, &steps);
+    made.create(&source.with_extension("transcript"), &transcript)?;
+    if !folder.join(".gitignore").exists() {
+        made.create(&folder.join(".gitignore"), IGNORED)?;
+    }
+    Ok(())
+}
+
+/// What to take away again after a failure.
+#[derive(Default)]
+struct Made {
+    files: Vec<PathBuf>,
+    /// Innermost first.
+    folders: Vec<PathBuf>,
+}
+
+impl Made {
+    fn create(&mut self, path: &Path, text: &str) -> Result<()> {
+        let failure = || format!("cannot write `{}`", path.display());
+        let mut file = File::create_new(path).with_context(failure)?;
+        self.files.push(path.to_owned());
+        file.write_all(text.as_bytes()).with_context(failure)
+    }
+
+    fn remove(&self) {
+        for file in &self.files {
+            _ = fs::remove_file(file);
+        }
+        for folder in &self.folders {
+            _ = fs::remove_dir(folder);
+        }
+    }
 }
 
 /// Leaves out what would need an escape in a string, and what a story cannot print.
@@ -88,10 +118,15 @@ fn title_of(name: &str) -> String {
     if title.is_empty() { "Untitled".into() } else { title }
 }
 
-/// The word as it is typed at a prompt, on one line.
+/// The word as it is typed at a prompt, on one line. Only double quotes suit cmd.exe, so single ones
+/// are kept for what a Unix shell would expand inside those.
 fn for_shell(word: &str) -> String {
-    match word.chars().all(|it| it.is_alphanumeric() || "-_./".contains(it)) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''").replace(char::is_control, "?")),
+    let word = word.replace(char::is_control, "?");
+    if word.chars().all(|it| it.is_alphanumeric() || "-_./".contains(it) || it == MAIN_SEPARATOR) {
+        word
+    } else if cfg!(windows) || !word.contains(['"', '$', '`', '\\', '!']) {
+        format!("\"{word}\"")
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }

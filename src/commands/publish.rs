@@ -10,10 +10,12 @@ use uuid::Uuid;
 
 use super::build::TargetArg;
 use crate::playable::Playable;
+use crate::product::{self, Guard, Product};
 use crate::project::{self, Project};
 use crate::publish::metadata::{Cover, Metadata};
 use crate::publish::{blorb, page};
 use crate::records::Records;
+use crate::warn;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,9 +33,12 @@ pub struct Args {
     cover: Option<PathBuf>,
     #[command(flatten)]
     target: TargetArg,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    args.target.check_ascii(&args.file)?;
     let cover = args.cover.as_deref().map(Cover::read).transpose()?;
     let (story, metadata) = if project::is_source(&args.file) {
         build(args, cover)?
@@ -51,9 +56,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let name = Path::new(args.file.file_stem().unwrap_or_default()).to_string_lossy();
     let blorb = blorb::write(&story, &metadata);
     let page = page::write(&story, &metadata, &name).into_bytes();
-    let files = [(stem.with_extension("zblorb"), blorb), (stem.with_extension("html"), page)];
-    for (path, bytes) in &files {
-        project::write_product(&args.file, path, bytes)?;
+    let files = [
+        (stem.with_extension("zblorb"), Product::Blorb, blorb),
+        (stem.with_extension("html"), Product::Page, page),
+    ];
+    // Neither is written unless both can be.
+    for (path, product, _) in &files {
+        product::check_is_not_input(path, &args.file)?;
+        args.guard.check(path, *product)?;
+    }
+    for (path, product, bytes) in &files {
+        args.guard.write(path, *product, bytes)?;
     }
     writeln!(io::stdout(), "Wrote {} and {}", files[0].0.display(), files[1].0.display())?;
     Ok(ExitCode::SUCCESS)
@@ -65,7 +78,6 @@ fn build(args: &Args, cover: Option<Cover>) -> Result<(Vec<u8>, Metadata)> {
     project.show_warnings();
     let records = Records::read(&args.file, options)?;
     let metadata = Metadata::of_source(&project.story.bytes, &records, cover)?;
-    let warn = |message: &str| anstream::eprintln!("\x1b[1;33mwarning\x1b[0m: {message}");
     if records.story("title").is_none() {
         warn(
             "the source has no `story` form, so the Blorb calls it “An Interactive Fiction”, by “Anonymous”",

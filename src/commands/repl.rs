@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use zlisp_compiler::Target;
 
 use crate::golden::transcript::Settings;
 use crate::repl;
@@ -26,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let settings =
-        Settings { seed: args.seed, target: args.target.options(true).target, ..Settings::default() };
-    repl::run(args.file.as_deref(), settings, args.watch)
+    let target = args.target.chosen().filter(|&target| target != Target::default());
+    let settings = Settings { seed: args.seed, target, ..Settings::default() };
+    repl::run(args.file.as_deref(), args.target.options(true), settings, args.watch)
 }

@@ -8,8 +8,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use zlisp_vm::Options;
 
+use super::build::TargetArg;
 use crate::play::{self, Pipe, Player, Terminal};
 use crate::playable::Playable;
+use crate::product::Guard;
 use crate::profile;
 use crate::runner::Runner;
 
@@ -33,10 +35,15 @@ pub struct Args {
     /// Write the instructions of each function to standard error at the end; a source runs unchecked
     #[arg(long)]
     profile: bool,
+    #[command(flatten)]
+    target: TargetArg,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let playable = Playable::open_as(&args.file, !args.profile)?;
+    args.target.check_ascii(&args.file)?;
+    let playable = Playable::open_as(&args.file, args.target.options(!args.profile), args.target.chosen())?;
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
     let mut player: Box<dyn Player> = match Terminal::is_available() && !args.trace {
@@ -48,9 +55,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if args.profile {
         runner.machine.start_profile();
     }
-    let outcome = play::play(&mut runner, player.as_mut(), &args.file);
+    let outcome = play::play(&mut runner, player.as_mut(), &args.file, args.guard);
     // The terminal must be given back before anything is reported on it.
     drop(player);
+    if let Some(warning) = runner.take_stack_warning() {
+        crate::warn(&warning);
+    }
     if args.profile {
         let map = runner.symbols.source.as_deref().map(|source| &source.0);
         profile::write(&runner.machine, map, &mut io::stderr().lock())?;

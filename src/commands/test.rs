@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use crate::disk;
-use crate::golden::{self, Outcome, Unbuilt, Verdict, Wishes};
+use crate::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
+use crate::product::{Guard, Product};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -28,15 +28,21 @@ pub struct Args {
     /// Write how often each line ran to this file, in lcov's format
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 /// The compiler recurses, so its threads get more than the usual stack.
 const STACK_SIZE: usize = 64 << 20;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    if let Some(path) = &args.lcov {
+        args.guard.check(path, Product::Coverage)?;
+    }
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
-    let wishes = Wishes { bless: args.bless, coverage: args.coverage || args.lcov.is_some() };
-    let (outcomes, coverage) = threads.install(|| golden::run(&args.paths, wishes))?;
+    let wishes =
+        Wishes { bless: args.bless, force: args.guard.force, coverage: args.coverage || args.lcov.is_some() };
+    let Results { outcomes, warnings, coverage } = threads.install(|| golden::run(&args.paths, wishes))?;
     ensure!(
         !outcomes.is_empty(),
         "found no tests: put a NAME.transcript beside NAME.zl, or a `deftest` in it"
@@ -50,6 +56,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
     }
+    warnings.iter().for_each(|warning| crate::warn(warning));
     show_failures(&outcomes, &mut out)?;
     // A source that does not compile would be left out, and so flatter the figure.
     let is_whole = !outcomes.iter().any(Outcome::is_unbuilt);
@@ -62,8 +69,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let blessed = if blessed > 0 { format!("{blessed} blessed, ") } else { String::new() };
     writeln!(out, "\n{passed} passed, {blessed}{failed} failed")?;
     if let Some(path) = args.lcov.as_ref().filter(|_| is_whole) {
-        disk::replace(path, coverage.lcov().as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        args.guard.write(path, Product::Coverage, coverage.lcov().as_bytes())?;
     }
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

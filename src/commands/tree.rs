@@ -68,7 +68,7 @@ pub fn write_forest(machine: &Machine, symbols: &Symbols, details: bool, out: &m
 
 fn title(machine: &Machine, symbols: &Symbols, object: u16) -> String {
     let symbol = symbols.objects.get(&object).cloned();
-    let name = machine.object_name(object).map(|name| format!("{name:?}"));
+    let name = symbols.printed_name(machine, object).map(|name| format!("{name:?}"));
     let parts: Vec<String> = [Some(format!("#{object}")), symbol, name].into_iter().flatten().collect();
     parts.join(" ")
 }

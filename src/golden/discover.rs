@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use walkdir::WalkDir;
 
+use crate::line_ends::as_line_feeds;
 use crate::project::is_source;
 
 /// What to run, by source. A source that is missing is here too, so that its scripts fail.
@@ -94,7 +95,7 @@ impl Outline {
         let mut outline = Outline::default();
         let mut unread = vec![source.to_owned()];
         while let Some(file) = unread.pop() {
-            let text = fs::read_to_string(&file).unwrap_or_default();
+            let text = as_line_feeds(&fs::read_to_string(&file).unwrap_or_default());
             outline.has_tests |= text.contains("(deftest");
             let parts = PART
                 .captures_iter(&text)

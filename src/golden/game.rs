@@ -1,8 +1,9 @@
 //! A source under test: its builds, made once and shared, and playing two of them side by side.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::Result;
 use zlisp_compiler::index::Index;
@@ -13,12 +14,13 @@ use super::failure::Failure;
 use super::session::{Reply, Session};
 use super::transcript::{Settings, Step};
 use crate::playable::Playable;
-use crate::project::{Disk, Project, Report};
+use crate::project::{Disk, NO_ROOM_FOR_CHECKS, Project, Report};
 
 pub struct Game {
     pub source: PathBuf,
-    /// Plain then checked, for each target.
-    builds: [OnceLock<Result<Playable, Unbuilt>>; 6],
+    /// Plain then checked, for no target and for each.
+    builds: [OnceLock<Result<Playable, Unbuilt>>; 8],
+    warnings: Mutex<BTreeSet<String>>,
     /// What its tests have done, if coverage is wanted.
     pub trace: Option<Arc<Mutex<Trace>>>,
 }
@@ -29,30 +31,55 @@ pub struct Unbuilt(pub Arc<str>);
 
 impl Game {
     pub fn new(source: &Path, is_traced: bool) -> Game {
-        Game { source: source.to_owned(), builds: Default::default(), trace: is_traced.then(Arc::default) }
+        Game {
+            source: source.to_owned(),
+            builds: Default::default(),
+            warnings: Mutex::default(),
+            trace: is_traced.then(Arc::default),
+        }
     }
 
     /// The checked build holds the unit tests. The plain one is what `zlisp build` writes.
-    pub fn build(&self, target: Target, checked: bool) -> Result<&Playable, Unbuilt> {
-        let index = [Target::Z3, Target::Z5].iter().position(|&it| it == target).unwrap_or(2);
+    pub fn build(&self, target: Option<Target>, checked: bool) -> Result<&Playable, Unbuilt> {
+        let index =
+            [None, Some(Target::Z3), Some(Target::Z5)].iter().position(|&it| it == target).unwrap_or(3);
         let build = self.builds[2 * index + usize::from(checked)].get_or_init(|| {
-            Project::build(&self.source, options(target, checked)).and_then(Playable::of).map_err(Unbuilt::of)
+            let project =
+                Project::build_to_play(&self.source, options(checked), target).map_err(Unbuilt::of)?;
+            if project.has_lost_checks {
+                self.warn(format!("{}: {NO_ROOM_FOR_CHECKS}", self.source.display()));
+            }
+            Playable::of(project).map_err(Unbuilt::of)
         });
         build.as_ref().map_err(Unbuilt::clone)
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+    }
+
+    pub fn warn_of_stack(&self, session: &mut Session) {
+        if let Some(warning) = session.player().runner.take_stack_warning() {
+            self.warn(format!("{}: {warning}", self.source.display()));
+        }
+    }
+
+    pub fn into_warnings(self) -> BTreeSet<String> {
+        self.warnings.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What the tests that have run so far did and did not reach.
     pub fn coverage(&self) -> Option<Coverage> {
         let trace = self.trace.as_ref()?.lock().ok()?;
-        let playable = self.build(Target::default(), true).ok()?;
-        let index = Index::new(self.source.to_str()?, &Disk, options(Target::default(), true), &[]);
+        let playable = self.build(None, true).ok()?;
+        let index = Index::new(self.source.to_str()?, &Disk, options(true), &[]);
         Some(Coverage::of(&playable.story, &playable.symbols.source.as_ref()?.0, &index, &trace))
     }
 }
 
-fn options(target: Target, checked: bool) -> Options {
+fn options(checked: bool) -> Options {
     let mut options = Options::default();
-    (options.target, options.checked) = (target, checked);
+    options.checked = checked;
     (options.tests, options.main_is_optional) = (checked, checked);
     options
 }
@@ -60,7 +87,7 @@ fn options(target: Target, checked: bool) -> Options {
 impl Unbuilt {
     fn of(error: anyhow::Error) -> Unbuilt {
         match error.downcast::<Report>() {
-            Ok(report) => Unbuilt(report.0.into()),
+            Ok(report) => Unbuilt(report.text.into()),
             Err(error) => Unbuilt(format!("{error:#}\n").into()),
         }
     }

@@ -6,6 +6,7 @@
 
 mod coverage;
 mod discover;
+mod dropped;
 mod failure;
 mod game;
 mod regtest;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use zlisp_compiler::{Loader, Target};
+use zlisp_compiler::Loader;
 
 pub use self::coverage::Coverage;
 use self::discover::Tests;
@@ -50,26 +51,37 @@ impl Outcome {
 #[derive(Clone, Copy)]
 pub struct Wishes {
     pub bless: bool,
+    /// Whether blessing may drop what looks like a command or a comment.
+    pub force: bool,
     pub coverage: bool,
 }
 
-/// Runs every test under the paths, on all cores. The outcomes are in order of name.
-pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<(Vec<Outcome>, Coverage)> {
-    let found = discover::discover(paths)?;
-    let results = found.par_iter().map(|(source, tests)| {
-        let game = Game::new(source, wishes.coverage);
-        (test_game(&game, tests, wishes.bless), game.coverage())
-    });
-    let (mut outcomes, mut coverage) = (Vec::new(), Coverage::default());
-    for (more, covered) in results.collect::<Vec<_>>() {
-        outcomes.extend(more);
-        covered.into_iter().for_each(|covered| coverage.merge(covered));
-    }
-    Ok((outcomes, coverage))
+#[derive(Default)]
+pub struct Results {
+    /// In order of name.
+    pub outcomes: Vec<Outcome>,
+    pub warnings: Vec<String>,
+    pub coverage: Coverage,
 }
 
-fn test_game(game: &Game, tests: &Tests, bless: bool) -> Vec<Outcome> {
-    let scripts = tests.scripts.par_iter().flat_map(|script| test_script(game, script, bless));
+/// Runs every test under the paths, on all cores.
+pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<Results> {
+    let found = discover::discover(paths)?;
+    let each = found.par_iter().map(|(source, tests)| {
+        let game = Game::new(source, wishes.coverage);
+        (test_game(&game, tests, wishes), game.coverage(), game.into_warnings())
+    });
+    let mut results = Results::default();
+    for (outcomes, coverage, warnings) in each.collect::<Vec<_>>() {
+        results.outcomes.extend(outcomes);
+        results.warnings.extend(warnings);
+        coverage.into_iter().for_each(|coverage| results.coverage.merge(coverage));
+    }
+    Ok(results)
+}
+
+fn test_game(game: &Game, tests: &Tests, wishes: Wishes) -> Vec<Outcome> {
+    let scripts = tests.scripts.par_iter().flat_map(|script| test_script(game, script, wishes));
     let mut outcomes: Vec<_> = scripts.collect();
     if tests.units {
         outcomes.extend(test_units(game, &outcomes));
@@ -77,14 +89,14 @@ fn test_game(game: &Game, tests: &Tests, bless: bool) -> Vec<Outcome> {
     outcomes
 }
 
-fn test_script(game: &Game, path: &Path, bless: bool) -> Vec<Outcome> {
+fn test_script(game: &Game, path: &Path, wishes: Wishes) -> Vec<Outcome> {
     let name = path.display().to_string();
     if !game.source.exists() {
         let error = anyhow!("{name} has no source: there is no {}", game.source.display());
         return vec![Outcome { name, result: Err(error) }];
     }
     if !discover::is_regtest(path) {
-        return vec![Outcome { name, result: replay::test(game, path, bless) }];
+        return vec![Outcome { name, result: replay::test(game, path, wishes) }];
     }
     match regtest::File::open(path) {
         Ok(file) => {
@@ -98,7 +110,7 @@ fn test_script(game: &Game, path: &Path, bless: bool) -> Vec<Outcome> {
 
 fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
     let source = game.source.display();
-    match game.build(Target::default(), true) {
+    match game.build(None, true) {
         Ok(playable) => unit::run(game, playable),
         Err(_) if scripts.iter().any(Outcome::is_unbuilt) => Vec::new(),
         Err(error) => vec![Outcome { name: source.to_string(), result: Err(error.into()) }],

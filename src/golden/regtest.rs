@@ -11,6 +11,7 @@ use super::game::{Game, Pair};
 use super::session::Reply;
 use super::transcript::{self, Settings, Step, SyntaxError};
 use super::{Verdict, read_script};
+use crate::line_ends::as_line_feeds;
 
 pub struct File {
     /// The `** pre:` commands, which begin every test.
@@ -52,7 +53,8 @@ struct Check {
 enum Pattern {
     /// Some text, and how often it must appear at least.
     Literal(String, usize),
-    Regex(Regex),
+    /// One that cannot be read fails only the tests that come to it.
+    Regex(Result<Regex, regex::Error>),
 }
 
 /// `{include}` can double a test's length at each level.
@@ -62,7 +64,8 @@ const DEEPEST_INCLUDE: usize = 1_000;
 impl File {
     pub fn open(path: &Path) -> Result<File> {
         let mut file = File { preamble: Vec::new(), tests: Vec::new() };
-        for (number, line) in (1..).zip(read_script(path)?.trim_start_matches('\u{feff}').lines()) {
+        let text = as_line_feeds(&read_script(path)?);
+        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             file.read_line(line.trim(), number).map_err(|message| Failure::at(path, number, message))?;
         }
         if file.tests.is_empty() {
@@ -90,6 +93,7 @@ impl File {
         if let Err(failure) = play(&mut pair, path, test, &commands, &mut failures) {
             failures.push(failure);
         }
+        game.warn_of_stack(&mut pair.checked);
         match failures.as_slice() {
             [] => Ok(Verdict::Passed),
             failures => Err(anyhow!(failures.iter().map(Failure::to_string).collect::<String>())),
@@ -245,17 +249,27 @@ impl Check {
             rest = after;
         }
         let pattern = match rest.strip_prefix('/').filter(|_| count == 1) {
-            Some(regex) => Pattern::Regex(Regex::new(regex.trim()).map_err(|error| error.to_string())?),
+            Some(regex) => Pattern::Regex(Regex::new(regex.trim())),
             None => Pattern::Literal(rest.into(), count),
         };
         Ok(Check { pattern, inverted, in_status, vital, text: text.into(), line })
     }
 
     fn apply(&self, reply: &Reply, path: &Path, what: &str) -> Result<(), Failure> {
+        let screen: Vec<&str> = reply.screen.iter().map(String::as_str).collect();
+        // RegTest sees all that was printed, with its blank lines and the prompt.
         let lines =
-            if self.in_status { reply.screen.iter().map(String::as_str).collect() } else { reply.lines() };
+            if self.in_status { screen.clone() } else { reply.text.split('\n').map(str::trim_end).collect() };
         let found = match &self.pattern {
-            Pattern::Regex(regex) => lines.iter().any(|line| regex.is_match(line)),
+            Pattern::Regex(Err(error)) => {
+                let failure = Failure::at(
+                    path,
+                    self.line,
+                    format!("`{}` is not a pattern that can be used", self.text),
+                );
+                return Err(failure.with_note(&error.to_string()));
+            }
+            Pattern::Regex(Ok(regex)) => lines.iter().any(|line| regex.is_match(line)),
             Pattern::Literal(text, times) => {
                 let places =
                     lines.iter().flat_map(|line| line.char_indices().map(|(start, _)| &line[start..]));
@@ -267,7 +281,7 @@ impl Check {
         }
         let place = if self.in_status { "the status line after " } else { "" };
         Err(Failure::at(path, self.line, format!("`{}` does not hold of {place}{what}", self.text))
-            .with_text(&lines))
+            .with_text(&if self.in_status { screen } else { reply.lines() }))
     }
 }
 

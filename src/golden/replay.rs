@@ -2,28 +2,32 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
+use super::dropped::{self, Dropped};
 use super::failure::Failure;
 use super::game::{Game, Pair};
 use super::session::{Reply, Session};
 use super::transcript::{self, Printed, Reader, Settings, Step, SyntaxError};
-use super::{Verdict, read_script};
-use crate::disk;
+use super::{Verdict, Wishes, read_script};
 use crate::playable::Playable;
+use crate::{disk, line_ends};
 
 /// With `bless`, a transcript that differs is rewritten, but only once all of it has played.
-pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
-    let text = read_script(path)?;
+pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Result<Verdict> {
+    let as_saved = read_script(path)?;
+    let text = line_ends::as_line_feeds(&as_saved);
     let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
     let mut reader = Reader::new(&text).map_err(misread)?;
     let mut pair = Pair::new(game, reader.settings, reader.uses_lisp())?;
     let mut blessed = Writer::new(&reader.header);
     let mut differs = false;
+    let mut dropped = Vec::new();
 
     let (mut line, mut what) = (reader.line(), "the opening".to_owned());
     let mut outcome = pair.start();
     for turn in 0.. {
+        game.warn_of_stack(&mut pair.checked);
         let reply = outcome.map_err(|failure| failure.during(path, line, &what))?;
         let lines = reply.lines();
         let printed = Printed { lines: &lines, prompt: reply.prompt() };
@@ -36,6 +40,7 @@ pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
             let failure = Failure::at(path, line, format!("{what} differs"));
             return Err(failure.with_diff(&passage.lines, &lines).with_bless_hint().into());
         }
+        dropped.extend(dropped::find(&passage.lines, &lines, reply.wants_line));
         blessed.reply(&reply);
         let written = reader.step().map_err(misread)?;
         blessed.step(&passage.comments, written.as_ref().map(|written| written.text.as_str()));
@@ -47,12 +52,32 @@ pub fn test(game: &Game, path: &Path, bless: bool) -> Result<Verdict> {
     if !differs {
         return Ok(Verdict::Passed);
     }
-    let mut blessed = blessed.finish();
-    if text.contains("\r\n") {
-        blessed = blessed.replace('\n', "\r\n");
+    if !force {
+        refuse_to_drop_input(path, &dropped)?;
     }
+    let blessed = line_ends::like(&as_saved, &blessed.finish());
     disk::replace(path, blessed.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    if !dropped.is_empty() {
+        let lines: String = dropped.iter().map(|it| format!("\n{:>6} - {}", it.line, it.text)).collect();
+        game.warn(format!(
+            "blessing took these lines out of {}, as the story no longer prints them:{lines}",
+            path.display()
+        ));
+    }
     Ok(Verdict::Blessed)
+}
+
+fn refuse_to_drop_input(path: &Path, dropped: &[Dropped]) -> Result<()> {
+    let mut report = String::new();
+    for Dropped { line, text, remedy } in dropped {
+        if let Some(remedy) = remedy {
+            let message =
+                format!("`{text}` is read as the story's text, so blessing would drop it: {remedy}");
+            report += &Failure::at(path, *line, message).to_string();
+        }
+    }
+    ensure!(report.is_empty(), "{report}The transcript is unchanged. `--bless --force` drops such lines.");
+    Ok(())
 }
 
 /// Plays the steps, and gives their transcript. It ends early at a fault.
@@ -85,8 +110,7 @@ fn write_up(
     let mut header: Vec<String> = comments.iter().map(|comment| format!("# {comment}")).collect();
     let usual = Settings::default();
     header.extend((settings.seed != usual.seed).then(|| format!("@seed {}", settings.seed)));
-    header
-        .extend((settings.target != usual.target).then(|| format!("@target z{}", settings.target.version())));
+    header.extend(settings.target.map(|target| format!("@target z{}", target.version())));
     let mut writer = Writer::new(&header.iter().map(String::as_str).collect::<Vec<_>>());
     let mut reply = session.start();
     for step in steps {

@@ -56,7 +56,7 @@ impl Session {
     /// Builds the source afresh, for a script that evaluates Lisp.
     pub fn open(source: &Path, settings: Settings, checked: bool) -> Result<Session> {
         let mut options = zlisp_compiler::Options::default();
-        (options.target, options.checked) = (settings.target, checked);
+        (options.target, options.checked) = (settings.target.unwrap_or_default(), checked);
         let (live, _warnings) = Live::open(source, options, machine_options(settings))?;
         Ok(Session { story: Story::Open(live.into()), trace: None })
     }

@@ -26,7 +26,8 @@ pub struct Reader<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub seed: u64,
-    pub target: Target,
+    /// With none, version 5, or 8 for a story that needs it.
+    pub target: Option<Target>,
     pub timers: bool,
     pub columns: u8,
 }
@@ -121,6 +122,10 @@ impl<'a> Reader<'a> {
             false => opening.prompt.is_some() || wants_key,
         };
         self.is_bare = takes_commands && !self.lines.iter().any(is_transcribed);
+        if self.is_bare {
+            // No line is the story's, so indentation means nothing.
+            self.lines.iter_mut().for_each(|line| *line = line.trim_start());
+        }
     }
 
     pub fn uses_lisp(&self) -> bool {
@@ -196,7 +201,7 @@ impl<'a> Reader<'a> {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { seed: 1, target: Target::Z5, timers: true, columns: 80 }
+        Settings { seed: 1, target: None, timers: true, columns: 80 }
     }
 }
 
@@ -205,9 +210,9 @@ impl Settings {
     fn read(&mut self, line: &str) -> Result<bool, String> {
         match directive(line) {
             Some(("seed", seed)) => self.seed = read_seed(seed)?,
-            Some(("target", "z3")) => self.target = Target::Z3,
-            Some(("target", "z5")) => self.target = Target::Z5,
-            Some(("target", "z8")) => self.target = Target::Z8,
+            Some(("target", "z3")) => self.target = Some(Target::Z3),
+            Some(("target", "z5")) => self.target = Some(Target::Z5),
+            Some(("target", "z8")) => self.target = Some(Target::Z8),
             Some(("target", _)) => return Err("`@target` takes z3, z5 or z8".into()),
             Some(("timers", switch @ ("on" | "off"))) => self.timers = switch == "on",
             Some(("timers", _)) => return Err("`@timers` takes on or off".into()),
@@ -300,6 +305,11 @@ fn read_seed(seed: &str) -> Result<u64, String> {
 
 fn unescape(line: &str) -> &str {
     line.strip_prefix('\\').unwrap_or(line).trim_end()
+}
+
+/// Whether the line would be a step or a comment, if it were not indented.
+pub fn is_indented_input(line: &str) -> bool {
+    line.starts_with(char::is_whitespace) && (is_step(line.trim_start()) || is_comment(line.trim_start()))
 }
 
 fn is_step(line: &str) -> bool {

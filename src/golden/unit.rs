@@ -1,6 +1,6 @@
 //! The `deftest` forms of a source.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use zlisp_compiler::Sources;
 use zlisp_compiler::debug_map::Routine;
@@ -27,15 +27,17 @@ pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
         if is_game {
             session.start();
         }
-        Outcome {
-            name: format!("{}: {name}", game.source.display()),
-            result: test(session, sources, name, routine),
-        }
+        let result = match playable.symbols.fault_routines {
+            Some(_) => test(&mut session, sources, name, routine),
+            None => Err(anyhow!("a `deftest` needs the story's checks, and there is no room for them")),
+        };
+        game.warn_of_stack(&mut session);
+        Outcome { name: format!("{}: {name}", game.source.display()), result }
     };
     tests.into_par_iter().map(outcome).collect()
 }
 
-fn test(mut session: Session, sources: &Sources, name: &str, routine: &Routine) -> Result<Verdict> {
+fn test(session: &mut Session, sources: &Sources, name: &str, routine: &Routine) -> Result<Verdict> {
     let reply = session.call(routine.value);
     let Some(fault) = &reply.fault else { return Ok(Verdict::Passed) };
     let span = routine.name.span;

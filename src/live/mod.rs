@@ -10,6 +10,7 @@ mod guest;
 mod play;
 mod player;
 mod rebuild;
+mod shelf;
 
 use std::path::Path;
 use std::rc::Rc;
@@ -24,6 +25,7 @@ pub use self::files::Files;
 use self::guest::Guest;
 pub use self::play::asks_for_input;
 pub use self::player::Player;
+pub use self::shelf::Shelved;
 use crate::playable::Playable;
 use crate::project::{self, Report};
 use crate::runner::Runner;
@@ -35,6 +37,8 @@ pub struct Live {
     /// Its runner is replaced whenever the story is built again.
     pub player: Player,
     program: Rc<Program>,
+    /// How many of the program's expressions were there when it was linked. The rest were appended.
+    linked_expressions: usize,
     source: Source,
     machine_options: zlisp_vm::Options,
     /// A story file with no source. Then `player` runs only the Lisp, and this is the game.
@@ -101,7 +105,17 @@ impl Live {
         let source = Source { entry: entry.into(), files: Rc::new(files), options, definitions: Vec::new() };
         let (program, warnings) = source.build(&[])?;
         let player = Player::new(Runner::new(&playable(&program, None)?, machine_options));
-        Ok((Live { player, program: Rc::new(program), source, machine_options, guest: None }, warnings))
+        Ok((
+            Live {
+                player,
+                program: Rc::new(program),
+                linked_expressions: 0,
+                source,
+                machine_options,
+                guest: None,
+            },
+            warnings,
+        ))
     }
 
     /// Evaluates each form of `text`. After an error, all is as it was before the form that failed;
@@ -171,13 +185,25 @@ impl Source {
     fn build(&self, expressions: &[String]) -> Result<(Program, Report)> {
         let mut options = self.options;
         options.verify |= std::env::var_os("ZLISP_VERIFY").is_some();
-        let built = Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions);
-        let (program, mut warnings) = built.map_err(report)?;
+        let build = |options| {
+            Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions)
+                .map_err(|failure| anyhow::Error::from(report(failure)))
+        };
+        let mut built = build(options);
+        let loses_checks = options.checked && built.as_ref().is_err_and(project::is_too_large);
+        if loses_checks {
+            options.checked = false;
+            built = build(options);
+        }
+        let (program, mut warnings) = built?;
         let sources = program.sources();
         warnings.retain(|warning| {
             warning.labels.first().is_none_or(|it| self.files.has(sources.name(it.0.file)))
         });
-        let warnings = Report::of(&warnings, sources);
+        let mut warnings = Report::of(&warnings, sources);
+        if loses_checks {
+            warnings.text += &Report::warning(project::NO_ROOM_FOR_CHECKS).text;
+        }
         Ok((program, warnings))
     }
 }

@@ -83,6 +83,7 @@ impl Live {
         let earlier = &self.player.runner.machine;
         runner.machine.succeed(earlier);
         let losses = program.carry_over(&self.program, earlier.memory(), runner.machine.memory_mut());
+        self.linked_expressions = program.expressions().len();
         (self.player.runner, self.program) = (runner, Rc::new(program));
         Ok(Removal { request, callers, losses })
     }

@@ -4,6 +4,7 @@
 mod caret;
 mod complete;
 mod diagnose;
+mod editor;
 mod mention;
 mod navigate;
 mod places;
@@ -20,26 +21,38 @@ use anyhow::{Result, anyhow};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
+use self::editor::Editor;
 use self::workspace::Workspace;
 use crate::formatting::formatted;
+use crate::line_ends::as_line_feeds;
 
 /// Diagnostics wait for a pause in the typing that is this long.
 const PAUSE: Duration = Duration::from_millis(150);
+/// How often the server makes sure that the editor is still there.
+const PULSE: Duration = Duration::from_secs(2);
 
-pub fn serve() -> Result<ExitCode> {
+pub fn serve(editor_process: Option<u32>) -> Result<ExitCode> {
     let (connection, threads) = Connection::stdio();
     let (id, params) = connection.initialize_start()?;
     let server = json!({ "name": "zlisp", "version": env!("CARGO_PKG_VERSION") });
     connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": server }))?;
+    let editor =
+        Editor::new(editor_process.or(params["processId"].as_u64().and_then(|it| it.try_into().ok())));
+    if params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
+        connection.sender.send(watch_sources().into())?;
+    }
     let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
     let roots: BTreeSet<_> =
         folders.chain([&params["rootUri"]]).filter_map(Value::as_str).map(places::path_of).collect();
     let mut workspace = Workspace::new(roots.into_iter().collect())?;
     let (mut is_stale, mut is_shut_down) = (false, false);
     loop {
-        let message = match connection.receiver.recv_timeout(if is_stale { PAUSE } else { Duration::MAX }) {
+        let message = match connection.receiver.recv_timeout(if is_stale { PAUSE } else { PULSE }) {
             Ok(message) => message,
             Err(error) if error.is_disconnected() => break,
+            // The thread that reads may never end, so it is not waited for.
+            Err(_) if editor.has_died() => return Ok(ExitCode::FAILURE),
+            Err(_) if !is_stale => continue,
             Err(_) => {
                 is_stale = false;
                 for params in surviving(|| Ok(diagnose::all(&mut workspace))).unwrap_or_default() {
@@ -82,6 +95,17 @@ fn capabilities() -> Value {
         "documentSymbolProvider": true,
         "documentFormattingProvider": true,
     })
+}
+
+/// An editor tells of files that change on the disk only if it is asked to.
+fn watch_sources() -> Request {
+    let registration = json!({
+        "id": "sources",
+        "method": "workspace/didChangeWatchedFiles",
+        "registerOptions": { "watchers": [{ "globPattern": "**/*.zl" }] },
+    });
+    let params = json!({ "registrations": [registration] });
+    Request { id: 1.into(), method: "client/registerCapability".into(), params }
 }
 
 /// Tells whether any source may have changed.
@@ -130,11 +154,11 @@ fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// One edit for each line that changes, sparing its end, so that the cursor and marks stay where
 /// they are. Lines correspond, since formatting keeps every line break before the last form's end.
 fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
-    let old = workspace.text(params["textDocument"]["uri"].as_str()?)?;
+    // The kind of line end is the editor's affair.
+    let old = &as_line_feeds(workspace.text(params["textDocument"]["uri"].as_str()?)?);
     let new = formatted("", old).ok()?;
     let count = 1 + old.matches('\n').count().min(new.matches('\n').count());
-    // The kind of line end is the editor's affair.
-    let [old, new] = [old, &new].map(|text| text.splitn(count, '\n').map(|line| line.trim_end_matches('\r')));
+    let [old, new] = [old, &new].map(|text| text.splitn(count, '\n'));
     let changed = old.zip(new).enumerate().filter(|(_, (a, b))| a != b);
     let edits = changed.map(|(line, (old, new))| {
         let alike = old.chars().rev().zip(new.chars().rev()).take_while(|(a, b)| a == b);

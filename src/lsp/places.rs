@@ -8,17 +8,29 @@ use zlisp_compiler::{Sources, Span};
 
 /// A buffer that is no file yet is known by its URI.
 pub fn path_of(uri: &str) -> PathBuf {
-    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
-    let path = percent_decode_str(path).decode_utf8_lossy();
+    let Some((_, address)) = uri.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))
+    else {
+        return uri.into();
+    };
+    let address = percent_decode_str(address).decode_utf8_lossy();
+    let (host, path) = match address.strip_prefix("//") {
+        Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
+        None => ("", &*address),
+    };
+    if !host.is_empty() && !host.eq_ignore_ascii_case("localhost") {
+        // A shared folder on another machine.
+        return format!("//{host}{path}").into();
+    }
     // On Windows, `/C:/games` is `C:/games`.
-    (*path).strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into()
+    path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(path).into()
 }
 
 pub fn uri_of(path: &Path) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
+    let no_host = if path.starts_with("//") { "" } else { "/" };
+    format!("file://{no_host}{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }
 
 /// The place just after `before`, which starts a line.

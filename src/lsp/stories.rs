@@ -8,6 +8,7 @@ use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 use zlisp_compiler::Loader;
 
+use crate::line_ends::as_line_feeds;
 use crate::project::is_source;
 
 /// How many folders above an open file are searched, besides the editor's project.
@@ -49,7 +50,8 @@ impl Stories {
         static FORMS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?m)^\s*;.*|\((?:use|include)\s((?:"[^"\n]*"|;.*|[^()";])*)"#).expect("it is valid")
         });
-        let forms = FORMS.captures_iter(text).filter_map(|form| form.get(1));
+        let text = as_line_feeds(text);
+        let forms = FORMS.captures_iter(&text).filter_map(|form| form.get(1));
         let names = forms.flat_map(|form| form.as_str().split('"').skip(1).step_by(2));
         let parts = names.map(|name| beside(&file, name)).collect();
         self.parts.insert(file, parts);

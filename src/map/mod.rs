@@ -149,3 +149,10 @@ impl Link {
         }
     }
 }
+
+/// Whether the text is a map in either form, as any release draws it.
+pub fn is_ours(text: &str) -> bool {
+    text.starts_with("<svg ") && text.contains("<rect class=\"paper\" ")
+        || text.starts_with("digraph ")
+            && text.contains("node [shape=box, style=rounded, fontname=Helvetica]")
+}

@@ -9,6 +9,7 @@ use zlisp_vm::{FileKind, FileRequest, Key, Machine, Output};
 
 use super::{Player, Reply};
 use crate::disk;
+use crate::product::{Guard, Product};
 
 pub struct Files {
     /// The story's file name without its folder, from which other names are suggested.
@@ -19,10 +20,11 @@ pub struct Files {
     /// The story cannot be told that recording failed, so it must not be tried for each command.
     recording_failed: bool,
     replay: VecDeque<String>,
+    guard: Guard,
 }
 
 impl Files {
-    pub fn new(story: &Path) -> Files {
+    pub fn new(story: &Path, guard: Guard) -> Files {
         let stem = PathBuf::from(story.file_name().unwrap_or_default());
         Files {
             last_save: stem.with_extension("qzl"),
@@ -31,6 +33,7 @@ impl Files {
             recording: None,
             recording_failed: false,
             replay: VecDeque::new(),
+            guard,
         }
     }
 
@@ -45,7 +48,8 @@ impl Files {
             Output::Transcript(text) => {
                 if self.transcript.is_none() && machine.is_transcribing() {
                     let suggestion = self.stem.with_extension("txt");
-                    self.transcript = open_log("Write the transcript to", &suggestion, machine, player)?;
+                    let path = choose("Write the transcript to", &suggestion, machine, player)?;
+                    self.transcript = self.open_log(path, Product::Log, player)?;
                 }
                 if !append(&mut self.transcript, &text, player)? {
                     machine.set_transcript(false);
@@ -55,7 +59,8 @@ impl Files {
             Output::Record(line) => {
                 if self.recording.is_none() {
                     let suggestion = self.stem.with_extension("rec");
-                    self.recording = open_log("Record commands in", &suggestion, machine, player)?;
+                    let path = choose("Record commands in", &suggestion, machine, player)?;
+                    self.recording = self.open_log(path, Product::Recording, player)?;
                 }
                 self.recording_failed = !append(&mut self.recording, &line, player)?;
             }
@@ -96,13 +101,11 @@ impl Files {
     ) -> io::Result<()> {
         let mut written = false;
         if let Some(path) = self.path_for("Save to", request, machine, player)? {
-            let outcome = match request.kind {
-                FileKind::Game if holds_other_data(&path) => {
-                    Err(io::Error::other("it exists, and is not a saved game"))
-                }
-                _ => disk::replace(&path, data),
+            let product = match request.kind {
+                FileKind::Game => Product::SavedGame,
+                FileKind::Table => Product::Table(data.len()),
             };
-            match outcome {
+            match self.check(&path, product).and_then(|()| disk::replace(&path, data)) {
                 Ok(()) => written = true,
                 Err(error) => player.remark(&format!("Cannot save to {}: {error}", path.display()))?,
             }
@@ -128,6 +131,30 @@ impl Files {
             _ => return Ok(()),
         };
         player.remark(&format!("Cannot restore {}: {problem}", path.unwrap_or_default().display()))
+    }
+
+    /// A slip of the fingers must not put a game's file in place of a story or its source.
+    fn check(&self, path: &Path, product: Product) -> io::Result<()> {
+        match self.guard.objection(path, product) {
+            None => Ok(()),
+            Some(reason) => {
+                Err(io::Error::other(format!("it {reason}; choose another name, or play with `--force`")))
+            }
+        }
+    }
+
+    fn open_log(
+        &self,
+        path: Option<PathBuf>,
+        product: Product,
+        player: &mut dyn Player,
+    ) -> io::Result<Option<File>> {
+        let Some(path) = path else { return Ok(None) };
+        match self.check(&path, product).and_then(|()| File::options().create(true).append(true).open(&path))
+        {
+            Ok(file) => Ok(Some(file)),
+            Err(error) => player.remark(&format!("Cannot write {}: {error}", path.display())).map(|()| None),
+        }
     }
 
     fn path_for(
@@ -174,19 +201,6 @@ fn choose(
     }))
 }
 
-fn open_log(
-    action: &str,
-    suggestion: &Path,
-    machine: &mut Machine,
-    player: &mut dyn Player,
-) -> io::Result<Option<File>> {
-    let Some(path) = choose(action, suggestion, machine, player)? else { return Ok(None) };
-    match File::options().create(true).append(true).open(&path) {
-        Ok(file) => Ok(Some(file)),
-        Err(error) => player.remark(&format!("Cannot write {}: {error}", path.display())).map(|()| None),
-    }
-}
-
 /// Gives false if the log is not open, or has just failed and been closed.
 fn append(log: &mut Option<File>, text: &str, player: &mut dyn Player) -> io::Result<bool> {
     if let Some(Err(error)) = log.as_mut().map(|file| file.write_all(text.as_bytes())) {
@@ -194,9 +208,4 @@ fn append(log: &mut Option<File>, text: &str, player: &mut dyn Player) -> io::Re
         player.remark(&format!("Cannot go on writing the file: {error}"))?;
     }
     Ok(log.is_some())
-}
-
-/// A slip of the fingers must not put a saved game in place of a story or its source.
-fn holds_other_data(path: &Path) -> bool {
-    path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && old.get(8..12) != Some(b"IFZS"))
 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::Result;
 use zlisp_vm::{Key, LineRequest, Machine, Output, Stop};
 
+use crate::product::Guard;
 use crate::runner::Runner;
 use files::Files;
 pub use pipe::Pipe;
@@ -49,8 +50,8 @@ pub enum Reply {
 const SLICE: u64 = 2_000_000;
 
 /// Plays until the story quits or the input ends. `path` suggests the names of saved games.
-pub fn play(runner: &mut Runner, player: &mut dyn Player, path: &Path) -> Result<()> {
-    let mut files = Files::new(path);
+pub fn play(runner: &mut Runner, player: &mut dyn Player, path: &Path, guard: Guard) -> Result<()> {
+    let mut files = Files::new(path, guard);
     loop {
         let stop = runner.run(SLICE);
         for output in runner.take_output() {

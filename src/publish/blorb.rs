@@ -1,6 +1,6 @@
 //! Wrapping a story, its cover and its iFiction record in a Blorb file.
 
-use super::metadata::{COVER_NUMBER, Metadata};
+use super::metadata::{COVER_NUMBER, IFICTION_END, IFICTION_START, Metadata};
 
 type Id = [u8; 4];
 
@@ -28,6 +28,14 @@ pub fn write(story: &[u8], metadata: &Metadata) -> Vec<u8> {
     let mut form = [&b"IFRS"[..], &chunk(b"RIdx", index.as_flattened())].concat();
     form.extend(resources.into_iter().flat_map(|resource| resource.2).chain(others));
     chunk(b"FORM", &form)
+}
+
+/// Ours ends with its iFiction record, which other tools lay out in other ways.
+pub fn is_ours(file: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(file);
+    let is_record =
+        |(_, rest): (&str, &str)| rest.trim_end_matches('\0').ends_with(&format!("</zcode>\n{IFICTION_END}"));
+    file.get(8..16) == Some(b"IFRSRIdx") && text.rsplit_once(IFICTION_START).is_some_and(is_record)
 }
 
 fn chunk(id: &Id, data: &[u8]) -> Vec<u8> {

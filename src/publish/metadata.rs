@@ -35,6 +35,11 @@ pub struct Cover {
 /// The cover's number among a Blorb's pictures.
 pub const COVER_NUMBER: u32 = 1;
 
+/// By these we also know a Blorb that we have made, in any release.
+pub const IFICTION_START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
+    <ifindex version=\"1.0\" xmlns=\"http://babel.ifarchive.org/protocol/iFiction/\">\n  <story>\n";
+pub const IFICTION_END: &str = "  </story>\n</ifindex>\n";
+
 const SHORTEST_SIDE: usize = 120;
 const LARGEST_COVER: u64 = 32 << 20;
 
@@ -125,13 +130,12 @@ impl Metadata {
             ("coverpicture", cover.as_ref().map(|_| COVER_NUMBER.to_string())),
         ];
         [
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n",
-            "<ifindex version=\"1.0\" xmlns=\"http://babel.ifarchive.org/protocol/iFiction/\">\n  <story>\n",
+            IFICTION_START,
             &section("identification", &identification),
             &section("bibliographic", &bibliographic),
             &cover.unwrap_or_default(),
             &section("zcode", &zcode),
-            "  </story>\n</ifindex>\n",
+            IFICTION_END,
         ]
         .concat()
     }

@@ -43,6 +43,10 @@ pub fn write(story: &[u8], metadata: &Metadata, name: &str) -> String {
     blank.replace_all(include_str!("page/page.html"), fill).into_owned()
 }
 
+pub fn is_ours(page: &str) -> bool {
+    page.contains(r#"<meta name="generator" content="zlisp">"#) && page.contains(r#" id="ifid">"#)
+}
+
 fn cover(metadata: &Metadata) -> Option<String> {
     let cover = metadata.cover.as_ref()?;
     Some(format!(

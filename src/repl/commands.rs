@@ -33,7 +33,11 @@ pub const COMMANDS: &[Command] = &[
         about: "Play the commands so far again, from the start",
         run: |sitting, _, console| sitting.replay(console),
     },
-    Command { usage: ",save-test FILE", about: "Write them as a transcript", run: Sitting::save_test },
+    Command {
+        usage: ",save-test FILE",
+        about: "Write them as a transcript; `--force` replaces another",
+        run: Sitting::save_test,
+    },
     Command {
         usage: ",tree [OBJECT]",
         about: "Draw the forest, or what one object holds",

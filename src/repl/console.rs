@@ -61,7 +61,7 @@ impl Console {
 
     pub fn error(&mut self, error: &anyhow::Error) {
         match error.downcast_ref::<Report>() {
-            Some(report) => self.diagnostics(&report.0),
+            Some(report) => self.diagnostics(&report.text),
             None => self.diagnostics(&format!("\x1b[1;31merror\x1b[0m: {error:#}\n")),
         }
     }

@@ -80,7 +80,8 @@ pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Resul
 }
 
 fn title(live: &Live, object: u16) -> String {
-    let (identifier, name) = (live.describe(Kind::Object, object), live.game().machine.object_name(object));
+    let (identifier, name) =
+        (live.describe(Kind::Object, object), live.game().symbols.printed_name(&live.game().machine, object));
     match name.filter(|name| live.has_source() && !name.is_empty()) {
         Some(name) => format!("{identifier} \"{name}\""),
         None => identifier,

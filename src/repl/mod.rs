@@ -16,6 +16,7 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use zlisp_compiler::Options;
 
 use self::console::Console;
 use self::input::Input;
@@ -28,9 +29,9 @@ const POLL: Duration = Duration::from_millis(50);
 /// What a shell reports for a program that Ctrl-C has ended.
 const INTERRUPTED: u8 = 130;
 
-pub fn run(path: Option<&Path>, settings: Settings, watch: bool) -> Result<ExitCode> {
+pub fn run(path: Option<&Path>, options: Options, settings: Settings, watch: bool) -> Result<ExitCode> {
     let mut console = Console::new()?;
-    let mut sitting = Sitting::open(path, settings, &mut console)?;
+    let mut sitting = Sitting::open(path, options, settings, &mut console)?;
     ensure!(!watch || sitting.live.has_source(), "`--watch` needs a source, not a story file");
     let mut input = Input::start(console.is_interactive(), watch)?;
     console.greet(sitting.is_playing());

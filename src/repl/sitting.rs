@@ -1,6 +1,7 @@
 //! One sitting at the REPL: the live story, what has been done to it, and the way back.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -10,8 +11,10 @@ use zlisp_compiler::Options;
 use super::commands;
 use super::console::Console;
 use crate::golden::transcript::{Settings, Step};
-use crate::live::{Effects, Files, Host, Live};
-use crate::{disk, golden, project};
+use crate::live::{Effects, Files, Host, Live, Shelved};
+use crate::product::{Guard, Product};
+use crate::project::Report;
+use crate::{golden, project};
 
 pub struct Sitting {
     pub live: Live,
@@ -22,11 +25,13 @@ pub struct Sitting {
     past: VecDeque<Moment>,
     /// The files as the last reload found them, even if it failed.
     watched: Rc<Files>,
+    /// What `,save-test` has written in this sitting, and so may replace.
+    saved_tests: BTreeSet<String>,
 }
 
 /// How things stood before an entry.
 struct Moment {
-    live: Live,
+    live: Shelved,
     steps: usize,
     entry: String,
 }
@@ -37,25 +42,37 @@ pub enum Flow {
     Leave,
 }
 
-/// Each may hold a whole build of the story.
 const MOST_MOMENTS: usize = 100;
+
+const NO_ROOM_FOR_LISP: &str = "the story leaves no room for the REPL's code, so it is opened as a story file \
+    would be: it can be played and inspected, but its names are unknown and it cannot be reloaded";
 
 /// An editor may write a file in several steps.
 const SETTLING_TIME: std::time::Duration = std::time::Duration::from_millis(15);
 
 impl Sitting {
-    pub fn open(path: Option<&Path>, settings: Settings, console: &mut Console) -> Result<Sitting> {
-        let mut options = Options::default();
-        (options.target, options.checked) = (settings.target, true);
+    pub fn open(
+        path: Option<&Path>,
+        options: Options,
+        settings: Settings,
+        console: &mut Console,
+    ) -> Result<Sitting> {
         let machine_options = golden::machine_options(settings);
         let mut live = match path {
             None => Live::empty(options, machine_options)?,
             Some(path) if !project::is_source(path) => Live::open_story(path, options, machine_options)?,
-            Some(path) => {
-                let (live, warnings) = Live::open(path, options, machine_options)?;
-                console.diagnostics(&warnings.0);
-                live
-            }
+            Some(path) => match Live::open(path, options, machine_options) {
+                Ok((live, warnings)) => {
+                    console.diagnostics(&warnings.text);
+                    live
+                }
+                Err(error) if project::is_too_large(&error) => {
+                    let live = Live::open_story(path, options, machine_options)?;
+                    console.diagnostics(&Report::warning(NO_ROOM_FOR_LISP).text);
+                    live
+                }
+                Err(error) => return Err(error),
+            },
         };
         // A game that fails as it starts can still be mended, and then begun with `,replay`.
         if let Err(error) = live.atomically(|live| live.begin(console)) {
@@ -64,7 +81,15 @@ impl Sitting {
             live.stand_still();
         }
         let (path, watched) = (path.map(Path::to_owned), live.source().files.clone());
-        Ok(Sitting { live, path, settings, steps: Vec::new(), past: VecDeque::new(), watched })
+        Ok(Sitting {
+            live,
+            path,
+            settings,
+            steps: Vec::new(),
+            past: VecDeque::new(),
+            watched,
+            saved_tests: BTreeSet::new(),
+        })
     }
 
     /// Carries out one entry, and shows any error.
@@ -74,6 +99,9 @@ impl Sitting {
             Some(',') => commands::obey(self, entry, console),
             _ => self.enter(entry, console).map(|_| Flow::Stay),
         };
+        if let Some(warning) = self.live.player.runner.take_stack_warning() {
+            console.diagnostics(&Report::warning(&warning).text);
+        }
         outcome.unwrap_or_else(|error| {
             console.error(&error);
             Flow::Stay
@@ -120,7 +148,7 @@ impl Sitting {
 
     pub fn back(&mut self, console: &mut Console) -> Result<()> {
         let moment = self.past.pop_back().context("there is nothing to go back over")?;
-        self.live = moment.live;
+        self.live = moment.live.take_down(&self.live)?;
         self.steps.truncate(moment.steps);
         console.remark(&format!("back before {}", moment.entry.lines().next().unwrap_or_default()));
         Ok(())
@@ -145,7 +173,7 @@ impl Sitting {
         let (moment, files) = (self.moment(",reload"), Rc::new(self.watched.afresh()));
         self.watched = files.clone();
         let warnings = self.live.atomically(|live| live.reload(files, console))?;
-        console.diagnostics(&warnings.0);
+        console.diagnostics(&warnings.text);
         console.remark(&format!("reloaded {name}"));
         self.remember(moment);
         Ok(())
@@ -161,28 +189,27 @@ impl Sitting {
     }
 
     /// A bare name such as `lever` stands for `GAME.lever.transcript`, beside the source.
-    pub fn save_test(&mut self, name: &str, console: &mut Console) -> Result<()> {
+    pub fn save_test(&mut self, argument: &str, console: &mut Console) -> Result<()> {
+        let unforced = argument.strip_prefix("--force ").or(argument.strip_suffix(" --force"));
+        let (name, guard) = (unforced.unwrap_or(argument).trim(), Guard { force: unforced.is_some() });
+        ensure!(name != "--force", "it is written `,save-test FILE --force`");
         let source = self.source_path()?;
         let mut path = PathBuf::from(name);
         if !name.contains(|c| c == '.' || std::path::is_separator(c)) {
             path = source.with_extension(format!("{name}.transcript"));
         }
-        let is_transcript = path.extension().is_some_and(|extension| extension == "transcript");
-        ensure!(
-            is_transcript || !path.is_file(),
-            "{} is not a transcript, so it is left as it is",
-            path.display()
-        );
 
         let definitions = &self.live.source().definitions;
         let mut steps = self.steps.clone();
         steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
         let text = golden::record_source(source, self.settings, &steps)?;
-        disk::replace(&path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+        let is_own = fs::read_to_string(&path).is_ok_and(|old| self.saved_tests.contains(&old));
+        Guard { force: guard.force || is_own }.write(&path, Product::Transcript(&text), text.as_bytes())?;
         console.remark(&format!("wrote {}", path.display()));
         if !definitions.is_empty() {
             console.warn("it begins with the definitions entered here, which the source does not have");
         }
+        self.saved_tests.insert(text);
         Ok(())
     }
 
@@ -194,7 +221,7 @@ impl Sitting {
     }
 
     fn moment(&self, entry: &str) -> Moment {
-        Moment { live: self.live.clone(), steps: self.steps.len(), entry: entry.into() }
+        Moment { live: self.live.shelve(), steps: self.steps.len(), entry: entry.into() }
     }
 
     fn remember(&mut self, moment: Moment) {

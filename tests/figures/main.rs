@@ -6,6 +6,7 @@ mod big_game;
 mod code;
 mod data;
 mod reports;
+mod slips;
 #[path = "../support/stories.rs"]
 mod stories;
 

@@ -324,6 +324,11 @@ impl Stack {
         &self.frames[..=self.depth]
     }
 
+    /// A frame that has returned stays among the spare ones until another as deep replaces it.
+    pub fn highest_frame(&self) -> Frame {
+        self.frames.iter().copied().max_by_key(|frame| frame.floor).unwrap_or(Frame::OUTERMOST)
+    }
+
     pub fn set_frames(&mut self, frames: Vec<Frame>) {
         self.depth = frames.len() - 1;
         self.frames = frames;

@@ -49,6 +49,12 @@ impl Machine {
         self.stack.peak
     }
 
+    /// The routine that has lately been called with the most stack in use, if that is known.
+    pub fn deepest_routine(&self) -> Option<usize> {
+        let routine = self.stack.highest_frame().routine;
+        (routine != 0).then(|| self.story.routine_address(routine))
+    }
+
     /// How many random numbers the story has drawn.
     pub fn random_draws(&self) -> u64 {
         self.random.draws

@@ -18,7 +18,8 @@ pub struct Screen {
     row: usize,
     column: usize,
     lower_column: usize,
-    font: u16,
+    /// Of the lower window, and of the upper.
+    fonts: [u16; 2],
     pub(crate) style: Style,
 }
 
@@ -65,7 +66,7 @@ impl Screen {
 
     /// The style that the next text will have.
     pub fn style(&self) -> Style {
-        Style { fixed_pitch: self.style.fixed_pitch || self.font != 1, ..self.style }
+        Style { fixed_pitch: self.style.fixed_pitch || self.font() != 1, ..self.style }
     }
 
     pub(crate) fn new(version: u8, columns: u8) -> Screen {
@@ -80,7 +81,7 @@ impl Screen {
             row: 0,
             column: 0,
             lower_column: 0,
-            font: 1,
+            fonts: [1, 1],
             style: Style::default(),
         }
     }
@@ -157,18 +158,20 @@ impl Screen {
         }
     }
 
-    /// Gives the previous font, or 0 if there is no such font.
+    /// Sets the font of the current window. Gives the previous one, or 0 if there is no such font.
     pub(crate) fn set_font(&mut self, font: u16) -> u16 {
         match font {
-            0 => self.font,
-            1 | GRAPHICS_FONT | 4 => std::mem::replace(&mut self.font, font),
+            0 => self.font(),
+            1 | GRAPHICS_FONT | 4 => {
+                std::mem::replace(&mut self.fonts[usize::from(self.upper_selected)], font)
+            }
             _ => 0,
         }
     }
 
     /// Prints in the upper window, or gives back the character for the lower window to show.
     pub(crate) fn print(&mut self, character: char) -> Option<char> {
-        let character = if self.font == GRAPHICS_FONT { style::graphic(character) } else { character };
+        let character = if self.font() == GRAPHICS_FONT { style::graphic(character) } else { character };
         if !self.upper_selected {
             self.lower_column = if character == '\n' { 0 } else { self.lower_column + 1 };
             return Some(character);
@@ -189,6 +192,10 @@ impl Screen {
 
     pub(crate) fn next_row(&mut self, column: usize) {
         (self.row, self.column) = ((self.row + 1).min(MAX_ROWS), column);
+    }
+
+    fn font(&self) -> u16 {
+        self.fonts[usize::from(self.upper_selected)]
     }
 
     fn blank(&self) -> Option<Cell> {

@@ -27,6 +27,8 @@ pub struct DebugMap {
     pub tables: Vec<Table>,
     /// An object's number is its index plus one.
     pub objects: Vec<Name>,
+    /// The printed names that the object table does not hold whole, by the object's number.
+    pub names_apart: BTreeMap<u16, Arc<str>>,
     /// A keyword's value is its index plus one.
     pub keywords: Vec<Arc<str>>,
     /// The texts without braces, by value.

@@ -1,8 +1,10 @@
 //! What each part of the graph reads and writes.
 
+use zlisp_zcode::Opcode;
+
 use super::{
-    Args, Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, OriginId, Place, Program, Test,
-    Var,
+    Args, Block, BlockId, Const, Exit, Function, FunctionId, Instruction, Op, Operand, OriginId, Place,
+    Program, Test, Var,
 };
 
 impl Instruction {
@@ -98,12 +100,26 @@ impl Block {
 }
 
 impl Function {
+    /// Whether it names its own frame with the machine's `catch`, so that a `throw` can return from it.
+    pub fn catches(&self) -> bool {
+        self.instructions().any(|instruction| instruction.op == Op::Machine(Opcode::Catch))
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 }
 
 impl Program {
+    /// The author's `main`. The REPL puts a function of its own before that.
+    pub fn beginning(&self) -> FunctionId {
+        let is_it = |function: &Function| function.export.as_deref() == Some(Self::BEGINNING);
+        self.functions.position(is_it).unwrap_or(self.main)
+    }
+
+    /// What the REPL's story exports the author's `main` as.
+    pub const BEGINNING: &str = "beginning";
+
     /// Every constant that memory starts with.
     pub fn data(&self) -> impl Iterator<Item = Const> {
         let globals = self.globals.iter().map(|global| global.initial);

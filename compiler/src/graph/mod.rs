@@ -114,7 +114,7 @@ pub(crate) enum Operand {
 }
 
 /// Only a `Number` can be zero. Two different constants of one variant are different words, except
-/// for tables, which may be empty or shared.
+/// for `InTable`, since tables may overlap, and `Char`, since two may have one stand-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Const {
     /// Also nil, a bool, an ASCII character, a keyword, an object or a script.

@@ -5,12 +5,13 @@ use std::collections::VecDeque;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use zlisp_zcode::Opcode;
 
 use super::InstanceId;
 use super::sort::{Sort, Sorts, Target};
 use crate::diagnostic::Diagnostic;
+use crate::graph::{Block, Exit, Width};
 use crate::graph::{Const, FieldId, FunctionId, Generic, GlobalId, Instruction, Op, Operand, Place, TableId};
-use crate::graph::{Exit, Width};
 use crate::kind::Kind;
 use crate::specialise::{Specialised, with_stack};
 
@@ -50,6 +51,8 @@ pub(super) enum Cell {
     Field(FieldId),
     Table(TableId),
     Thrown(Operand),
+    /// By the machine's own `throw`.
+    ThrownToFrame,
     Result(InstanceId),
 }
 
@@ -320,6 +323,15 @@ impl<'s> Inference<'s> {
             }
             Op::Len | Op::Generic(Generic::Len | Generic::Resume) => Sort::of(Kind::Int),
             Op::Parent | Op::Child | Op::Sibling => Sort::of(Kind::Object),
+            Op::Machine(Opcode::Throw) if let Some(&value) = args.first() => {
+                self.write(Cell::ThrownToFrame, value);
+                Sort::NEVER
+            }
+            Op::Machine(Opcode::Catch) => {
+                let thrown = self.read(Cell::ThrownToFrame, instance);
+                self.throw_to(instance, thrown);
+                Sort::UNKNOWN
+            }
             Op::Load(_) | Op::Machine(_) => Sort::UNKNOWN,
             Op::Field(field) => self.read(Cell::Field(field), instance),
             Op::Generic(Generic::As(kind)) => self.sorts.cast(args[0], kind),
@@ -346,6 +358,19 @@ impl<'s> Inference<'s> {
                 }
                 Sort::of(Kind::Void)
             }
+        }
+    }
+
+    /// There is no telling which frame a throw is meant for, so a function that gives values of its
+    /// own keeps their kind.
+    fn throw_to(&mut self, instance: InstanceId, thrown: Sort) {
+        let function = &self.specialised.program.functions[self.instances[instance].template];
+        let gives_value = |block: &Block| match block.exit {
+            Exit::Return(Operand::Const(Const::Literal(kind, _))) => !kind.is_blank(),
+            ref exit => matches!(exit, Exit::Return(_)),
+        };
+        if !function.blocks.iter().any(gives_value) {
+            self.write(Cell::Result(instance), thrown);
         }
     }
 

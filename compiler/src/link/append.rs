@@ -24,6 +24,7 @@ const SPARE_ARGUMENTS: usize = 12;
 const SPARE_SPILLS: usize = 32;
 /// Static memory for the tables of appended code.
 const ROOM: usize = 2048;
+const TIGHT_ROOM: usize = 64;
 
 /// What an open story remembers for the code that joins it.
 #[derive(Clone, Debug)]
@@ -33,6 +34,7 @@ pub(super) struct Opening {
     /// Of the data that code reaches without naming it.
     addresses: FxHashMap<Symbol, usize>,
     room: Range<usize>,
+    is_tight: bool,
 }
 
 /// Links `program` after the last byte of `base`, which must be open.
@@ -44,7 +46,8 @@ pub(crate) fn append(base: &Story, program: &Program) -> Result<Story, Vec<Diagn
     let (Some(opening), Some(codec)) = (&base.opening, Codec::of_story(&base.bytes)) else {
         return Err(no_room("more code"));
     };
-    let mut plan = Plan::without_storage(program, base.bytes[header::VERSION], Some(codec))?;
+    let mut plan =
+        Plan::without_storage(program, base.bytes[header::VERSION], opening.is_tight, Some(codec))?;
     plan.storage = (*opening.storage).clone();
     check_storage(&plan)?;
 
@@ -80,10 +83,14 @@ pub(crate) fn append(base: &Story, program: &Program) -> Result<Story, Vec<Diagn
 }
 
 /// Sets aside the cells and the static memory that later code may need.
-pub(super) fn reserve(cells: &mut Cells) -> Chunk {
+pub(super) fn reserve(plan: &Plan, cells: &mut Cells) -> Chunk {
     cells.argument(SPARE_ARGUMENTS - 1);
     cells.freeze(SPARE_SPILLS);
-    Chunk { labels: vec![(Symbol::Room, 0)], ..Chunk::padding(ROOM) }
+    Chunk { labels: vec![(Symbol::Room, 0)], ..Chunk::padding(room_size(plan)) }
+}
+
+fn room_size(plan: &Plan) -> usize {
+    if plan.is_tight { TIGHT_ROOM } else { ROOM }
 }
 
 impl Opening {
@@ -91,8 +98,9 @@ impl Opening {
         let mut addresses = image.addresses.clone();
         addresses
             .retain(|symbol, _| matches!(symbol, Symbol::Cells | Symbol::Column(_) | Symbol::Dictionary));
-        let room = image.addresses[&Symbol::Room];
-        Self { storage: Arc::new(plan.storage.clone()), cells, addresses, room: room..room + ROOM }
+        let start = image.addresses[&Symbol::Room];
+        let room = start..start + room_size(plan);
+        Self { storage: Arc::new(plan.storage.clone()), cells, addresses, room, is_tight: plan.is_tight }
     }
 }
 

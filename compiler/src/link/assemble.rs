@@ -48,7 +48,7 @@ fn routine(
         relayed = with_relays(&routine.lines, &assembly.starts);
         assembly = Assembly::of(&relayed, texts);
         if !assembly.relax() {
-            return Err(Diagnostic::error(format!(
+            return Err(Diagnostic::too_large(format!(
                 "`{}` has too many jumps across too much code",
                 name.text
             ))

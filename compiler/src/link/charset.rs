@@ -8,10 +8,11 @@ use zlisp_zcode::text::{Codec, DEFAULT_EXTRAS, MAX_EXTRAS};
 use super::survey::{Site, visit_constants};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, Program, Reach};
+use crate::options::{Options, Target};
 
 pub(crate) struct Charset {
     pub codec: Codec,
-    version: u8,
+    options: Options,
 }
 
 pub(crate) enum Piece {
@@ -35,12 +36,12 @@ impl Charset {
         version: u8,
         fixed: Option<Codec>,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let demands = demands(program, reach, version);
+        let demands = demands(program, reach);
         let codec = fixed.unwrap_or_else(|| match version {
             3 => Codec::new(version),
             _ => Codec::new(version).with_extras(choose_extras(&demands)),
         });
-        let charset = Self { codec, version };
+        let charset = Self { codec, options: program.options };
         let mut errors: Vec<Diagnostic> = Vec::new();
         for (&character, demand) in &demands {
             let span = demand.site.span(program);
@@ -62,7 +63,7 @@ impl Charset {
         } else if code > 0xffff {
             let message = format!("a story cannot hold the character `{character}` (U+{code:04X})");
             (message, "the Z-machine has only the characters up to U+FFFF".into())
-        } else if self.version == 3 {
+        } else if self.options.target == Target::Z3 {
             let message = format!("version 3 of the Z-machine has no character `{character}` (U+{code:04X})");
             (message, "build with `--target z5`, or spell it another way".into())
         } else if demand.needs_code {
@@ -80,7 +81,7 @@ impl Charset {
 
     pub fn pieces(&self, text: &str) -> Vec<Piece> {
         let mut pieces = Vec::new();
-        for character in spell(text, self.version) {
+        for character in spell(text, self.options) {
             match (self.codec.zscii(character), pieces.last_mut()) {
                 (Some(code), Some(Piece::Zscii(codes))) => codes.push(code),
                 (Some(code), _) => pieces.push(Piece::Zscii(vec![code])),
@@ -91,12 +92,12 @@ impl Charset {
     }
 
     pub(super) fn has_codes_for(&self, text: &str) -> bool {
-        text.is_ascii() || spell(text, self.version).all(|character| self.codec.zscii(character).is_some())
+        text.is_ascii() || spell(text, self.options).all(|character| self.codec.zscii(character).is_some())
     }
 
     /// With `?` for each character that has no code.
     pub(super) fn zscii(&self, text: &str) -> Vec<u8> {
-        spell(text, self.version).map(|character| self.codec.zscii(character).unwrap_or(b'?')).collect()
+        spell(text, self.options).map(|character| self.codec.zscii(character).unwrap_or(b'?')).collect()
     }
 
     pub(super) fn code(&self, character: char) -> u8 {
@@ -104,26 +105,18 @@ impl Charset {
     }
 }
 
-/// The characters of a text, with ASCII for those that this version has to do without.
-fn spell(text: &str, version: u8) -> impl Iterator<Item = char> {
+/// The characters of a text, with ASCII for those that the story does without.
+fn spell(text: &str, options: Options) -> impl Iterator<Item = char> {
     text.chars().flat_map(move |character| {
-        let (plain, count) = match (character, version) {
-            ('\t', _) | ('\u{a0}', 3) => (' ', 1),
-            ('‘' | '’' | '‚', 3) => ('\'', 1),
-            ('“' | '”' | '„', 3) => ('"', 1),
-            ('‐' | '‑' | '‒' | '–' | '−', 3) => ('-', 1),
-            ('—' | '―', 3) => ('-', 2),
-            ('…', 3) => ('.', 3),
-            _ => (character, 1),
-        };
-        std::iter::repeat_n(plain, count)
+        let stand_in = options.stand_in(character);
+        stand_in.unwrap_or_default().chars().chain(stand_in.is_none().then_some(character))
     })
 }
 
-fn demands(program: &Program, reach: &Reach, version: u8) -> BTreeMap<char, Demand> {
+fn demands(program: &Program, reach: &Reach) -> BTreeMap<char, Demand> {
     let mut demands = BTreeMap::new();
     let mut note = |text: &str, needs_code: bool, site: Site| {
-        for character in spell(text, version).filter(|&it| !matches!(it, '\n' | ' '..='~')) {
+        for character in spell(text, program.options).filter(|&it| !matches!(it, '\n' | ' '..='~')) {
             let demand = demands.entry(character).or_insert(Demand { needs_code, count: 0, site });
             demand.count += 1;
             if needs_code && !demand.needs_code {

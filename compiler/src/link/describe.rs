@@ -7,6 +7,7 @@ use zlisp_zcode::object::Layout;
 
 use super::cells::Cells;
 use super::image::{Image, Placed};
+use super::objects::number;
 use super::plan::Plan;
 use super::storage::{FieldHome, FlagHome, values_by_object};
 use super::symbol::{Address, RoutineKey, Symbol};
@@ -27,6 +28,10 @@ pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) ->
             .collect(),
         ..DebugMap::default()
     };
+    for &object in &plan.long_names {
+        map.names_apart
+            .insert(number(object), (*program.strings[program.objects[object].printed_name]).into());
+    }
     code(&mut map, plan, image);
     variables(&mut map, plan, image);
     map.tables = (program.tables.iter_enumerated().filter(|&(id, _)| plan.reach.tables[id]))

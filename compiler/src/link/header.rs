@@ -1,7 +1,5 @@
 //! The header, and the code that a story starts with.
 
-use std::ops::Range;
-
 use zlisp_zcode::header::{self, flags_2};
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::{Opcode, put_word};
@@ -10,44 +8,15 @@ use super::assemble;
 use super::cells::DIRECT_CELLS;
 use super::image::{ADDRESSABLE, Image};
 use super::plan::Plan;
+use super::presets::Preset;
 use super::symbol::{Address, Chunk, RoutineKey, Symbol};
 use super::text::Encoded;
 use crate::debug_map::{Memory, PartKind};
-use crate::graph::{Const, Instruction, Op, Width};
 use crate::select::code::{Instr, Provenance, Value};
 
 const RELEASE: u16 = 1;
 /// Fixed, so that the same source gives the same bytes. Tools expect a date.
-const SERIAL: &[u8; 6] = b"260101";
-
-/// The header fields that a story chooses, but may not write while it runs.
-const CHOSEN_FIELDS: [Range<usize>; 3] = [
-    header::FLAGS_1..header::RELEASE + 2,
-    header::SERIAL..header::SERIAL + SERIAL.len(),
-    header::TERMINATORS..header::TERMINATORS + 2,
-];
-
-/// A constant that the program stores in one of `CHOSEN_FIELDS`. The linker does that instead.
-#[derive(Clone, Copy)]
-pub(crate) struct Preset {
-    address: usize,
-    width: Width,
-    value: Const,
-}
-
-impl Preset {
-    pub fn of(instruction: &Instruction) -> Option<Self> {
-        let (Op::Store(width), [table, index, value]) = (instruction.op, &instruction.args[..]) else {
-            return None;
-        };
-        let [table, index] = [table, index].map(|operand| usize::try_from(operand.as_number()?).ok());
-        let address = table? + width.size() * index?;
-        let is_within = |field: &Range<usize>| field.start <= address && address + width.size() <= field.end;
-        let value =
-            value.constant().filter(|value| width == Width::Word || matches!(value, Const::Number(_)))?;
-        CHOSEN_FIELDS.iter().any(is_within).then_some(Self { address, width, value })
-    }
-}
+pub(super) const SERIAL: &[u8; 6] = b"260101";
 
 /// The header, and its extension if the story needs one.
 pub(super) fn chunks(plan: &Plan, texts: &Encoded) -> [Chunk; 2] {

@@ -8,8 +8,8 @@
 //!
 //! `append` runs the same steps to add code to an open story.
 //!
-//! An address always takes two bytes, so no size depends on where anything goes, and nothing is
-//! laid out twice.
+//! An address always takes two bytes, so no size depends on where anything goes. Only a checked or
+//! open story that does not fit is laid out a second time, as a tight one.
 
 mod append;
 mod assemble;
@@ -24,6 +24,7 @@ pub(crate) mod objects;
 mod overlap;
 pub(crate) mod plan;
 mod pool;
+pub(crate) mod presets;
 pub(crate) mod storage;
 pub(crate) mod survey;
 pub(crate) mod symbol;
@@ -65,16 +66,26 @@ pub struct Story {
 
 pub(crate) fn link(program: &Program) -> Result<Story, Vec<Diagnostic>> {
     limits::check_objects(program).map_err(|error| vec![error])?;
+    let is_for_release = !program.options.checked && !program.options.open;
+    match lay_out(program, false) {
+        Err(errors) if !is_for_release && errors.iter().all(Diagnostic::is_about_size) => {
+            lay_out(program, true)
+        }
+        outcome => outcome,
+    }
+}
+
+fn lay_out(program: &Program, is_tight: bool) -> Result<Story, Vec<Diagnostic>> {
     let mut cells = Cells::default();
-    let plan = Plan::of(program, &mut cells)?;
+    let plan = Plan::of(program, is_tight, &mut cells)?;
     let sections = sections(&plan, &mut cells)?;
     let mut image = Image::of(&sections, plan.version, plan.saves_bytes());
     // Checks should not stop a story from running, and version 8 differs only in its packing.
     let spare = if plan.is_open { SPARE_LENGTH } else { 0 };
-    if !plan.saves_bytes() && plan.version == 5 && image.end + spare > max_length(5) {
+    if (program.options.checked || plan.is_open) && plan.version == 5 && image.end + spare > max_length(5) {
         image = Image::of(&sections, 8, false);
     }
-    limits::check_sizes(&image, &sections).map_err(|error| vec![error])?;
+    limits::check_sizes(&plan, &image, &sections).map_err(|error| vec![error])?;
 
     let mut bytes = Vec::new();
     image.write(&mut bytes);
@@ -102,12 +113,12 @@ fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>>
         if is_writable { writable.push(table) } else { read_only.push(table) }
     }
     if plan.saves_bytes() {
-        read_only = overlap::pack(read_only);
+        read_only = overlap::pack(plan, read_only);
     }
     read_only.push(tables::dictionary(plan, &encoded.codec).map_err(|error| vec![error])?);
     read_only.extend(encoded.tables());
     read_only.push(header::start(plan));
-    read_only.extend(plan.is_open.then(|| append::reserve(cells)));
+    read_only.extend(plan.is_open.then(|| append::reserve(plan, cells)));
     let objects = objects::chunks(plan, names.iter().map(|&name| encoded.bytes(name)));
 
     let data_size = total_size(writable.iter().chain(&read_only).chain(&objects));
@@ -136,7 +147,7 @@ fn object_names(plan: &Plan, texts: &mut Texts) -> Vec<TextId> {
     let name = |(id, object): (_, &Object)| {
         let mut name = plan.charset.zscii(&plan.program.strings[object.printed_name]);
         if plan.long_names.binary_search(&id).is_ok() {
-            name.truncate(40);
+            name.truncate(if plan.keeps_names_apart() { 0 } else { 40 });
         }
         texts.add(name)
     };

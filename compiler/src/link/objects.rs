@@ -96,7 +96,11 @@ fn property_lists<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> Chu
     let mut lists = Chunk::new(PartKind::Properties, None);
     let mut constant_lists = FxHashMap::default();
     for ((id, name), properties) in plan.program.objects.indices().zip(names).zip(properties) {
-        let name = if name == empty { &blank } else { name };
+        let name = match name {
+            _ if plan.keeps_names_apart() => &[],
+            _ if name == empty => &blank[..],
+            _ => name,
+        };
         let mut list = Chunk::new(PartKind::Properties, None);
         list.push_byte(Value::Number(name.len() as u16 / 2));
         list.bytes.extend(name);

@@ -28,6 +28,8 @@ pub(crate) struct Plan<'a> {
     pub long_names: Vec<ObjectId>,
     /// Whether code compiled at another time runs with this code, so that little can be assumed.
     pub is_open: bool,
+    /// Whether a checked or open story must spend time, as a plain one does, on being small.
+    pub is_tight: bool,
     pub has_routine_texts: bool,
     /// The strings whose value is a routine that prints them.
     routine_texts: IndexVec<StringId, bool>,
@@ -39,8 +41,12 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// The plan for a whole story.
-    pub(super) fn of(program: &'a Program, cells: &mut Cells) -> Result<Self, Vec<Diagnostic>> {
-        let mut plan = Self::without_storage(program, program.options.target.version(), None)?;
+    pub(super) fn of(
+        program: &'a Program,
+        is_tight: bool,
+        cells: &mut Cells,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let mut plan = Self::without_storage(program, program.options.target.version(), is_tight, None)?;
         plan.storage = Storage::choose(&plan, cells);
         Ok(plan)
     }
@@ -49,6 +55,7 @@ impl<'a> Plan<'a> {
     pub(super) fn without_storage(
         program: &'a Program,
         version: u8,
+        is_tight: bool,
         codec: Option<Codec>,
     ) -> Result<Self, Vec<Diagnostic>> {
         let is_appended = codec.is_some();
@@ -61,7 +68,7 @@ impl<'a> Plan<'a> {
         let is_long = |&object: &ObjectId| {
             let name = &program.strings[program.objects[object].printed_name];
             let length: usize = charset.zscii(name).into_iter().map(|code| charset.codec.cost(code)).sum();
-            length > LONGEST_NAME || !charset.has_codes_for(name)
+            keeps_names_apart(version, is_tight) || length > LONGEST_NAME || !charset.has_codes_for(name)
         };
         Ok(Self {
             program,
@@ -70,6 +77,7 @@ impl<'a> Plan<'a> {
             storage: Storage::default(),
             long_names: program.objects.indices().filter(is_long).collect(),
             is_open,
+            is_tight,
             is_appended,
             findings: if is_open {
                 Findings::default()
@@ -114,7 +122,15 @@ impl<'a> Plan<'a> {
 
     /// Whether to spend time on passes that only make the story smaller.
     pub fn saves_bytes(&self) -> bool {
-        !self.program.options.checked && !self.is_open
+        (!self.program.options.checked || self.is_tight) && !self.is_open
+    }
+
+    pub(super) fn abbreviates(&self) -> bool {
+        self.saves_bytes() || self.is_tight && !self.is_appended
+    }
+
+    pub(super) fn keeps_names_apart(&self) -> bool {
+        keeps_names_apart(self.version, self.is_tight)
     }
 
     pub fn allows_jump_tables(&self) -> bool {
@@ -171,4 +187,10 @@ impl<'a> Plan<'a> {
             RoutineKey::PrintName => own("%print-name"),
         }
     }
+}
+
+/// A routine that prints the objects' names lies beyond the first 64 KB, which makes up for the data
+/// that only a plain build can drop. The status line of version 3 needs them in the object table.
+fn keeps_names_apart(version: u8, is_tight: bool) -> bool {
+    is_tight && version > 3
 }

@@ -89,7 +89,8 @@ impl Storage {
     /// A field is a property where that is smaller than a column, while property numbers last.
     fn choose_fields(&mut self, plan: &Plan) {
         let (program, uses) = (plan.program, &plan.survey.fields);
-        let all_writable = plan.is_open && 2 * uses.len() * program.objects.len() <= OPEN_FIELDS_BUDGET;
+        let all_writable =
+            plan.is_open && !plan.is_tight && 2 * uses.len() * program.objects.len() <= OPEN_FIELDS_BUDGET;
         let width = |field| if plan.fits_a_byte(field) { Width::Byte } else { Width::Word };
         // A column's address is a large constant, so each use is longer or it takes a cell.
         let column_size = |field| width(field).size() * program.objects.len() + 2;
@@ -186,7 +187,7 @@ fn globals(plan: &Plan, cells: &mut Cells) -> IndexVec<GlobalId, Option<u32>> {
 }
 
 impl Width {
-    pub(super) fn size(self) -> usize {
+    pub(crate) fn size(self) -> usize {
         match self {
             Self::Byte => 1,
             Self::Word => 2,

@@ -4,9 +4,10 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 use zlisp_zcode::Opcode;
 
-use super::header::Preset;
+use super::presets::{self, Preset};
 use crate::graph::{
-    Block, Const, Exit, FieldId, FlagId, FunctionId, GlobalId, Op, Operand, OriginId, Program, Reach, Test,
+    Block, Const, Exit, FieldId, FlagId, FunctionId, GlobalId, Op, Operand, OriginId, Program, Reach,
+    TableId, Test,
 };
 use crate::source::Span;
 
@@ -16,6 +17,8 @@ pub(crate) struct Survey {
     pub fields: IndexVec<FieldId, Uses>,
     pub functions: IndexVec<FunctionId, Calls>,
     pub presets: Vec<Preset>,
+    /// Whether a table's address goes anywhere but straight into a load or a store, and so may be compared.
+    pub is_value: IndexVec<TableId, bool>,
     opcodes: FxHashSet<Opcode>,
     /// In an open story, the host may call anything while the story waits.
     is_open: bool,
@@ -35,6 +38,8 @@ pub(crate) struct Calls {
     pub calls_values: bool,
     /// Whether a direct call keeps its result.
     pub result_is_used: bool,
+    /// Whether a `throw` can return from it.
+    pub catches: bool,
 }
 
 impl Survey {
@@ -44,14 +49,29 @@ impl Survey {
             flags: index_vec![Uses::default(); program.flags.len()],
             fields: index_vec![Uses::default(); program.fields.len()],
             functions: index_vec![Calls::default(); program.functions.len()],
-            presets: Vec::new(),
+            presets: presets::of(program, reach),
+            is_value: index_vec![false; program.tables.len()],
             opcodes: FxHashSet::default(),
             is_open: program.options.open,
         };
         for id in reach.function_ids() {
             program.functions[id].blocks.iter().for_each(|block| survey.block(id, block));
         }
+        program.data().for_each(|constant| survey.note_value(constant));
         survey
+    }
+
+    fn note_values(&mut self, operands: &[Operand]) {
+        operands
+            .iter()
+            .filter_map(|operand| operand.constant())
+            .for_each(|constant| self.note_value(constant));
+    }
+
+    fn note_value(&mut self, constant: Const) {
+        if let Const::Table(table) | Const::InTable(table, _) = constant {
+            self.is_value[table] = true;
+        }
     }
 
     /// Whether the program asks for this opcode by name.
@@ -61,8 +81,9 @@ impl Survey {
 
     fn block(&mut self, function: FunctionId, block: &Block) {
         for instruction in &block.instructions {
+            let is_access = matches!(instruction.op, Op::Load(_) | Op::Store(_) | Op::Len);
+            self.note_values(&instruction.args[usize::from(is_access)..]);
             match instruction.op {
-                Op::Store(_) => self.presets.extend(Preset::of(instruction)),
                 Op::Field(field) => self.fields[field].count += 1,
                 Op::SetField(field) => self.fields[field].write(instruction.args[0]),
                 Op::SetFlag(flag, _) => self.flags[flag].write(instruction.args[0]),
@@ -74,6 +95,7 @@ impl Survey {
                 Op::Machine(opcode) => {
                     use Opcode::*;
                     self.opcodes.insert(opcode);
+                    self.functions[function].catches |= opcode == Catch;
                     let may_call_back = matches!(opcode, Aread | Sread | ReadChar | SoundEffect);
                     self.functions[function].calls_values |=
                         opcode.calls() || may_call_back && (self.is_open || instruction.args.len() > 2);
@@ -81,7 +103,9 @@ impl Survey {
                 _ => {}
             }
         }
+        self.note_values(block.exit.args());
         match block.exit {
+            Exit::Switch { ref cases, .. } => cases.iter().for_each(|case| self.note_value(case.0)),
             Exit::Branch { test: Test::Flag(flag), .. } => self.flags[flag].count += 1,
             Exit::Branch { test: Test::Machine(opcode, _), .. } => _ = self.opcodes.insert(opcode),
             _ => {}

@@ -52,6 +52,10 @@ pub(super) fn table(plan: &Plan, id: TableId) -> Chunk {
     }
     chunk.label(Symbol::Table(id), 0);
     table.contents.iter().for_each(|&element| push_element(&mut chunk, plan, element));
+    if table.contents.is_empty() && plan.survey.is_value[id] {
+        // It would otherwise equal whichever table comes next.
+        chunk.bytes.push(0);
+    }
     chunk
 }
 

@@ -58,6 +58,7 @@ impl Lowered {
         for (&root, number) in roots.iter().zip(0..) {
             graph.functions[root].export = Some(format!("root {number}").into());
         }
+        graph.functions[roots[0]].export = Some(graph::Program::BEGINNING.into());
         let home = tree.functions[runtime::function(tree, "no-main")].name.clone();
         graph.main = start(&mut graph, Name { text: START.into(), ..home }, roots[0], roots[1]);
         let mut has_value = index_vec![false; graph.functions.len()];

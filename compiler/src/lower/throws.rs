@@ -4,6 +4,11 @@
 //! throw goes through a small function that notes its frame with the machine's `catch`, and
 //! unwinding is the machine's `throw` to the latest such frame. On version 3, unwinding is a return,
 //! and every call that may throw is followed by a test.
+//!
+//! Interpreters disagree about `throw`. One fizmo comes back from the call that the catching frame
+//! made, and not from that frame; another stores the value even if the frame was called for no
+//! result. All do the same if the frame only calls and returns, and if its result is always stored.
+//! So `optimise` inlines nothing into it, and `select` never discards its result.
 
 use index_vec::{IndexVec, index_vec};
 use zlisp_zcode::Opcode;

@@ -79,18 +79,20 @@ fn fold_address(instruction: &mut Instruction) -> bool {
 }
 
 /// Makes `first` do the load or store that its sum is for, with the constants added in advance.
+/// The new index must not be negative, since not every interpreter lets an address wrap.
 fn absorb_offset(first: &mut Instruction, second: &Instruction) -> bool {
     let (Op::Add, Op::Load(width) | Op::Store(width)) = (first.op, second.op) else { return false };
     let (sum, size) = (first.dest.map(Operand::from), fold::size(width) as i16);
     let [address, index] = [second.args[0], second.args[1]];
-    let base = if sum == Some(index) {
-        first.args[1].as_number().and_then(|by| moved(address, by.checked_mul(size)?))
+    let (table, by) = if sum == Some(index) {
+        (address, first.args[1])
     } else if sum == Some(address) && width == Width::Byte {
-        index.as_number().and_then(|by| moved(first.args[1], by))
+        (first.args[1], index)
     } else {
-        None
+        return false;
     };
-    let Some(base) = base else { return false };
+    let Some(by) = by.as_number().filter(|&by| by <= 0) else { return false };
+    let Some(base) = by.checked_mul(size).and_then(|bytes| moved(table, bytes)) else { return false };
     let rest = first.args[0];
     *first = second.clone();
     (first.args[0], first.args[1]) = (base, rest);

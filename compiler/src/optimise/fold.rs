@@ -97,9 +97,11 @@ pub(super) fn are_distinct(a: Const, b: Const) -> bool {
     }
 }
 
-/// Whether constants of these sorts are equal words only when they are the same constant.
+/// Whether constants of these sorts are equal words only when they are the same constant. Two
+/// characters may have one stand-in.
 pub(super) fn are_comparable(a: Const, b: Const) -> bool {
-    discriminant(&a) == discriminant(&b) && !matches!(a, Const::Table(_) | Const::InTable(..))
+    discriminant(&a) == discriminant(&b)
+        && !matches!(a, Const::Table(_) | Const::InTable(..) | Const::Char(_))
 }
 
 /// Puts an instruction in its usual form, and makes a call or a print of a constant direct.

@@ -75,6 +75,10 @@ impl Inliner {
 
     /// Inlines the worthwhile calls in a function. True if there were any.
     pub fn inline_calls(&mut self, program: &mut Program, id: FunctionId) -> bool {
+        // `lower/throws.rs` says why a catching frame must stay apart from what it calls.
+        if program.functions[id].catches() {
+            return false;
+        }
         let sites = self.choose_sites(program, id);
         for &(block, index) in &sites {
             let Op::Call(callee) = program.functions[id].blocks[block].instructions[index].op else {

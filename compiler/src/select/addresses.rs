@@ -36,7 +36,8 @@ pub(super) fn fold_sums(body: &mut Body) {
     }
 }
 
-/// Element `i + 1` of a table is element `i` of the table that starts one later.
+/// Element `i - 1` of a table is element `i` of the table that starts one earlier. Element `i + 1`
+/// must be left alone: `i` may be -1, and not every interpreter lets an address wrap.
 pub(super) fn fold_offsets(body: &mut Body) {
     for block in &mut body.blocks {
         block.instrs.dedup_by(|access, sum| {
@@ -46,7 +47,7 @@ pub(super) fn fold_offsets(body: &mut Body) {
                 _ => return false,
             };
             // Only a small step is sure to leave the table's address on the same side of zero.
-            let step = addend(sum).filter(|step| step.unsigned_abs() <= 16 && sum.dest == Some(Value::Stack));
+            let step = addend(sum).filter(|step| (-16..=0).contains(step) && sum.dest == Some(Value::Stack));
             let (Some(step), &[Value::Address(table), Value::Stack, ..]) = (step, &access.args[..]) else {
                 return false;
             };

@@ -12,7 +12,7 @@ use crate::graph::{
 };
 use crate::link::charset::Piece;
 use crate::link::classes::Classes;
-use crate::link::header::Preset;
+use crate::link::presets::Preset;
 use crate::link::storage::{FieldHome, FlagHome};
 use crate::link::survey::authors_span;
 use crate::link::symbol::{RoutineKey, Symbol};
@@ -70,6 +70,7 @@ impl<'a, 'p> Translator<'a, 'p> {
 
     fn instruction(&mut self, instruction: &Instruction) {
         use Opcode::*;
+        let plan = self.selector.plan;
         let args = self.values(&instruction.args);
         let dest = instruction.dest.map(|place| self.place(place));
         match instruction.op {
@@ -83,15 +84,18 @@ impl<'a, 'p> Translator<'a, 'p> {
             Op::Or => self.compute(Or, &args, dest),
             Op::Not => self.compute(if self.selector.version() < 5 { NotV1 } else { Not }, &args, dest),
             Op::Shift => self.machine(LogShift, &args, dest),
-            Op::Load(width) => self.compute(load(width), &args, dest),
-            Op::Store(_) if Preset::of(instruction).is_some() => {}
-            Op::Store(width) => self.emit(store(width), &args, None),
+            Op::Load(width) => self.load(width, args[0], args[1], dest),
+            Op::Store(_) if Preset::of(instruction).is_some_and(|it| plan.survey.presets.contains(&it)) => {}
+            Op::Store(width) => {
+                let [table, index] = self.element(width, args[0], args[1]);
+                self.emit(store(width), &[table, index, args[2]], None);
+            }
             Op::Len => match instruction.args[0] {
                 Operand::Const(Const::Table(table)) => {
-                    let length = crate::link::tables::length(&self.selector.plan.program.tables[table]);
+                    let length = crate::link::tables::length(&plan.program.tables[table]);
                     self.compute(Store, &[Value::Number(length)], dest);
                 }
-                _ => self.compute(Loadw, &[args[0], Value::Number(u16::MAX)], dest),
+                _ => self.load(Width::Word, args[0], Value::Number(u16::MAX), dest),
             },
             Op::Parent => self.compute(GetParent, &args, dest),
             Op::Child => self.compute(GetChild, &args, dest),
@@ -101,11 +105,15 @@ impl<'a, 'p> Translator<'a, 'p> {
             Op::Field(field) => self.field(field, args[0], dest),
             Op::SetField(field) => self.set_field(field, args[0], args[1]),
             Op::SetFlag(flag, on) => self.set_flag(flag, args[0], on),
-            Op::Call(function) => self.call(RoutineKey::Function(function).into(), &args, dest),
+            Op::Call(function) => {
+                // `lower/throws.rs` says why a catching frame's result is never discarded.
+                let dest = dest.or_else(|| plan.survey.functions[function].catches.then(|| self.wastebin()));
+                self.call(RoutineKey::Function(function).into(), &args, dest);
+            }
             Op::CallValue => self.call(args[0], &args[1..], dest),
             Op::Print(string) => self.print(string),
             Op::PrintText => self.print_text(instruction.args[0], args[0]),
-            Op::Machine(PrintPaddr) if self.selector.plan.has_routine_texts => {
+            Op::Machine(PrintPaddr) if plan.has_routine_texts => {
                 self.print_text(instruction.args[0], args[0]);
             }
             Op::Machine(opcode) => self.machine(opcode, &args, dest),
@@ -167,6 +175,20 @@ impl<'a, 'p> Translator<'a, 'p> {
             }
             _ => self.compute(opcode, args, dest),
         }
+    }
+
+    fn load(&mut self, width: Width, table: Value, index: Value, dest: Option<Value>) {
+        if dest.is_some() {
+            let element = self.element(width, table, index);
+            self.emit(load(width), &element, dest);
+        }
+    }
+
+    /// The Standard does not promise that an address wraps, so a negative index moves the table instead.
+    fn element(&mut self, width: Width, table: Value, index: Value) -> [Value; 2] {
+        let Value::Number(negative @ 0x8000..) = index else { return [table, index] };
+        let back = negative.wrapping_neg().wrapping_mul(width.size() as u16);
+        [self.temporary(Opcode::Sub, &[table, Value::Number(back)]), Value::ZERO]
     }
 
     fn field(&mut self, field: FieldId, object: Value, dest: Option<Value>) {

@@ -27,7 +27,9 @@ impl<'t> Builder<'_, 't> {
             return Value::VOID;
         }
         let words: Vec<_> = args.iter().map(|arg| self.word(arg)).collect();
-        let words: Vec<_> = words.into_iter().map(|word| self.cast(word, Kind::Any)).collect();
+        // What is thrown keeps its kind, since it becomes some function's result.
+        let untyped = |word| if opcode == Opcode::Throw { word } else { self.cast(word, Kind::Any) };
+        let words: Vec<_> = words.into_iter().map(untyped).collect();
         let result = match opcode {
             Opcode::Ret => Value::Word(words[0]),
             Opcode::Rtrue | Opcode::Rfalse => Value::literal(Kind::Bool, (opcode == Opcode::Rtrue).into()),

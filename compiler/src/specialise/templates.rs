@@ -144,7 +144,7 @@ impl Unit<'_> {
         let never_returns = builder.joins[0].iter().all(|arrival| arrival.value.is_never());
         let gives_static = builder.return_arrivals();
         (self.program.functions[id], self.templates[id].problems) = builder.finish();
-        self.templates[id].never_returns = never_returns;
+        self.templates[id].never_returns = never_returns && !self.program.functions[id].catches();
         if gives_static {
             self.progress[id] = Progress::GivesStatic;
         }

@@ -57,7 +57,7 @@ impl Encoded {
         let mut codec = plan.charset.codec.clone();
         let mut encoded = index_vec![Vec::new(); texts.list.len()];
         let mut abbreviations = Vec::new();
-        if plan.saves_bytes() {
+        if plan.abbreviates() {
             let mut abbreviator = Abbreviator::new(copies.iter().map(|&id| texts.get(id)), &codec);
             abbreviator.choose();
             if plan.version >= 5 {

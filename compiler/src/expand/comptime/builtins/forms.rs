@@ -101,6 +101,12 @@ pub(super) static BUILD: &[Builtin] = &[
         let key = word_key(&x.str(&a[0])?.to_lowercase(), &x.evaluator.codec);
         derived(x, &a[0], &key)
     }),
+    builtin("(word-bytes s)", "The bytes that a word's dictionary entry begins with, in the usual alphabets.", |x, a| {
+        let (word, codec) = (x.str(&a[0])?.to_lowercase(), &x.evaluator.codec);
+        let key = codec.dictionary_key(&zscii_of(&word, codec));
+        let bytes = key.into_iter().map(|byte| x.counted(byte.into())).collect();
+        x.list_of(bytes)
+    }),
     builtin("(target-version)", "3, 5 or 8.", |x, _| Ok(x.counted(x.options.target.version().into()))),
     builtin("(checked-build?)", "Whether this build stops on faults.", |x, _| x.truth(x.options.checked)),
     builtin("(linting?)", "Whether this is `zlisp check --lint`.", |x, _| x.truth(x.options.lint)),
@@ -234,7 +240,7 @@ fn report(x: &mut Expander, args: &[Value], make: fn(String) -> Diagnostic) -> F
 /// The shortest word with the same dictionary key. A key can end part-way through a character,
 /// and then the first character that starts alike stands for all of them.
 fn word_key(word: &str, codec: &Codec) -> String {
-    let zscii: Vec<u8> = word.chars().map(|it| codec.zscii(it).unwrap_or(b'?')).collect();
+    let zscii = zscii_of(word, codec);
     let key = codec.dictionary_key(&zscii);
     let room = key.len() / 2 * 3;
     let ends = zscii.iter().scan(0, |used, &code| {
@@ -248,4 +254,8 @@ fn word_key(word: &str, codec: &Codec) -> String {
         kept.extend((b'!'..=u8::MAX).find(starts_alike).and_then(|code| codec.character(code.into())));
     }
     kept
+}
+
+fn zscii_of(word: &str, codec: &Codec) -> Vec<u8> {
+    word.chars().map(|it| codec.zscii(it).unwrap_or(b'?')).collect()
 }
