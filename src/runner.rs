@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 
-use zlisp_vm::{CallFrame, Fault, Machine, Options, Output, Stop};
+use zlisp_vm::{CallFrame, Fault, FaultKind, Machine, Options, Output, Stop};
 
 use crate::playable::Playable;
 use crate::symbols::Symbols;
@@ -67,7 +67,12 @@ impl Runner {
                 Err(self.reported_crash())
             }
             Ok(stop) => Ok(stop),
-            Err(fault) => Err(Crash { message: fault.kind.to_string(), stack: self.machine.call_stack() }),
+            Err(fault) => {
+                if fault.kind == FaultKind::StackOverflow {
+                    self.stack = StackUse::Reported;
+                }
+                Err(Crash { message: fault.kind.to_string(), stack: self.machine.call_stack() })
+            }
         }
     }
 

@@ -1,7 +1,8 @@
 //! The cases under `tests/language` and `tests/errors`. `BLESS=1` writes what they give instead.
 //!
 //! - `language/…/NAME.zl` must print `NAME.out` as a checked build and as a plain build for each
-//!   target. A line `; targets: z5 z8` narrows those.
+//!   target. A line `; targets: z5 z8` narrows those, and `; interpreters: ours` keeps the case from
+//!   `tests/portability.rs`.
 //! - `errors/…/NAME.zl` must write `NAME.err` to standard error under `zlisp run`, or under the
 //!   command that a line such as `; command: check --target z3` gives.
 //! - A line `; varies: PATTERN` leaves out of the report what depends on the optimiser.

@@ -1,8 +1,9 @@
-//! Gives the commands and keys of each example's transcripts to dfrotz and to ifvms (`zvm`), on every
-//! target that the example fits, and compares what they print with what our machine prints.
+//! Gives the commands and keys of each example's transcripts to dfrotz, ifvms (`zvm`), jzip and
+//! fizmo-console, on every target that the example fits, and compares what they print with what our
+//! machine prints. The last two, which differ most from ours, also run the cases of `tests/language`.
 //!
 //! Steps that only `zlisp test` can take, such as `@eval` and `@wait`, are left out on both sides. A
-//! transcript that draws a random number is not compared.
+//! transcript that draws a random number is not compared, and the winning one must draw none.
 
 #[path = "support/stories.rs"]
 mod stories;
@@ -16,19 +17,26 @@ use libtest_mimic::{Arguments, Failed};
 use zlisp_compiler::Target;
 use zlisp_vm::{Key, Machine, Options, Output, Stop, Story};
 
+use crate::support::peers::{self, FIZMO, JZIP};
+
 const BUDGET: u64 = 200_000_000;
 
 struct Example {
     source: PathBuf,
     transcripts: Vec<PathBuf>,
-    stories: OnceLock<Result<Vec<Vec<u8>>, String>>,
+    /// As they are, and built with `--ascii`.
+    stories: [OnceLock<Result<Vec<Vec<u8>>, String>>; 2],
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Peer {
     Dfrotz,
     Ifvms,
+    Jzip,
+    Fizmo,
 }
+
+const PEERS: [Peer; 4] = [Peer::Dfrotz, Peer::Ifvms, Peer::Jzip, Peer::Fizmo];
 
 enum Input {
     Line(String),
@@ -47,38 +55,94 @@ fn main() {
         let is_its =
             |it: &&PathBuf| it.parent() == source.parent() && it.file_prefix() == source.file_prefix();
         let transcripts = with("transcript").filter(is_its).cloned().collect();
-        let example = Arc::new(Example { source: source.clone(), transcripts, stories: OnceLock::new() });
-        for peer in [Peer::Dfrotz, Peer::Ifvms].into_iter().filter(|_| !example.transcripts.is_empty()) {
+        let example = Arc::new(Example { source: source.clone(), transcripts, stories: Default::default() });
+        for peer in PEERS.into_iter().filter(|_| !example.transcripts.is_empty()) {
             let name = format!("{} on {}", source.file_stem().unwrap().display(), peer.program());
             let example = example.clone();
             trials.push(support::trial(name, &[peer.program()], move || example.agrees_with(peer)));
         }
+    }
+    for peer in [JZIP, FIZMO] {
+        trials.push(support::trial(format!("refusals on {peer}"), &[peer], move || refuses(peer)));
+        trials.push(support::trial(format!("the language on {peer}"), &[peer], move || speaks_the_language(peer)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 impl Example {
     fn agrees_with(&self, peer: Peer) -> Result<(), Failed> {
-        let mut compared = 0;
-        for story in self.stories.get_or_init(|| self.build()).as_ref()? {
+        let ascii = peer.has_only_ascii();
+        for story in self.stories[usize::from(ascii)].get_or_init(|| self.build(ascii)).as_ref()? {
             for transcript in &self.transcripts {
-                let Some(ours) = Play::of(story, inputs(transcript), peer)? else { continue };
-                compare(&ours.replies, &peer.play(story, &ours.typed))
+                let Some(ours) = Play::of(story, inputs(transcript), peer)? else {
+                    assert_ne!(*transcript, self.source.with_extension("transcript"), "it draws a random number");
+                    continue;
+                };
+                compare(&ours.replies, &peer.play(story, &ours), peer)
                     .map_err(|fault| format!("{}, version {}: {fault}", transcript.display(), story[0]))?;
-                compared += 1;
             }
         }
-        if compared == 0 { Err("every transcript draws a random number".into()) } else { Ok(()) }
+        Ok(())
     }
 
     /// A story that does not fit version 3 must be told which version it does fit.
-    fn build(&self) -> Result<Vec<Vec<u8>>, String> {
-        let build = |target| match stories::build_file(&self.source, stories::options(target, false)) {
+    fn build(&self, ascii: bool) -> Result<Vec<Vec<u8>>, String> {
+        let build = |target| match stories::build_file(&self.source, plain_options(target, ascii)) {
             Err(report) if target == Target::Z3 && report.contains("--target z5") => None,
             built => Some(built.map(|story| story.bytes)),
         };
         stories::TARGETS.into_iter().filter_map(build).collect()
     }
+}
+
+fn plain_options(target: Target, ascii: bool) -> zlisp_compiler::Options {
+    let mut options = stories::options(target, false);
+    options.ascii = ascii;
+    options
+}
+
+/// The comparison of transcripts would pass over a reply that says too much.
+fn refuses(peer: &str) -> Result<(), Failed> {
+    let source = r#"(use adventure) (story "Refusal" :start hall) (room hall "Hall")
+        (thing anvil "anvil" :in hall (before :take (refuse "It is too heavy.")))"#;
+    for target in stories::TARGETS {
+        let story = stories::build(source, plain_options(target, true))?.bytes;
+        // The line is long enough that what is left of it must be moved over itself.
+        let typed = "take anvil\n".repeat(60) + "i. examine the anvil\n";
+        let printed = peers::play(peer, &story, &typed, |text| text.contains("nothing special"));
+        assert_eq!(printed.matches("It is too heavy.").count(), 60, "{printed}");
+        assert!(printed.contains("nothing special about the anvil") && !printed.contains("Taken"), "{printed}");
+    }
+    Ok(())
+}
+
+fn speaks_the_language(peer: &str) -> Result<(), Failed> {
+    let cases = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/language"));
+    let (mut compared, mut faults) = (0, String::new());
+    for expected in cases.sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path()) {
+        let source = expected.with_extension("zl");
+        if expected.extension().is_none_or(|it| it != "out") || fs::read_to_string(&source)?.contains("; interpreters: ours") {
+            continue;
+        }
+        let story = stories::build_file(&source, plain_options(Target::Z5, true))?.bytes;
+        let ours = stories::play(&story, [])?;
+        // `(random 1)` only hides a number from the optimiser.
+        let is_random = ours.machine.random_draws() > 0 && !fs::read_to_string(&source)?.contains("(random 1)");
+        if is_random || !ours.text.is_ascii() {
+            continue;
+        }
+        let theirs = peers::play_through(peer, &story);
+        if bare(&theirs) != bare(&ours.text) {
+            faults += &format!("{} should print:\n{}\nand not:\n{theirs}\n", source.display(), ours.text);
+        }
+        compared += 1;
+    }
+    assert!(compared > 50, "{compared} cases");
+    if faults.is_empty() { Ok(()) } else { Err(faults.into()) }
+}
+
+fn bare(text: &str) -> String {
+    text.split_whitespace().collect()
 }
 
 fn inputs(transcript: &Path) -> Vec<Input> {
@@ -114,7 +178,7 @@ impl Play {
     /// None if a random number is drawn.
     fn of(story: &[u8], inputs: Vec<Input>, peer: Peer) -> Result<Option<Play>, Failed> {
         let mut options = Options::default();
-        options.timers = peer == Peer::Dfrotz;
+        options.timers = matches!(peer, Peer::Dfrotz | Peer::Jzip);
         let mut machine = Machine::new(&Story::load(story)?, options);
         let (mut play, mut inputs, mut saves) = (Play::default(), inputs.into_iter(), Vec::new());
         loop {
@@ -155,13 +219,20 @@ impl Peer {
         match self {
             Self::Dfrotz => "dfrotz",
             Self::Ifvms => "zvm",
+            Self::Jzip => JZIP,
+            Self::Fizmo => FIZMO,
         }
+    }
+
+    /// These print a question mark for any other character.
+    fn has_only_ascii(self) -> bool {
+        matches!(self, Self::Jzip | Self::Fizmo)
     }
 
     fn line(self, line: &str) -> String {
         match self {
             Self::Dfrotz => line.replace('\\', r"\\") + "\n",
-            Self::Ifvms => format!("{line}\n"),
+            _ => format!("{line}\n"),
         }
     }
 
@@ -179,14 +250,17 @@ impl Peer {
         if self == Self::Dfrotz { dfrotz } else { ifvms }.into()
     }
 
-    fn play(self, story: &[u8], typed: &str) -> String {
+    fn play(self, story: &[u8], Play { replies, typed }: &Play) -> String {
+        if matches!(self, Self::Jzip | Self::Fizmo) {
+            return peers::play(self.program(), story, typed, |printed| compare(replies, printed, self).is_ok());
+        }
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(format!("story.z{}", story[0]));
         fs::write(&file, story).unwrap();
         let (mut command, typed) = match self {
             // `\sf0` stops its clock, so that no timer fires.
             Self::Dfrotz => (support::dfrotz_with(&["-Z", "3"], &file), format!("\\sf0\n{typed}")),
-            Self::Ifvms => (support::program("zvm"), typed.into()),
+            _ => (support::program("zvm"), typed.into()),
         };
         command.args((self == Self::Ifvms).then_some(&file)).current_dir(&folder).env("LC_ALL", "C.UTF-8");
         let output = support::feed(&mut command, typed);
@@ -196,10 +270,15 @@ impl Peer {
 
 /// Each of our replies must appear in their output, whole and in order. They may echo commands or
 /// not, and may show the upper window in between.
-fn compare(replies: &[String], theirs: &str) -> Result<(), String> {
-    let bare = |text: &str| text.split_whitespace().collect::<String>();
+fn compare(replies: &[String], theirs: &str, peer: Peer) -> Result<(), String> {
+    let bare = |text: &str| match peer.has_only_ascii() {
+        true => bare(&text.replace(|it: char| !it.is_ascii(), "?")),
+        false => bare(text),
+    };
     let (theirs, mut position) = (bare(theirs), 0);
-    for reply in replies {
+    // These print the upper window as it is drawn, which may be between two paragraphs of one reply.
+    let pieces = if matches!(peer, Peer::Jzip | Peer::Fizmo) { usize::MAX } else { 1 };
+    for reply in replies.iter().flat_map(|reply| reply.splitn(pieces, "\n\n")) {
         let wanted = bare(reply.trim_end().trim_end_matches('>'));
         let Some(skipped) = theirs[position..].find(&wanted) else {
             let instead: String = theirs[position..].chars().take(reply.len() + 400).collect();

@@ -47,6 +47,9 @@ impl Options {
         let is_folded = self.ascii || self.target == Target::Z3;
         Some(match character {
             '\t' => " ",
+            // Version 3 has these two, so they stay unless the author asks.
+            '«' if self.ascii => "<<",
+            '»' if self.ascii => ">>",
             _ if !is_folded => return None,
             '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' => " ",
             '‘' | '’' | '‚' | '‛' | '‹' | '›' | '′' | 'ʼ' => "'",

@@ -31,7 +31,7 @@ const SCRATCH_FILES: &str = "adventure/parser/ adventure/status.zl world/text.zl
 /// The like, in other files of the libraries.
 const SCRATCH: &str = "actor action noun second direction number topic succeeded? quiet? obeyed? viewer horizon \
                        in-the-dark? frontier first-steps choices-seen choice-wanted detail-name detail-description \
-                       line-saved? notify? score-announced pause script-result addressed";
+                       line-saved? undo-refused? notify? score-announced pause script-result addressed";
 
 /// The libraries' bookkeeping, each with the names through which an author's code can see it.
 const BOOKKEEPING: [(&str, &str); 8] = [

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use self::editor::Editor;
 use self::workspace::Workspace;
 use crate::formatting::formatted;
-use crate::line_ends::as_line_feeds;
+use crate::line_ends;
 
 /// Diagnostics wait for a pause in the typing that is this long.
 const PAUSE: Duration = Duration::from_millis(150);
@@ -154,8 +154,8 @@ fn surviving<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// One edit for each line that changes, sparing its end, so that the cursor and marks stay where
 /// they are. Lines correspond, since formatting keeps every line break before the last form's end.
 fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
-    // The kind of line end is the editor's affair.
-    let old = &as_line_feeds(workspace.text(params["textDocument"]["uri"].as_str()?)?);
+    let as_edited = workspace.text(params["textDocument"]["uri"].as_str()?)?;
+    let old = &line_ends::as_line_feeds(as_edited);
     let new = formatted("", old).ok()?;
     let count = 1 + old.matches('\n').count().min(new.matches('\n').count());
     let [old, new] = [old, &new].map(|text| text.splitn(count, '\n'));
@@ -165,7 +165,8 @@ fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
         let spared: usize = alike.map(|(it, _)| it.len_utf8()).sum();
         let gone = &old[..old.len() - spared];
         let end = places::position(line + gone.matches('\n').count(), gone.rsplit('\n').next().unwrap_or_default());
-        json!({ "range": { "start": places::position(line, ""), "end": end }, "newText": new[..new.len() - spared] })
+        let text = line_ends::like(as_edited, &new[..new.len() - spared]);
+        json!({ "range": { "start": places::position(line, ""), "end": end }, "newText": text })
     });
     Some(edits.collect())
 }

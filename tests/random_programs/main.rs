@@ -28,14 +28,15 @@ use std::{env, fs, panic, thread};
 use libtest_mimic::{Arguments, Failed};
 use zlisp_compiler::Target;
 
+use crate::support::peers::{FIZMO, JZIP};
 use crate::tree::Node;
 use crate::trial::Trial;
 
 const DEFAULT_COUNT: u64 = 300;
 /// How many programs make one test. Tests run side by side, and each stops at its first failure.
 const BATCH: u64 = 25;
-/// One program in this many is also run on dfrotz.
-const DFROTZ_SAMPLE: usize = 11;
+/// One program in this many is also run on each other interpreter.
+const PEER_SAMPLE: usize = 11;
 /// The reference recurses as deeply as the program does.
 const STACK_SIZE: usize = 256 << 20;
 
@@ -51,7 +52,9 @@ fn main() {
         }));
         tests.push(libtest_mimic::Trial::test(format!("damaged {same:?}"), || mutation::survives(same)));
     }
-    tests.push(support::trial("dfrotz", &["dfrotz"], move || with_stack(|| on_dfrotz(first..end))));
+    for (peer, offset) in ["dfrotz", JZIP, FIZMO].into_iter().zip(0..) {
+        tests.push(support::trial(peer, &[peer], move || with_stack(|| on_peer(peer, first + offset..end))));
+    }
     // A panic is reported with its program. Shrinking would repeat it hundreds of times.
     panic::set_hook(Box::new(|_| {}));
     libtest_mimic::run(&Arguments::from_args(), tests).exit();
@@ -59,13 +62,13 @@ fn main() {
 
 fn on_our_machine(seeds: Range<u64>) -> Result<(), Failed> {
     seeds.into_iter().try_for_each(|seed| {
-        check(seed, &[true, false].map(|checked| Trial { target: target(seed), checked, on_dfrotz: false }))
+        check(seed, &[true, false].map(|checked| Trial { target: target(seed), checked, peer: None }))
     })
 }
 
-fn on_dfrotz(seeds: Range<u64>) -> Result<(), Failed> {
-    let trial = |seed| Trial { target: target(seed), checked: seed % 3 == 0, on_dfrotz: true };
-    seeds.step_by(DFROTZ_SAMPLE).try_for_each(|seed| check(seed, &[trial(seed)]))
+fn on_peer(peer: &'static str, seeds: Range<u64>) -> Result<(), Failed> {
+    let trial = |seed| Trial { target: target(seed), checked: seed % 3 == 0, peer: Some(peer) };
+    seeds.step_by(PEER_SAMPLE).try_for_each(|seed| check(seed, &[trial(seed)]))
 }
 
 fn target(seed: u64) -> Target {

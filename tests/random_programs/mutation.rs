@@ -29,7 +29,7 @@ pub fn survives(seeds: Range<u64>) -> Result<(), Failed> {
         for _ in 0..*dice.pick(&[1, 1, 2, 3]) {
             damage(&mut source, &token, &mut dice);
         }
-        let trial = Trial { target: *dice.pick(&TARGETS), checked: seed % 2 == 0, on_dfrotz: false };
+        let trial = Trial { target: *dice.pick(&TARGETS), checked: seed % 2 == 0, peer: None };
         let fault = match trial.build(&source) {
             Ok(story) => zlisp_vm::Story::load(&story).err().map(|error| error.to_string()),
             Err(refusal) => (!refusal.summary.starts_with("error")).then_some(refusal.details),

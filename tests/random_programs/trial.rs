@@ -15,7 +15,8 @@ const BUDGET: u64 = 30_000_000;
 pub struct Trial {
     pub target: Target,
     pub checked: bool,
-    pub on_dfrotz: bool,
+    /// The interpreter to play it on, if not ours.
+    pub peer: Option<&'static str>,
 }
 
 pub struct Difference {
@@ -27,10 +28,10 @@ pub struct Difference {
 impl Trial {
     pub fn check(self, source: &str, expected: &str) -> Result<(), Difference> {
         let story = self.build(source)?;
-        let (expected, actual) = if self.on_dfrotz {
-            (one_word_a_line(expected), one_word_a_line(&play_on_dfrotz(&story)))
-        } else {
-            (expected.into(), play(&story)?)
+        let (expected, actual) = match self.peer {
+            None => (expected.into(), play(&story)?),
+            Some("dfrotz") => (one_word_a_line(expected), one_word_a_line(&play_on_dfrotz(&story))),
+            Some(peer) => (unspaced(expected), unspaced(&support::peers::play_through(peer, &story))),
         };
         if actual == expected {
             return Ok(());
@@ -95,6 +96,11 @@ fn play_on_dfrotz(story: &[u8]) -> String {
     fs::write(&file, story).unwrap();
     let output = support::feed(&mut support::dfrotz(file.path()), "");
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
+}
+
+/// jzip may break a line anywhere.
+fn unspaced(text: &str) -> String {
+    text.split_whitespace().collect()
 }
 
 /// Interpreters differ in how they wrap lines, and dfrotz may break one after a hyphen.

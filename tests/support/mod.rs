@@ -5,6 +5,7 @@
 
 #![allow(dead_code, reason = "each test program uses only some of it")]
 
+pub mod peers;
 pub mod terminal;
 
 use std::io::{Seek, Write};

@@ -225,7 +225,8 @@ impl Expander<'_> {
                     let error =
                         self.error_at(at, format!("the story has more than {MAX_OBJECTS} objects"), "");
                     return Err(self.halt(
-                        error.note("dynamic memory has 64 KB, and an object takes at least 14 bytes of it"),
+                        error.note("objects, tables and the dictionary share 64 KB. That holds about 1,200 rooms and things\n\
+                             with names and words, so make the least important of them `:scenery` entries"),
                     ));
                 }
                 self.evaluator.allow_for_object();

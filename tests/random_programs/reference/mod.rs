@@ -45,6 +45,8 @@ struct World {
     globals: RefCell<BTreeMap<String, Value>>,
     /// The flags and fields of each object, and at object 0 their defaults.
     members: RefCell<BTreeMap<(String, i16), Value>>,
+    /// The table for each pair of brackets, by where its elements are.
+    literals: RefCell<BTreeMap<*const Node, Value>>,
     forest: RefCell<Forest>,
     slots: RefCell<Vec<Slot>>,
     running_slot: Cell<Option<usize>>,

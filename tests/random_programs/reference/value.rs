@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::iterators::Cursor;
-use crate::tree::Node;
+use crate::tree::{Form, Node};
 
 #[derive(Clone)]
 pub enum Value {
@@ -78,9 +78,21 @@ impl Value {
     pub fn equals(&self, other: &Value) -> Outcome<bool> {
         match (self, other) {
             (Value::Keyword(a), Value::Keyword(b)) => Ok(a == b),
+            (Value::Table(a), Value::Table(b)) => Ok(Rc::ptr_eq(a, b)),
+            (Value::Named(a), Value::Named(b)) => Ok(a == b),
+            (Value::Named(_), Value::Closure(..)) | (Value::Closure(..), Value::Named(_)) => Ok(false),
+            (Value::Text(a, _), Value::Text(b, _)) if is_plain(a) && is_plain(b) => Ok(a.to_string() == b.to_string()),
+            (Value::Text(a, _), Value::Text(b, _)) | (Value::Closure(a, _), Value::Closure(b, _)) => {
+                Ok(std::ptr::eq(a.items(), b.items()))
+            }
             _ => Ok(self.word()? == other.word()?),
         }
     }
+}
+
+/// Whether a text has no braces.
+fn is_plain(text: &Node) -> bool {
+    text.items().iter().all(|part| matches!(part.form, Form::Prose(_)))
 }
 
 impl Table {
