@@ -64,7 +64,9 @@ fn main() {
     }
     for peer in [JZIP, FIZMO] {
         trials.push(support::trial(format!("refusals on {peer}"), &[peer], move || refuses(peer)));
-        trials.push(support::trial(format!("the language on {peer}"), &[peer], move || speaks_the_language(peer)));
+        trials.push(support::trial(format!("the language on {peer}"), &[peer], move || {
+            speaks_the_language(peer)
+        }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -75,7 +77,11 @@ impl Example {
         for story in self.stories[usize::from(ascii)].get_or_init(|| self.build(ascii)).as_ref()? {
             for transcript in &self.transcripts {
                 let Some(ours) = Play::of(story, inputs(transcript), peer)? else {
-                    assert_ne!(*transcript, self.source.with_extension("transcript"), "it draws a random number");
+                    assert_ne!(
+                        *transcript,
+                        self.source.with_extension("transcript"),
+                        "it draws a random number"
+                    );
                     continue;
                 };
                 compare(&ours.replies, &peer.play(story, &ours), peer)
@@ -111,7 +117,10 @@ fn refuses(peer: &str) -> Result<(), Failed> {
         let typed = "take anvil\n".repeat(60) + "i. examine the anvil\n";
         let printed = peers::play(peer, &story, &typed, |text| text.contains("nothing special"));
         assert_eq!(printed.matches("It is too heavy.").count(), 60, "{printed}");
-        assert!(printed.contains("nothing special about the anvil") && !printed.contains("Taken"), "{printed}");
+        assert!(
+            printed.contains("nothing special about the anvil") && !printed.contains("Taken"),
+            "{printed}"
+        );
     }
     Ok(())
 }
@@ -121,13 +130,16 @@ fn speaks_the_language(peer: &str) -> Result<(), Failed> {
     let (mut compared, mut faults) = (0, String::new());
     for expected in cases.sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path()) {
         let source = expected.with_extension("zl");
-        if expected.extension().is_none_or(|it| it != "out") || fs::read_to_string(&source)?.contains("; interpreters: ours") {
+        if expected.extension().is_none_or(|it| it != "out")
+            || fs::read_to_string(&source)?.contains("; interpreters: ours")
+        {
             continue;
         }
         let story = stories::build_file(&source, plain_options(Target::Z5, true))?.bytes;
         let ours = stories::play(&story, [])?;
         // `(random 1)` only hides a number from the optimiser.
-        let is_random = ours.machine.random_draws() > 0 && !fs::read_to_string(&source)?.contains("(random 1)");
+        let is_random =
+            ours.machine.random_draws() > 0 && !fs::read_to_string(&source)?.contains("(random 1)");
         if is_random || !ours.text.is_ascii() {
             continue;
         }
@@ -252,7 +264,9 @@ impl Peer {
 
     fn play(self, story: &[u8], Play { replies, typed }: &Play) -> String {
         if matches!(self, Self::Jzip | Self::Fizmo) {
-            return peers::play(self.program(), story, typed, |printed| compare(replies, printed, self).is_ok());
+            return peers::play(self.program(), story, typed, |printed| {
+                compare(replies, printed, self).is_ok()
+            });
         }
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(format!("story.z{}", story[0]));

@@ -164,7 +164,8 @@ fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
         let alike = old.chars().rev().zip(new.chars().rev()).take_while(|(a, b)| a == b);
         let spared: usize = alike.map(|(it, _)| it.len_utf8()).sum();
         let gone = &old[..old.len() - spared];
-        let end = places::position(line + gone.matches('\n').count(), gone.rsplit('\n').next().unwrap_or_default());
+        let end =
+            places::position(line + gone.matches('\n').count(), gone.rsplit('\n').next().unwrap_or_default());
         let text = line_ends::like(as_edited, &new[..new.len() - spared]);
         json!({ "range": { "start": places::position(line, ""), "end": end }, "newText": text })
     });

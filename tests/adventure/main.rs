@@ -4,6 +4,7 @@ mod manual;
 mod soak;
 #[path = "../support/stories.rs"]
 mod stories;
+mod undo;
 
 use std::fs;
 use std::path::Path;
@@ -29,6 +30,7 @@ fn main() {
     let mut trials = vec![
         Trial::test("manual::lists_every_reply", manual::lists_every_reply),
         Trial::test("manual::lists_every_line_of_grammar", manual::lists_every_line_of_grammar),
+        Trial::test("undo::is_offered_only_if_it_works", undo::is_offered_only_if_it_works),
     ];
     trials.extend(games.into_iter().map(|(game, target)| {
         let name = game.strip_prefix(root).unwrap().with_extension("");

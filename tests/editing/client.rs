@@ -24,12 +24,17 @@ pub struct Client {
 impl Client {
     /// Saves the files, and opens none.
     pub fn with(files: &[(&str, &str)]) -> Client {
+        Client::started(files, &[], json!({}))
+    }
+
+    pub fn started(files: &[(&str, &str)], flags: &[&str], capabilities: Value) -> Client {
         let folder = TempDir::with_prefix("story").unwrap();
         write_files(folder.path(), files);
-        let mut server = zlisp().arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server =
+            zlisp().arg("lsp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let answers = BufReader::new(server.stdout.take().unwrap());
         let mut client = Client { server, answers, folder, texts: BTreeMap::new() };
-        client.request("initialize", json!({ "rootUri": client.uri("") }));
+        client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
         client.notify("initialized", json!({}));
         client
     }
@@ -115,6 +120,11 @@ impl Client {
         text
     }
 
+    /// Waits for the server to end with its input still open.
+    pub fn outlive_server(&mut self) {
+        while Message::read(&mut self.answers).unwrap().is_some() {}
+    }
+
     pub fn finish(mut self) {
         self.request("shutdown", Value::Null);
         assert_eq!(self.request("textDocument/hover", json!({}))["code"], -32600);
@@ -122,7 +132,7 @@ impl Client {
         assert!(self.server.wait().unwrap().success());
     }
 
-    fn notify(&mut self, method: &str, params: Value) {
+    pub fn notify(&mut self, method: &str, params: Value) {
         self.send(json!({ "method": method, "params": params }));
     }
 
@@ -131,7 +141,7 @@ impl Client {
         message.write(self.server.stdin.as_mut().unwrap()).unwrap();
     }
 
-    fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         let messages = std::iter::from_fn(|| Message::read(&mut self.answers).unwrap());
         messages.map(|message| json!(message)).find(is_wanted).expect("the server stopped")
     }

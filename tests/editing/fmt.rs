@@ -5,7 +5,7 @@ use rand_pcg::rand_core::Rng;
 use zlisp_compiler::Sources;
 use zlisp_compiler::format::{Style, format};
 
-use crate::support::{feed, play, zlisp};
+use crate::support::{feed, play, program, zlisp};
 use crate::{Case, project_file};
 
 pub const CASES: &[Case] = &[
@@ -15,6 +15,7 @@ pub const CASES: &[Case] = &[
     ("random-layouts-settle", random_layouts_settle),
     ("keeps-the-story", keeps_the_story),
     ("checks-and-rewrites-a-folder", checks_and_rewrites_a_folder),
+    ("an-interruption-leaves-nothing", an_interruption_leaves_nothing),
 ];
 
 fn formatted(text: &str) -> String {
@@ -142,4 +143,20 @@ fn checks_and_rewrites_a_folder() {
     assert!(String::from_utf8_lossy(&rewritten.stderr).contains("broken.zl:1:9"));
     assert_eq!(contents(), [files[0].1, "(defn f []\n  1)\n", files[2].1]);
     assert!(run(&["--check", "déjà vu.zl"]).status.success());
+}
+
+fn an_interruption_leaves_nothing() {
+    const FILES: usize = 300;
+    let (untidy, tidy) = ("(defn main []\n(println 1))\n", "(defn main []\n  (println 1))\n");
+    for signal in ["INT", "TERM"].into_iter().filter(|_| cfg!(unix)) {
+        let folder = tempfile::tempdir().unwrap();
+        let paths: Vec<_> = (0..FILES).map(|number| folder.path().join(format!("{number:03}.zl"))).collect();
+        paths.iter().for_each(|path| fs::write(path, untidy).unwrap());
+        let mut fmt = zlisp().arg("fmt").arg(folder.path()).spawn().unwrap();
+        while fs::read_to_string(&paths[0]).unwrap() == untidy && fmt.try_wait().unwrap().is_none() {}
+        feed(program("sh").args(["-c", "kill -$0 $1", signal, &fmt.id().to_string()]), "");
+        fmt.wait().unwrap();
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), FILES);
+        assert!(paths.iter().all(|path| [untidy, tidy].contains(&&*fs::read_to_string(path).unwrap())));
+    }
 }

@@ -17,6 +17,10 @@ pub const CASES: &[Case] = &[
     ("actions-and-keys", actions_and_keys),
     ("inside-the-library", inside_the_library),
     ("completion", completion),
+    ("lone-carriage-returns", lone_carriage_returns),
+    ("every-form-of-address", every_form_of_address),
+    ("watches-the-disk", watches_the_disk),
+    ("ends-with-the-editor", ends_with_the_editor),
 ];
 
 const UNTITLED: &str = "untitled:Untitled-1";
@@ -248,5 +252,54 @@ fn completion() {
         for label in left_out.split_whitespace() {
             assert!(!labels.contains(&label), "`{label}` after {typed}");
         }
+    }
+}
+
+fn lone_carriage_returns() {
+    let mut client = Client::with(&[]);
+    client.edit(UNTITLED, "; Old.\r(defn one [] 1)\r(defn main []\r(one) mistake)\r");
+    let start = json!({ "line": 3, "character": 6 });
+    assert_eq!(client.diagnostics(UNTITLED, true)[0]["range"]["start"], start);
+    let place = json!({ "textDocument": { "uri": UNTITLED }, "position": { "line": 3, "character": 2 } });
+    assert_says(&client.request("textDocument/definition", place.clone()), r#""line":1"#);
+    let edits = client.request("textDocument/formatting", place);
+    assert_eq!((&edits[0]["range"]["start"]["line"], &edits[0]["newText"]), (&json!(3), &json!("  ")));
+}
+
+fn every_form_of_address() {
+    let main = "(include \"part.zl\") (defn main [] (helper))";
+    let mut client = Client::with(&[("part.zl", "(defn helper [] 1)")]);
+    let folder = client.folder.path().display().to_string();
+    // Here `//tmp/x` is `/tmp/x`, so a folder can stand for a machine that shares it.
+    let shared = format!("file:/{folder}");
+    let others = [format!("file://localhost{folder}"), format!("file:{folder}"), format!("FILE://{folder}")];
+    for (index, address) in others.iter().chain([&shared]).enumerate() {
+        let uri = format!("{address}/main-{index}.zl");
+        client.edit(&uri, main);
+        let place = json!({ "textDocument": { "uri": uri }, "position": { "line": 0, "character": 38 } });
+        assert_says(&client.request("textDocument/definition", place), &format!("{folder}/part.zl"));
+    }
+}
+
+fn watches_the_disk() {
+    let files =
+        [("main.zl", "(include \"part.zl\") (defn main [] (helper))"), ("part.zl", "(defn helper [] 1)")];
+    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let mut client = Client::started(&files, &[], capabilities);
+    assert_says(&client.wait_for(|message| message["method"] == "client/registerCapability"), "**/*.zl");
+    client.open("main.zl");
+    client.diagnostics("main.zl", false);
+    fs::write(client.folder.path().join("part.zl"), "").unwrap();
+    client.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+    assert_says(&client.diagnostics("main.zl", true), "helper");
+}
+
+fn ends_with_the_editor() {
+    let mut editor = crate::support::zlisp().arg("repl").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut client = Client::started(&[], &[&format!("--clientProcessId={}", editor.id())], json!({}));
+    assert_eq!(client.request("textDocument/hover", json!({})), Value::Null);
+    editor.wait().unwrap();
+    if cfg!(unix) {
+        client.outlive_server();
     }
 }

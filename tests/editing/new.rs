@@ -9,6 +9,8 @@ pub const CASES: &[Case] = &[
     ("makes-a-sound-game", makes_a_sound_game),
     ("takes-any-name", takes_any_name),
     ("overwrites-nothing", overwrites_nothing),
+    ("quotes-for-every-shell", quotes_for_every_shell),
+    ("a-failure-leaves-nothing", a_failure_leaves_nothing),
 ];
 
 fn run(folder: &Path, args: &[&str]) -> Output {
@@ -57,4 +59,18 @@ fn overwrites_nothing() {
     for (name, text) in files {
         assert_eq!(fs::read_to_string(home.path().join(name)).unwrap(), text);
     }
+}
+
+fn quotes_for_every_shell() {
+    let home = tempfile::tempdir().unwrap();
+    let advice = play(zlisp().args(["new", "Ann's day"]).current_dir(&home), "");
+    assert!(advice.contains("cd \"Ann's day\"\n  zlisp run \"Ann's day.zl\"\n"), "{advice}");
+}
+
+fn a_failure_leaves_nothing() {
+    let home = tempfile::tempdir().unwrap();
+    // The source's name fits, and the transcript's is too long.
+    let name = format!("games/{}", "a".repeat(250));
+    assert_eq!(run(home.path(), &["new", &name]).status.code(), Some(1));
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
 }

@@ -32,6 +32,18 @@ fn the_report_names_what_is_large_and_what_recurs() {
 }
 
 #[test]
+fn the_report_says_what_ozmoo_cannot_do() {
+    let source = "(deftable big 19000) (defconst words (dictionary \"\" [\"a\"]))
+        (defn main [] (print \"“a”\" (inc! (at big (random 9))) (as int words)))";
+    let (report, _) = zlisp(&["build", "--report"], source);
+    for expected in ["(about 35 KB): too many", "512  words of stack", "cannot print “”", "no separators"]
+    {
+        assert!(report.contains(expected), "{expected:?} is missing from:\n{report}");
+    }
+    assert!(!zlisp(&["build", "--report", "--ascii"], source).0.contains("cannot print"));
+}
+
+#[test]
 fn the_reported_stack_is_enough() {
     let source = include_str!("../../benches/stories/walks.zl");
     let (report, _) = zlisp(&["build", "--report"], source);

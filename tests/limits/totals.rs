@@ -11,14 +11,16 @@ use crate::stories::{TARGETS, build, options, play};
 type Test = fn() -> Result<(), Failed>;
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, Test); 8] = [
+    let tests: [(&str, Test); 10] = [
         ("too many objects for version 3", too_many_objects),
         ("too much dynamic memory", too_much_dynamic_memory),
         ("too many read-only tables", too_many_tables),
         ("too long a file", too_long_a_file),
         ("characters that a target lacks", missing_characters),
         ("opcodes that a target lacks", missing_opcodes),
+        ("quotes and dashes as ASCII", ascii),
         ("the header", header_fields),
+        ("the release and the IFID of a game", identity),
         ("the debug map reaches every variable", variables_by_name),
     ];
     tests.into_iter().map(|(name, test)| Trial::test(name, test)).collect()
@@ -90,6 +92,38 @@ fn missing_characters() -> Result<(), Failed> {
     prints(&source("“é’s” – so—…"), Z3, "\"é's\" - so--...")?;
     refused(&source("Ω"), Z3, &["no character `Ω`", "main.zl:2:"])?;
     refused(&source("😀"), Z5, &["U+1F600", "main.zl:2:"])
+}
+
+fn ascii() -> Result<(), Failed> {
+    let source = "(defobject o \"Ann’s\") (defglobal c #\\‘)
+                  (defn main [] (print \"“é” – so—… «{o}» \" (= c #\\’)))";
+    for target in TARGETS {
+        let mut options = options(target, false);
+        options.ascii = true;
+        let story = build(source, options)?.bytes;
+        assert_eq!(play(&story, [])?.text, "\"é\" - so--... <<Ann's>> true");
+        assert_eq!(header::field(&story, header::EXTENSION), 0, "it needs no table of characters");
+    }
+    Ok(())
+}
+
+fn identity() -> Result<(), Failed> {
+    let ifid = "5C1E0B6A-93D7-4A52-8F0C-7E41B2D9A368";
+    let games = [
+        ("adventure", ":time [9 0]) (forget-action :version", Z3),
+        ("adventure", "", Z5),
+        ("stage", ":player ada) (person ada \"Ada\" :playable? true", Z5),
+    ];
+    for ((library, more, target), checked) in games.into_iter().flat_map(|game| [(game, false), (game, true)])
+    {
+        let source = format!(
+            "(use {library}) (room hall \"Hall\") (story \"T\" :start hall :release 7 :ifid \"{ifid}\" {more})"
+        );
+        let story = build(&source, options(target, checked))?.bytes;
+        assert_eq!(header::field(&story, header::RELEASE), 7, "{source}");
+        assert!(String::from_utf8_lossy(&story).contains(&format!("UUID://{ifid}//")), "{source}");
+    }
+    Ok(())
 }
 
 fn missing_opcodes() -> Result<(), Failed> {

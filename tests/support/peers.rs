@@ -31,7 +31,12 @@ pub fn play(peer: &str, story: &[u8], typed: &str, is_enough: impl Fn(&str) -> b
     if peer == JZIP {
         command.args(["-m", "-s", "3", "-l", "250", "-c", "250"]);
     }
-    command.arg(&file).current_dir(&folder).env("TERM", "vt100").env("LC_ALL", "C.UTF-8").env("HOME", folder.path());
+    command
+        .arg(&file)
+        .current_dir(&folder)
+        .env("TERM", "vt100")
+        .env("LC_ALL", "C.UTF-8")
+        .env("HOME", folder.path());
     let (mut keyboard, mut screen) = attach_terminal(&mut command);
     // jzip's timer fires when the terminal is empty, even if it has read ahead. Spaces keep it full.
     let mut typed = format!("{typed:TYPE_AHEAD$}").into_bytes();
@@ -73,7 +78,8 @@ pub fn play_through(peer: &str, story: &[u8]) -> String {
 }
 
 fn text_of(printed: &[u8]) -> String {
-    static CONTROLS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[a-zA-Z]|\x1b.|[\x00\x0f]").unwrap());
+    static CONTROLS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[a-zA-Z]|\x1b.|[\x00\x0f]").unwrap());
     CONTROLS.replace_all(&String::from_utf8_lossy(printed), "").into()
 }
 

@@ -16,7 +16,8 @@ impl World {
                 Form::Group(Bracket::Quotes, _) => Ok(Value::Text(node.clone(), scope.clone())),
                 Form::Group(Bracket::Square, items) => {
                     let elements = self.eval_each(items, scope).await?;
-                    let table = Value::table(elements.iter().map(Value::word).collect::<Outcome<_>>()?, false);
+                    let table =
+                        Value::table(elements.iter().map(Value::word).collect::<Outcome<_>>()?, false);
                     // Each pair of brackets is one table, however often it is met.
                     Ok(self.literals.borrow_mut().entry(items.as_ptr()).or_insert(table).clone())
                 }

@@ -81,7 +81,9 @@ impl Value {
             (Value::Table(a), Value::Table(b)) => Ok(Rc::ptr_eq(a, b)),
             (Value::Named(a), Value::Named(b)) => Ok(a == b),
             (Value::Named(_), Value::Closure(..)) | (Value::Closure(..), Value::Named(_)) => Ok(false),
-            (Value::Text(a, _), Value::Text(b, _)) if is_plain(a) && is_plain(b) => Ok(a.to_string() == b.to_string()),
+            (Value::Text(a, _), Value::Text(b, _)) if is_plain(a) && is_plain(b) => {
+                Ok(a.to_string() == b.to_string())
+            }
             (Value::Text(a, _), Value::Text(b, _)) | (Value::Closure(a, _), Value::Closure(b, _)) => {
                 Ok(std::ptr::eq(a.items(), b.items()))
             }

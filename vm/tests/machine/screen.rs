@@ -63,3 +63,12 @@ fn a_quotation_box_stays_until_the_next_input() {
     machine.press_key(Key::Enter);
     assert_eq!(machine.screen().text(), [""]);
 }
+
+#[test]
+fn each_window_has_its_own_font() {
+    let source = "split_window 1; set_window 1; set_font 3 -> g0; set_window 0; set_font 0 -> g1; print plain
+                  set_font 4 -> g2; set_window 1; set_font 1 -> g3";
+    let mut machine = start(5, source);
+    assert_eq!(text(&mut machine), "plain");
+    assert_eq!([0, 1, 2, 3].map(|index| machine.global(index).unwrap()), [1, 1, 1, 3]);
+}

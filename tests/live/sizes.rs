@@ -1,0 +1,153 @@
+//! Whatever `zlisp build` can build also runs, is tested and loads in the REPL, in bounded memory.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::Stdio;
+
+use libtest_mimic::{Failed, Trial};
+use tempfile::TempDir;
+
+use crate::big_game;
+use crate::support::{feed, zlisp};
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        Trial::test("sizes::as_many_objects_as_fit", as_many_objects_as_fit),
+        Trial::test("sizes::a_game_that_needs_version_8", a_game_that_needs_version_8),
+        Trial::test("sizes::no_room_for_checks", no_room_for_checks),
+        Trial::test("sizes::reloads_stay_small", reloads_stay_small)
+            .with_ignored_flag(!cfg!(target_os = "linux")),
+    ]
+}
+
+struct Game(TempDir);
+
+impl Game {
+    fn new(source: &str) -> Game {
+        let game = Game(tempfile::tempdir().unwrap());
+        game.write("game.zl", source);
+        game
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    /// Whether it succeeded, and all that it wrote.
+    fn attempt(&self, command: &str, input: &str) -> (bool, String) {
+        let output = feed(zlisp().args(command.split(' ')).current_dir(&self.0), input);
+        (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
+    }
+
+    #[track_caller]
+    fn says(&self, command: &str, input: &str, parts: &[&str]) -> String {
+        let (has_succeeded, text) = self.attempt(command, input);
+        assert!(has_succeeded && parts.iter().all(|part| text.contains(part)), "{command}:\n{text}");
+        text
+    }
+
+    fn bytes_left(&self) -> usize {
+        let report = self.says("build game.zl --target z8 --report", "", &[]);
+        let row = report.lines().find(|line| line.ends_with("dynamic and static memory")).unwrap();
+        row.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+}
+
+/// A table that takes up `size` bytes, and that no build can leave out.
+fn ballast(size: usize) -> String {
+    format!(
+        "(deftable ballast {})
+         (defaction :weigh [\"weigh\"] (println (inc! (at ballast (random 2)))))\n",
+        size / 2
+    )
+}
+
+/// Fills what room a plain build has left.
+fn filled(source: &str) -> Game {
+    let left = Game::new(&format!("{source}{}", ballast(6))).bytes_left();
+    let game = Game::new(&format!("{source}{}", ballast(left)));
+    assert!(game.bytes_left() < 16);
+    game
+}
+
+fn as_many_objects_as_fit() -> Result<(), Failed> {
+    let source = big_game::source(200) + "(deftest starts (assert (= here r0)))\n";
+    let game = filled(&source);
+    game.write("game.transcript", "west\ntake all\n@eval (count (children player))\n");
+    let texts = [
+        game.says("run game.zl", "take all\n", &["gives off"]),
+        game.says("test --bless", "", &["1 passed, 1 blessed"]),
+        game.says(
+            "repl game.zl",
+            "(move! t9-1 player)\n,reload\n> i\n,tree player\n",
+            &["reloaded", "carrying a ", "t9-1 \""],
+        ),
+    ];
+    assert!(texts.iter().all(|text| !text.contains("warning")), "{texts:?}");
+
+    game.write("game.zl", &big_game::source(300));
+    let (has_succeeded, report) = game.attempt("run game.zl", "");
+    assert!(
+        !has_succeeded && report.contains("1801 objects") && report.contains("do without about"),
+        "{report}"
+    );
+    let number_before = |line: &str, unit| line.split_once(unit)?.0.rsplit(' ').next()?.parse::<usize>().ok();
+    let rows = report
+        .lines()
+        .filter(|line| !line.contains("to save"))
+        .filter_map(|line| number_before(line, " bytes:"));
+    assert_eq!(Some(rows.sum()), number_before(&report, " bytes,"), "{report}");
+    Ok(())
+}
+
+fn a_game_that_needs_version_8() -> Result<(), Failed> {
+    let mut state: u32 = 1;
+    let mut letter = |_| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        char::from(b'a' + (state >> 16) as u8 % 26)
+    };
+    let mut source = big_game::source(2);
+    for book in 0..220 {
+        let text: String = (0..2000).map(&mut letter).collect();
+        source += &format!("(thing book-{book} \"book\" \"{text}\")\n");
+    }
+    let game = Game::new(&source);
+    assert!(game.attempt("build game.zl", "").1.contains("it fits `--target z8`"));
+    game.write("game.regtest", "* sound\n> listen\nYou hear\n");
+    game.write("game.transcript", "listen\n");
+    game.says("test --bless", "", &["1 passed, 1 blessed"]);
+    game.says("run game.zl --profile", "listen\n", &["You hear", "instructions   share"]);
+    game.write("game.transcript", "@target z5\nlisten\n");
+    assert!(game.attempt("test game.transcript", "").1.contains("it fits `--target z8`"));
+    Ok(())
+}
+
+/// With few objects there is little to save, so the tools do what they can and say so.
+fn no_room_for_checks() -> Result<(), Failed> {
+    let game = filled(&big_game::source(1));
+    game.write("game.transcript", "weigh\n");
+    game.says("run game.zl", "weigh\n", &["> weigh\n1\n", "no room for its checks"]);
+    game.says("test --bless", "", &["1 blessed", "no room for its checks"]);
+    game.says("repl game.zl", "> weigh\n(+ 20 22)\n", &["> weigh\n1\n", "42", "no room for the REPL"]);
+    Ok(())
+}
+
+fn reloads_stay_small() -> Result<(), Failed> {
+    const MOST_KILOBYTES: usize = 200_000;
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/adventure.zl");
+    let mut repl = zlisp().arg("repl").arg(source).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let entries = ",reload\n".repeat(110) + &",back\n".repeat(3) + "(+ 12000 345)\n";
+    repl.stdin.as_mut().unwrap().write_all(entries.as_bytes())?;
+    let answers = BufReader::new(repl.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let answers: Vec<_> = answers.take_while(|line| line != "12345").collect();
+    let status = fs::read_to_string(format!("/proc/{}/status", repl.id()))?;
+    repl.wait()?;
+
+    assert_eq!(answers.iter().filter(|line| line.starts_with("; reloaded")).count(), 110);
+    assert_eq!(answers.iter().filter(|line| line.starts_with("; back")).count(), 3);
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    let peak: usize = peak.ok_or("the peak is not known")?.parse()?;
+    assert!(peak < MOST_KILOBYTES, "{peak} kB");
+    Ok(())
+}
