@@ -13,7 +13,7 @@ pub struct Project {
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
     /// Whether checks were asked for, and did not fit.
-    pub has_lost_checks: bool,
+    has_lost_checks: bool,
 }
 
 /// Diagnostics, already laid out with their source lines and colours.

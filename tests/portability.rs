@@ -113,10 +113,11 @@ fn refuses(peer: &str) -> Result<(), Failed> {
         (thing anvil "anvil" :in hall (before :take (refuse "It is too heavy.")))"#;
     for target in stories::TARGETS {
         let story = stories::build(source, plain_options(target, true))?.bytes;
-        // The line is long enough that what is left of it must be moved over itself.
-        let typed = "take anvil\n".repeat(60) + "i. examine the anvil\n";
+        // One line has more words than fit. What is left of the last must be moved over itself.
+        let typed = "take anvil\n".repeat(60) + &"x ".repeat(45) + "\ni. examine the anvil\n";
         let printed = peers::play(peer, &story, &typed, |text| text.contains("nothing special"));
         assert_eq!(printed.matches("It is too heavy.").count(), 60, "{printed}");
+        assert!(printed.contains("That is too long for me."), "{printed}");
         assert!(
             printed.contains("nothing special about the anvil") && !printed.contains("Taken"),
             "{printed}"

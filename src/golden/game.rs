@@ -44,12 +44,7 @@ impl Game {
         let index =
             [None, Some(Target::Z3), Some(Target::Z5)].iter().position(|&it| it == target).unwrap_or(3);
         let build = self.builds[2 * index + usize::from(checked)].get_or_init(|| {
-            let project =
-                Project::build_to_play(&self.source, options(checked), target).map_err(Unbuilt::of)?;
-            if project.has_lost_checks {
-                self.warn(format!("{}: {NO_ROOM_FOR_CHECKS}", self.source.display()));
-            }
-            Playable::of(project).map_err(Unbuilt::of)
+            Project::build_to_play(&self.source, options(checked), target).and_then(Playable::of).map_err(Unbuilt::of)
         });
         build.as_ref().map_err(Unbuilt::clone)
     }
@@ -105,7 +100,11 @@ impl Pair {
             true => Session::open(&game.source, settings, checked).map_err(Unbuilt::of),
             false => Ok(Session::new(game.build(settings.target, checked)?, settings)),
         };
-        Ok(Pair { checked: session(true)?.traced(game.trace.as_ref()), plain: session(false)? })
+        let mut checked = session(true)?.traced(game.trace.as_ref());
+        if checked.player().runner.symbols.fault_routines.is_none() {
+            game.warn(format!("{}: {NO_ROOM_FOR_CHECKS}", game.source.display()));
+        }
+        Ok(Pair { checked, plain: session(false)? })
     }
 
     pub fn start(&mut self) -> Result<Reply, Failure> {

@@ -89,3 +89,11 @@ fn tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low() {
     let high = usize::from(header::field(&story.bytes, header::HIGH_MEMORY));
     assert!(dictionary.address + dictionary.size <= high);
 }
+
+#[test]
+fn a_clock_on_version_3_is_marked_in_the_file() {
+    for (option, flags) in [(":time [9 30]", 2), ("", 0)] {
+        let source = format!("(use adventure) (story \"Clock\" :start hall {option}) (room hall \"Hall\")");
+        assert_eq!(built(&source, Target::Z3).bytes[header::FLAGS_1], flags);
+    }
+}
