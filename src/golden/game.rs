@@ -44,7 +44,9 @@ impl Game {
         let index =
             [None, Some(Target::Z3), Some(Target::Z5)].iter().position(|&it| it == target).unwrap_or(3);
         let build = self.builds[2 * index + usize::from(checked)].get_or_init(|| {
-            Project::build_to_play(&self.source, options(checked), target).and_then(Playable::of).map_err(Unbuilt::of)
+            Project::build_to_play(&self.source, options(checked), target)
+                .and_then(Playable::of)
+                .map_err(Unbuilt::of)
         });
         build.as_ref().map_err(Unbuilt::clone)
     }
