@@ -6,6 +6,7 @@ use std::{env, fs, panic};
 use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Stop, Story};
 
+use crate::support::peers::{JZIP, JZIP_PAGE};
 use crate::{stories, support};
 
 /// Far more instructions than the reference's fuel can stand for.
@@ -31,6 +32,7 @@ impl Trial {
         let (expected, actual) = match self.peer {
             None => (expected.into(), play(&story)?),
             Some("dfrotz") => (one_word_a_line(expected), one_word_a_line(&play_on_dfrotz(&story))),
+            Some(JZIP) if self.target == Target::Z3 && expected.lines().count() > JZIP_PAGE => return Ok(()),
             Some(peer) => (unspaced(expected), unspaced(&support::peers::play_through(peer, &story))),
         };
         if actual == expected {

@@ -15,6 +15,9 @@ use super::program;
 pub const JZIP: &str = "jzip";
 pub const FIZMO: &str = "fizmo-console";
 
+/// jzip pauses soon after so many lines, and on version 3 it then draws a status line among them.
+pub const JZIP_PAGE: usize = 240;
+
 /// An interpreter that is silent for so long has hung, or waits for input that will not come.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// As much as a terminal holds.
