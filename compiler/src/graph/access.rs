@@ -4,8 +4,17 @@ use zlisp_zcode::Opcode;
 
 use super::{
     Args, Block, BlockId, Const, Exit, Function, FunctionId, Instruction, Op, Operand, OriginId, Place,
-    Program, Test, Var,
+    Program, Test, Var, Width,
 };
+
+impl Width {
+    pub fn size(self) -> usize {
+        match self {
+            Self::Byte => 1,
+            Self::Word => 2,
+        }
+    }
+}
 
 impl Instruction {
     pub fn new(dest: Option<Place>, op: Op, args: &[Operand], origin: OriginId) -> Self {

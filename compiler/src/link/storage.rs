@@ -185,12 +185,3 @@ fn globals(plan: &Plan, cells: &mut Cells) -> IndexVec<GlobalId, Option<u32>> {
     used.into_iter().for_each(|id| add(cells, id));
     homes
 }
-
-impl Width {
-    pub(crate) fn size(self) -> usize {
-        match self {
-            Self::Byte => 1,
-            Self::Word => 2,
-        }
-    }
-}

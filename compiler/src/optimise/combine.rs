@@ -1,6 +1,5 @@
 //! Makes one instruction of two neighbours.
 
-use super::fold;
 use super::usage::Usage;
 use crate::graph::{Block, BlockId, Const, Exit, Function, Instruction, Op, Operand, Place, Test, Width};
 
@@ -82,7 +81,7 @@ fn fold_address(instruction: &mut Instruction) -> bool {
 /// The new index must not be negative, since not every interpreter lets an address wrap.
 fn absorb_offset(first: &mut Instruction, second: &Instruction) -> bool {
     let (Op::Add, Op::Load(width) | Op::Store(width)) = (first.op, second.op) else { return false };
-    let (sum, size) = (first.dest.map(Operand::from), fold::size(width) as i16);
+    let (sum, size) = (first.dest.map(Operand::from), width.size() as i16);
     let [address, index] = [second.args[0], second.args[1]];
     let (table, by) = if sum == Some(index) {
         (address, first.args[1])

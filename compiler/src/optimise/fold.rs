@@ -12,8 +12,8 @@ pub(super) fn value(program: &Program, op: Op, args: &[Operand]) -> Option<Opera
         (Op::CallValue, &[Operand::NIL, ..]) => Some(Operand::NIL),
         (Op::Len, &[Operand::Const(Const::Table(table))]) => {
             let table = &program.tables[table];
-            let bytes: usize = table.contents.iter().map(|element| size(element.0)).sum();
-            Some(Operand::number((bytes / size(table.width)) as i16))
+            let bytes: usize = table.contents.iter().map(|element| element.0.size()).sum();
+            Some(Operand::number((bytes / table.width.size()) as i16))
         }
         (Op::Load(width), &[Operand::Const(Const::Table(table)), index])
             if !program.tables[table].writable =>
@@ -63,12 +63,12 @@ pub(super) fn commutes(op: Op) -> bool {
 
 /// What a table starts with at an index, if an element of that width starts there.
 pub(super) fn element(table: &Table, width: Width, index: i16) -> Option<Const> {
-    let mut remaining = usize::try_from(index).ok()? * size(width);
+    let mut remaining = usize::try_from(index).ok()? * width.size();
     for &(stored_width, constant) in &table.contents {
         if remaining == 0 {
             return (stored_width == width).then(|| stored(width, constant));
         }
-        remaining = remaining.checked_sub(size(stored_width))?;
+        remaining = remaining.checked_sub(stored_width.size())?;
     }
     None
 }
@@ -78,13 +78,6 @@ pub(super) fn stored(width: Width, constant: Const) -> Const {
     match (width, constant) {
         (Width::Byte, Const::Number(number)) => Const::Number(number & 0xFF),
         _ => constant,
-    }
-}
-
-pub(super) fn size(width: Width) -> usize {
-    match width {
-        Width::Byte => 1,
-        Width::Word => 2,
     }
 }
 
