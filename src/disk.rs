@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use anyhow::Context;
 use atomic_write_file::AtomicWriteFile;
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::{flag, low_level};
@@ -13,6 +14,11 @@ use signal_hook::{flag, low_level};
 static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
 /// The signal that came during a write, or 0.
 static PUT_OFF: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// As [`replace`], with an error that names the file.
+pub fn write(path: &Path, data: &[u8]) -> anyhow::Result<()> {
+    replace(path, data).with_context(|| format!("cannot write {}", path.display()))
+}
 
 /// Writes beside the file and then renames, so that a failure leaves the old file whole.
 pub fn replace(path: &Path, data: &[u8]) -> io::Result<()> {

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::project::is_source;
 use crate::publish::{blorb, page};
@@ -28,7 +28,7 @@ pub enum Product<'a> {
     Recording,
 }
 
-#[derive(clap::Args, Clone, Copy, Default)]
+#[derive(clap::Args, Clone, Copy)]
 pub struct Guard {
     /// Write over a file that zlisp would otherwise leave alone
     #[arg(long)]
@@ -41,7 +41,7 @@ const LARGEST: u64 = 128 << 20;
 impl Guard {
     pub fn write(self, path: &Path, product: Product, bytes: &[u8]) -> Result<()> {
         self.check(path, product)?;
-        disk::replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+        disk::write(path, bytes)
     }
 
     /// Fails if the product may not go there.

@@ -89,7 +89,7 @@ fn prepare(folder: &Path, game: &Path, guard: Guard) -> Result<PathBuf> {
         "{} is in the way: `zlisp test` would play the transcripts against it; choose another folder, or add `--force`",
         source.display()
     );
-    disk::replace(&source, text.as_bytes()).with_context(|| format!("cannot write {}", source.display()))?;
+    disk::write(&source, text.as_bytes())?;
     Ok(source)
 }
 

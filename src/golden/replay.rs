@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::dropped::{self, Dropped};
 use super::failure::Failure;
@@ -35,12 +35,14 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Re
             reader.detect_bare_commands(printed, reply.wants_key);
         }
         let passage = reader.passage(printed);
-        differs |= !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied());
-        if differs && !bless {
-            let failure = Failure::at(path, line, format!("{what} differs"));
-            return Err(failure.with_diff(&passage.lines, &lines).with_bless_hint().into());
+        if !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied()) {
+            if !bless {
+                let failure = Failure::at(path, line, format!("{what} differs"));
+                return Err(failure.with_diff(&passage.lines, &lines).with_bless_hint().into());
+            }
+            differs = true;
+            dropped.extend(dropped::find(&passage.lines, &lines, reply.wants_line));
         }
-        dropped.extend(dropped::find(&passage.lines, &lines, reply.wants_line));
         blessed.reply(&reply);
         let written = reader.step().map_err(misread)?;
         blessed.step(&passage.comments, written.as_ref().map(|written| written.text.as_str()));
@@ -56,7 +58,7 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Re
         refuse_to_drop_input(path, &dropped)?;
     }
     let blessed = line_ends::like(&as_saved, &blessed.finish());
-    disk::replace(path, blessed.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    disk::write(path, blessed.as_bytes())?;
     if !dropped.is_empty() {
         let lines: String = dropped.iter().map(|it| format!("\n{:>6} - {}", it.line, it.text)).collect();
         game.warn(format!(
