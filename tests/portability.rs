@@ -18,6 +18,7 @@ use zlisp_compiler::Target;
 use zlisp_vm::{Key, Machine, Options, Output, Stop, Story};
 
 use crate::support::peers::{self, FIZMO, JZIP};
+use crate::support::unspaced;
 
 const BUDGET: u64 = 200_000_000;
 
@@ -145,17 +146,13 @@ fn speaks_the_language(peer: &str) -> Result<(), Failed> {
             continue;
         }
         let theirs = peers::play_through(peer, &story);
-        if bare(&theirs) != bare(&ours.text) {
+        if unspaced(&theirs) != unspaced(&ours.text) {
             faults += &format!("{} should print:\n{}\nand not:\n{theirs}\n", source.display(), ours.text);
         }
         compared += 1;
     }
     assert!(compared > 50, "{compared} cases");
     if faults.is_empty() { Ok(()) } else { Err(faults.into()) }
-}
-
-fn bare(text: &str) -> String {
-    text.split_whitespace().collect()
 }
 
 fn inputs(transcript: &Path) -> Vec<Input> {
@@ -287,8 +284,8 @@ impl Peer {
 /// not, and may show the upper window in between.
 fn compare(replies: &[String], theirs: &str, peer: Peer) -> Result<(), String> {
     let bare = |text: &str| match peer.has_only_ascii() {
-        true => bare(&text.replace(|it: char| !it.is_ascii(), "?")),
-        false => bare(text),
+        true => unspaced(&text.replace(|it: char| !it.is_ascii(), "?")),
+        false => unspaced(text),
     };
     let (theirs, mut position) = (bare(theirs), 0);
     // These print the upper window as it is drawn, which may be between two paragraphs of one reply.

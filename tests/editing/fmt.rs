@@ -5,7 +5,7 @@ use rand_pcg::rand_core::Rng;
 use zlisp_compiler::Sources;
 use zlisp_compiler::format::{Style, format};
 
-use crate::support::{feed, play, program, zlisp};
+use crate::support::{feed, play, program, unspaced, zlisp};
 use crate::{Case, project_file};
 
 pub const CASES: &[Case] = &[
@@ -60,13 +60,12 @@ fn random_layouts_settle() {
         let file = sources.add("random.zl", text, false);
         format(&sources, file, &Style::default()).unwrap_or_else(|_| panic!("cannot read:\n{text}"))
     };
-    let ink = |text: &str| text.split_whitespace().collect::<String>();
     let mut random = Pcg32::new(1, 1);
     for _ in 0..500 {
         let text = format!("{}{}", random_forms(&mut random, 4), random_gap(&mut random));
         let once = formatted(&text);
         assert_eq!(formatted(&once), once, "from:\n{text}");
-        assert_eq!(ink(&once), ink(&text));
+        assert_eq!(unspaced(&once), unspaced(&text));
     }
 }
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::Stdio;
 
 use libtest_mimic::{Failed, Trial};
-use tempfile::TempDir;
 
 use crate::big_game;
+use crate::support::folder::Folder;
 use crate::support::{feed, zlisp};
 
 pub fn trials() -> Vec<Trial> {
@@ -21,22 +21,10 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-struct Game(TempDir);
-
-impl Game {
-    fn new(source: &str) -> Game {
-        let game = Game(tempfile::tempdir().unwrap());
-        game.write("game.zl", source);
-        game
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
+impl Folder {
     /// Whether it succeeded, and all that it wrote.
     fn attempt(&self, command: &str, input: &str) -> (bool, String) {
-        let output = feed(zlisp().args(command.split(' ')).current_dir(&self.0), input);
+        let output = feed(&mut self.zlisp(command), input);
         (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
     }
 
@@ -64,9 +52,9 @@ fn ballast(size: usize) -> String {
 }
 
 /// Fills what room a plain build has left.
-fn filled(source: &str) -> Game {
-    let left = Game::new(&format!("{source}{}", ballast(6))).bytes_left();
-    let game = Game::new(&format!("{source}{}", ballast(left)));
+fn filled(source: &str) -> Folder {
+    let left = Folder::with(&format!("{source}{}", ballast(6))).bytes_left();
+    let game = Folder::with(&format!("{source}{}", ballast(left)));
     assert!(game.bytes_left() < 16);
     game
 }
@@ -86,7 +74,7 @@ fn as_many_objects_as_fit() -> Result<(), Failed> {
     ];
     assert!(texts.iter().all(|text| !text.contains("warning")), "{texts:?}");
 
-    game.write("game.zl", &big_game::source(300));
+    game.write("game.zl", big_game::source(300));
     let (has_succeeded, report) = game.attempt("run game.zl", "");
     assert!(
         !has_succeeded && report.contains("1801 objects") && report.contains("do without about"),
@@ -112,7 +100,7 @@ fn a_game_that_needs_version_8() -> Result<(), Failed> {
         let text: String = (0..2000).map(&mut letter).collect();
         source += &format!("(thing book-{book} \"book\" \"{text}\")\n");
     }
-    let game = Game::new(&source);
+    let game = Folder::with(&source);
     assert!(game.attempt("build game.zl", "").1.contains("it fits `--target z8`"));
     game.write("game.regtest", "* sound\n> listen\nYou hear\n");
     game.write("game.transcript", "listen\n");

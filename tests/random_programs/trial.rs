@@ -7,6 +7,7 @@ use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Stop, Story};
 
 use crate::support::peers::{JZIP, JZIP_PAGE};
+use crate::support::unspaced;
 use crate::{stories, support};
 
 /// Far more instructions than the reference's fuel can stand for.
@@ -98,11 +99,6 @@ fn play_on_dfrotz(story: &[u8]) -> String {
     fs::write(&file, story).unwrap();
     let output = support::feed(&mut support::dfrotz(file.path()), "");
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
-}
-
-/// jzip may break a line anywhere.
-fn unspaced(text: &str) -> String {
-    text.split_whitespace().collect()
 }
 
 /// Interpreters differ in how they wrap lines, and dfrotz may break one after a hyphen.

@@ -5,6 +5,7 @@
 
 #![allow(dead_code, reason = "each test program uses only some of it")]
 
+pub mod folder;
 pub mod peers;
 pub mod terminal;
 
@@ -88,4 +89,9 @@ pub fn play(command: &mut Command, input: impl AsRef<[u8]>) -> String {
 /// Interpreters wrap lines differently, so their texts are compared with white space squeezed.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// For texts in which a line may be broken anywhere.
+pub fn unspaced(text: &str) -> String {
+    text.split_whitespace().collect()
 }
