@@ -1,32 +1,14 @@
 //! The `zlisp` command. Each subcommand is a module of `commands`.
 
 mod commands;
-mod disk;
-mod explore;
-mod formatting;
-mod golden;
-mod landmarks;
-mod line_ends;
-mod live;
-mod lsp;
-mod manual;
-mod map;
 mod play;
-mod playable;
-mod product;
 mod profile;
-mod project;
-mod publish;
-mod records;
-mod repl;
-mod report;
-mod runner;
-mod symbols;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use zlisp_tools::{disk, project};
 
 /// The compiler makes very many small values, and the system's allocator would take a fifth of a build.
 #[global_allocator]
@@ -104,10 +86,6 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Tree(args) => commands::tree::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
     }
-}
-
-fn warn(message: &str) {
-    anstream::eprint!("{}", project::Report::warning(message));
 }
 
 fn report(error: &anyhow::Error) -> ExitCode {

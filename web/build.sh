@@ -3,7 +3,7 @@
 # With no OUT it replaces the committed copy. WASM_RUST names the folder of a toolchain that has the
 # wasm32-unknown-unknown target; without it, micromamba installs one under target/.
 set -euo pipefail
-out=$(realpath -m "${1:-$(dirname "$0")/../src/publish/page/vm.wasm}")
+out=$(realpath -m "${1:-$(dirname "$0")/../tools/src/publish/page/vm.wasm}")
 cd "$(dirname "$0")/.."
 
 toolchain=${WASM_RUST:-$PWD/target/wasm-rust}

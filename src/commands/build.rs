@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use zlisp_compiler::{Options, Target};
 
-use crate::product::{self, Guard, Product};
-use crate::project::{Project, is_source};
-use crate::report;
+use zlisp_tools::product::{self, Guard, Product};
+use zlisp_tools::project::{Project, is_source};
+use zlisp_tools::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::build::TargetArg;
-use crate::project::Project;
+use zlisp_tools::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

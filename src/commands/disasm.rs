@@ -13,8 +13,8 @@ use anyhow::Result;
 use zlisp_vm::{Machine, Options, Story};
 use zlisp_zcode::{Instruction, Opcode, Operand, Target, header, instruction};
 
-use crate::playable::Playable;
-use crate::symbols::Symbols;
+use zlisp_tools::play::Playable;
+use zlisp_tools::play::Symbols;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 use zlisp_compiler::index::{Definition, Index};
 use zlisp_compiler::{FileId, Options};
 
-use crate::manual::page::{self, Page};
-use crate::manual::{self, Entry};
-use crate::project::{Disk, entry_name, is_source};
+use zlisp_tools::manual::page::{self, Page};
+use zlisp_tools::manual::{self, Entry};
+use zlisp_tools::project::{Disk, entry_name, is_source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -13,13 +13,13 @@ use signal_hook::consts::SIGINT;
 use zlisp_compiler::Options;
 use zlisp_compiler::index::Index;
 
-use crate::explore::{self, Finding, Findings, Watch};
-use crate::golden::transcript::Settings;
-use crate::line_ends::as_line_feeds;
-use crate::playable::Playable;
-use crate::product::{Guard, Product};
-use crate::project::{Disk, Project, entry_name, is_source};
-use crate::{disk, golden, warn};
+use zlisp_tools::explore::{self, Finding, Findings, Watch};
+use zlisp_tools::line_ends::as_line_feeds;
+use zlisp_tools::play::Playable;
+use zlisp_tools::play::Settings;
+use zlisp_tools::product::{Guard, Product};
+use zlisp_tools::project::{Disk, Project, entry_name, is_source};
+use zlisp_tools::{disk, golden, warn};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

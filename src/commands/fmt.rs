@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use walkdir::WalkDir;
 use zlisp_compiler::Loader;
 
-use crate::disk;
-use crate::formatting::formatted;
-use crate::project::{Disk, entry_name, is_source};
+use zlisp_tools::disk;
+use zlisp_tools::formatting::formatted;
+use zlisp_tools::project::{Disk, entry_name, is_source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use zlisp_compiler::Options;
 
-use crate::map::{self, Map};
-use crate::product::{self, Guard, Product};
-use crate::project;
-use crate::records::Records;
+use zlisp_tools::map::{self, Map};
+use zlisp_tools::model::records::Records;
+use zlisp_tools::product::{self, Guard, Product};
+use zlisp_tools::project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

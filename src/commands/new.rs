@@ -8,10 +8,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use uuid::Uuid;
 
-use crate::golden::transcript::{Settings, Step};
-use crate::playable::Playable;
-use crate::project::entry_name;
-use crate::{disk, golden};
+use zlisp_tools::play::Playable;
+use zlisp_tools::play::{Settings, Step};
+use zlisp_tools::project::entry_name;
+use zlisp_tools::{disk, golden};
 
 const TEMPLATE: &str = include_str!("new.zl");
 const WALKTHROUGH: [&str; 5] =

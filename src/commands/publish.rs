@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 use uuid::Uuid;
 
 use super::build::TargetArg;
-use crate::playable::Playable;
-use crate::product::{self, Guard, Product};
-use crate::project::{self, Project};
-use crate::publish::metadata::{Cover, Metadata};
-use crate::publish::{blorb, page};
-use crate::records::Records;
-use crate::warn;
+use zlisp_tools::model::records::Records;
+use zlisp_tools::play::Playable;
+use zlisp_tools::product::{self, Guard, Product};
+use zlisp_tools::project::{self, Project};
+use zlisp_tools::publish::metadata::{Cover, Metadata};
+use zlisp_tools::publish::{blorb, page};
+use zlisp_tools::warn;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use zlisp_compiler::Target;
 
-use crate::golden::transcript::Settings;
-use crate::repl;
+use zlisp_tools::play::Settings;
+use zlisp_tools::repl;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -10,10 +10,10 @@ use zlisp_vm::Options;
 
 use super::build::TargetArg;
 use crate::play::{self, Pipe, Player, Terminal};
-use crate::playable::Playable;
-use crate::product::Guard;
 use crate::profile;
-use crate::runner::Runner;
+use zlisp_tools::play::Playable;
+use zlisp_tools::play::Runner;
+use zlisp_tools::product::Guard;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -59,7 +59,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     // The terminal must be given back before anything is reported on it.
     drop(player);
     if let Some(warning) = runner.take_stack_warning() {
-        crate::warn(&warning);
+        zlisp_tools::warn(&warning);
     }
     if args.profile {
         let map = runner.symbols.source.as_deref().map(|source| &source.0);

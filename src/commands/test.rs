@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use crate::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
-use crate::product::{Guard, Product};
+use zlisp_tools::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
+use zlisp_tools::product::{Guard, Product};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
     }
-    warnings.iter().for_each(|warning| crate::warn(warning));
+    warnings.iter().for_each(|warning| zlisp_tools::warn(warning));
     show_failures(&outcomes, &mut out)?;
     // A source that does not compile would be left out, and so flatter the figure.
     let is_whole = !outcomes.iter().any(Outcome::is_unbuilt);

@@ -11,11 +11,11 @@ use std::time::Duration;
 use anyhow::Result;
 use zlisp_vm::{Key, LineRequest, Machine, Output, Stop};
 
-use crate::product::Guard;
-use crate::runner::Runner;
 use files::Files;
 pub use pipe::Pipe;
 pub use terminal::Terminal;
+use zlisp_tools::play::Runner;
+use zlisp_tools::product::Guard;
 
 /// Where a story's output goes and its input comes from.
 pub trait Player {

@@ -1,4 +1,4 @@
-//! The VM as a WebAssembly module, which `src/publish/page/machine.js` drives.
+//! The VM as a WebAssembly module, which `tools/src/publish/page/machine.js` drives.
 //!
 //! The module imports nothing. Numbers pass as arguments, and all else through one buffer: the host
 //! calls `resize_buffer` and fills it, or reads what a call has left there.

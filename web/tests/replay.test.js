@@ -5,10 +5,10 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 
-import { ENTER, KEY_CODES, Machine } from "../../src/publish/page/machine.js";
+import { ENTER, KEY_CODES, Machine } from "../../tools/src/publish/page/machine.js";
 import { keysOf, readTranscript, root, scratch, squeeze, zlisp } from "./support.js";
 
-const modules = { committed: path.join(root, "src/publish/page/vm.wasm"), rebuilt: process.env.REBUILT_MODULE };
+const modules = { committed: path.join(root, "tools/src/publish/page/vm.wasm"), rebuilt: process.env.REBUILT_MODULE };
 const transcripts = fs.readdirSync(path.join(root, "examples")).filter((name) => name.endsWith(".transcript"));
 
 for (const [copy, file] of Object.entries(modules)) {

@@ -1,0 +1,50 @@
+//! The `deftest` forms of a source.
+
+use anyhow::{Result, anyhow};
+use rayon::prelude::*;
+use zlisp_compiler::Sources;
+use zlisp_compiler::debug_map::Routine;
+
+use super::failure::Failure;
+use super::game::Game;
+use super::session::Session;
+use super::{Outcome, Verdict};
+use crate::live;
+use crate::play::Playable;
+use crate::play::Settings;
+
+/// Runs each on a world of its own, and gives the outcomes in source order.
+pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
+    let Some((map, sources)) = playable.symbols.source.as_deref() else { return Vec::new() };
+    let mut tests: Vec<_> =
+        map.routines.iter().filter_map(|it| Some((it.export.as_ref()?.strip_prefix("test ")?, it))).collect();
+    tests.sort_by_key(|test| test.1.name.span);
+    let fresh = || Session::new(playable, Settings::default());
+    let is_game = !tests.is_empty() && live::asks_for_input(fresh().player().runner.clone());
+    let outcome = |(name, routine)| {
+        let mut session = fresh().traced(game.trace.as_ref());
+        // A game is first run to its opening prompt. Any other program is tested with nothing run.
+        if is_game {
+            session.start();
+        }
+        let result = match playable.symbols.fault_routines {
+            Some(_) => test(&mut session, sources, name, routine),
+            None => Err(anyhow!("a `deftest` needs the story's checks, and there is no room for them")),
+        };
+        game.warn_of_stack(&mut session);
+        Outcome { name: format!("{}: {name}", game.source.display()), result }
+    };
+    tests.into_par_iter().map(outcome).collect()
+}
+
+fn test(session: &mut Session, sources: &Sources, name: &str, routine: &Routine) -> Result<Verdict> {
+    let reply = session.call(routine.value);
+    let Some(fault) = &reply.fault else { return Ok(Verdict::Passed) };
+    let span = routine.name.span;
+    let failure = Failure::at(
+        sources.name(span.file).as_ref(),
+        sources.line_column(span).0,
+        format!("`{name}` failed"),
+    );
+    Err(failure.with_text(&reply.lines()).with_note(fault).into())
+}

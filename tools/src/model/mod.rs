@@ -1,0 +1,4 @@
+//! The game as the library declares it.
+
+pub mod landmarks;
+pub mod records;

@@ -1,0 +1,181 @@
+//! The commands that only look: at the world, at names, and at code.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use zlisp_compiler::Kind;
+use zlisp_compiler::debug_map::Routine;
+use zlisp_compiler::index::{self, Definition};
+use zlisp_vm::Machine;
+use zlisp_zcode::Instruction;
+use zlisp_zcode::object::Link;
+
+use super::console::Console;
+use super::sitting::Sitting;
+use crate::live::Live;
+use crate::play::Host;
+use crate::play::Symbols;
+use crate::project::Report;
+use crate::tree;
+
+/// Deeper objects are not indented further, so that the drawing grows only with the story.
+const MOST_DEPTH: usize = 100;
+
+pub fn tree(sitting: &mut Sitting, root: &str, console: &mut Console) -> Result<()> {
+    let (live, machine) = (&sitting.live, &sitting.live.game().machine);
+    let count = if live.has_source() {
+        live.program().story().debug.objects.len() as u16
+    } else {
+        machine.object_count()
+    };
+    let mut pending: Vec<(u16, usize)> = match root {
+        "" => (1..=count).rev().filter(|&it| machine.link(it, Link::Parent) == 0).map(|it| (it, 0)).collect(),
+        _ => vec![(live.object(root, console)?, 0)],
+    };
+    let mut is_drawn = vec![false; usize::from(count) + 1];
+    // For each level above the current object, whether more is to come at that level.
+    let mut goes_on: Vec<bool> = Vec::new();
+    while let Some((object, depth)) = pending.pop() {
+        let is_new = is_drawn.get_mut(usize::from(object)).is_some_and(|it| !std::mem::replace(it, true));
+        ensure!(is_new, "the object table is damaged at object {object}");
+        let sibling = if depth == 0 { 0 } else { machine.link(object, Link::Sibling) };
+        goes_on.truncate(depth.saturating_sub(1));
+        let mut line: String =
+            goes_on.iter().take(MOST_DEPTH).map(|&more| if more { "│  " } else { "   " }).collect();
+        if depth > 0 {
+            line += if sibling == 0 { "└─ " } else { "├─ " };
+            goes_on.push(sibling != 0);
+        }
+        console.lines(&(line + &title(live, object)));
+        let next = [(sibling, depth), (machine.link(object, Link::Child), depth + 1)];
+        pending.extend(next.into_iter().filter(|&(object, _)| object != 0));
+    }
+    Ok(())
+}
+
+pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Result<()> {
+    let (live, runner) = (&sitting.live, sitting.live.game());
+    let object = live.object(object, console)?;
+    console.lines(&title(live, object));
+    if live.has_source() {
+        let index = live.source().index();
+        // A library keeps fields of its own, which the author can neither read nor set.
+        let is_authors = |it: &Definition| it.span.is_some_and(|span| !index.sources.is_library(span.file));
+        let is_shown = |key: &str| {
+            key == "in"
+                || index.lookup(key).next().is_some()
+                || index.definitions.iter().any(|it| it.name == key && is_authors(it))
+        };
+        let entries = live.program().describe_object(object, runner.machine.memory());
+        for (key, value) in entries.into_iter().filter(|entry| is_shown(&entry.0)) {
+            console.lines(&format!("  :{key} {value}"));
+        }
+    } else {
+        let parent = live.describe(Kind::Object, runner.machine.link(object, Link::Parent));
+        let lines = [format!("in: {parent}")].into_iter().chain(tree::describe(
+            &runner.machine,
+            &runner.symbols,
+            object,
+        ));
+        lines.for_each(|line| console.lines(&format!("  {line}")));
+    }
+    Ok(())
+}
+
+fn title(live: &Live, object: u16) -> String {
+    let (identifier, name) =
+        (live.describe(Kind::Object, object), live.game().symbols.printed_name(&live.game().machine, object));
+    match name.filter(|name| live.has_source() && !name.is_empty()) {
+        Some(name) => format!("{identifier} \"{name}\""),
+        None => identifier,
+    }
+}
+
+pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
+    let scripts = sitting.live.program().running_scripts(sitting.live.player.runner.machine.memory());
+    scripts.iter().for_each(|script| console.lines(script));
+    if scripts.is_empty() {
+        console.remark("no script is running");
+    }
+    Ok(())
+}
+
+pub fn screen(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
+    let rows = sitting.live.game().machine.screen().text();
+    rows.iter().for_each(|row| console.lines(&format!("| {row}")));
+    if rows.is_empty() {
+        console.remark("there is no upper window");
+    }
+    Ok(())
+}
+
+pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<()> {
+    let index = sitting.live.source().index();
+    let mut definitions: Vec<_> = index.lookup(name.trim_start_matches(':')).collect();
+    // The compile-time Lisp has its own `map`, `first` and so on, which are seldom the ones meant.
+    if definitions.iter().any(|it| !it.sort.is_comptime()) {
+        definitions.retain(|it| !it.sort.is_comptime());
+    }
+    ensure!(!definitions.is_empty(), "nothing is called `{name}`");
+    for definition in definitions {
+        let place = match definition.span.filter(|span| !index.sources.is_library(span.file)) {
+            Some(span) => format!("{}:{}", index.sources.name(span.file), index.sources.line_column(span).0),
+            None => definition.module.clone(),
+        };
+        console.lines(&format!(
+            "\x1b[1m{}\x1b[0m  ; {}, in {place}",
+            definition.usage,
+            definition.sort.noun()
+        ));
+        console.lines(&textwrap::indent(&textwrap::fill(&definition.doc, 76), "  "));
+    }
+    Ok(())
+}
+
+pub fn expand(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
+    let source = sitting.live.source();
+    match index::macroexpand(&source.entry, &*source.files, source.options, &source.definitions, form, false)
+    {
+        Ok(expansion) => console.lines(&expansion),
+        Err((errors, sources)) => bail!(Report::of(&errors, &sources)),
+    }
+    Ok(())
+}
+
+/// A function that the story has no routine for is compiled now, as a form is.
+pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
+    let (live, name) = (&sitting.live, form.rsplit('/').next().unwrap_or(form));
+    let routines = &live.program().story().debug.routines;
+    let named: Vec<_> = routines.iter().filter(|it| &*it.name.text == name).collect();
+    if !named.is_empty() {
+        return list(&named, &live.player.runner.machine, &live.player.runner.symbols, console);
+    }
+    let is_name = !form.starts_with(['(', '"']);
+    let no_routine = || anyhow!("`{form}` has no routine of its own; try a form that uses it");
+    let (playable, addition) = match is_name {
+        true if live.source().index().lookup(form).next().is_none() => bail!("nothing is called `{form}`"),
+        true => live.compile(&format!("(as function {form})")).map_err(|_| no_routine())?,
+        false => live.compile(form)?,
+    };
+    let first_new = if addition.is_appended { routines.len() } else { 0 };
+    let routines = addition.program.story().debug.routines[first_new..].iter();
+    let is_wanted = |routine: &&Routine| match is_name {
+        true => &*routine.name.text == name,
+        false => routine.value == addition.routine || &*routine.name.text == "<input>",
+    };
+    let routines: Vec<_> = routines.filter(is_wanted).collect();
+    ensure!(!routines.is_empty(), no_routine());
+    list(&routines, &Machine::new(&playable.story, Default::default()), &playable.symbols, console)
+}
+
+fn list(routines: &[&Routine], machine: &Machine, symbols: &Symbols, console: &mut Console) -> Result<()> {
+    for routine in routines {
+        let name = if routine.name.text.starts_with('%') { "<input>" } else { &routine.name.text };
+        console.lines(&format!("routine {name}, {} bytes", routine.range.len()));
+        let mut address = machine.story().routine_body(routine.range.start).unwrap_or(routine.range.end);
+        while address < routine.range.end {
+            let instruction = Instruction::decode(machine.memory(), address, machine.story().version())?;
+            console.lines(&format!("  {}", symbols.listing(machine, &instruction)));
+            address = instruction.next;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,234 @@
+//! One sitting at the REPL: the live story, what has been done to it, and the way back.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+use zlisp_compiler::Options;
+
+use super::commands;
+use super::console::Console;
+use crate::live::{Effects, Files, Live, Shelved};
+use crate::play::Host;
+use crate::play::{Settings, Step};
+use crate::product::{Guard, Product};
+use crate::project::Report;
+use crate::{golden, project};
+
+pub struct Sitting {
+    pub live: Live,
+    path: Option<PathBuf>,
+    settings: Settings,
+    /// The commands, and the expressions that changed the world, since the start.
+    steps: Vec<Step>,
+    past: VecDeque<Moment>,
+    /// The files as the last reload found them, even if it failed.
+    watched: Rc<Files>,
+    /// What `,save-test` has written in this sitting, and so may replace.
+    saved_tests: BTreeSet<String>,
+}
+
+/// How things stood before an entry.
+struct Moment {
+    live: Shelved,
+    steps: usize,
+    entry: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Stay,
+    Leave,
+}
+
+const MOST_MOMENTS: usize = 100;
+
+const NO_ROOM_FOR_LISP: &str = "the story leaves no room for the REPL's code, so it is opened as a story file \
+    would be: it can be played and inspected, but its names are unknown and it cannot be reloaded";
+
+/// An editor may write a file in several steps.
+const SETTLING_TIME: std::time::Duration = std::time::Duration::from_millis(15);
+
+impl Sitting {
+    pub fn open(
+        path: Option<&Path>,
+        options: Options,
+        settings: Settings,
+        console: &mut Console,
+    ) -> Result<Sitting> {
+        let machine_options = golden::machine_options(settings);
+        let mut live = match path {
+            None => Live::empty(options, machine_options)?,
+            Some(path) if !project::is_source(path) => Live::open_story(path, options, machine_options)?,
+            Some(path) => match Live::open(path, options, machine_options) {
+                Ok((live, warnings)) => {
+                    console.diagnostics(&warnings.text);
+                    live
+                }
+                Err(error) if project::is_too_large(&error) => {
+                    let live = Live::open_story(path, options, machine_options)?;
+                    console.diagnostics(&Report::warning(NO_ROOM_FOR_LISP).text);
+                    live
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        // A game that fails as it starts can still be mended, and then begun with `,replay`.
+        if let Err(error) = live.atomically(|live| live.begin(console)) {
+            ensure!(live.has_source(), error);
+            console.error(&error);
+            live.stand_still();
+        }
+        let (path, watched) = (path.map(Path::to_owned), live.source().files.clone());
+        Ok(Sitting {
+            live,
+            path,
+            settings,
+            steps: Vec::new(),
+            past: VecDeque::new(),
+            watched,
+            saved_tests: BTreeSet::new(),
+        })
+    }
+
+    /// Carries out one entry, and shows any error.
+    pub fn obey(&mut self, entry: &str, console: &mut Console) -> Flow {
+        let entry = entry.trim();
+        let outcome = match entry.chars().next() {
+            Some(',') => commands::obey(self, entry, console),
+            _ => self.enter(entry, console).map(|_| Flow::Stay),
+        };
+        if let Some(warning) = self.live.player.runner.take_stack_warning() {
+            console.diagnostics(&Report::warning(&warning).text);
+        }
+        outcome.unwrap_or_else(|error| {
+            console.error(&error);
+            Flow::Stay
+        })
+    }
+
+    /// Takes Lisp, or a command after `>`. Gives how many instructions it ran.
+    pub fn enter(&mut self, entry: &str, console: &mut Console) -> Result<u64> {
+        if let Some(command) = entry.strip_prefix('>') {
+            let before = self.live.game().machine.instructions();
+            for command in command.split("\n>").map(str::trim) {
+                console.echo(command);
+                self.play(Step::Line(command.into()), console)?;
+            }
+            return Ok(self.live.game().machine.instructions() - before);
+        }
+        let (moment, mut effects) = (self.moment(entry), Effects::default());
+        let outcome = self.live.evaluate(entry, console, &mut effects);
+        if effects.has_defined || !effects.changes.is_empty() {
+            self.steps.extend(effects.changes.into_iter().map(Step::Eval));
+            self.remember(moment);
+        }
+        outcome.map(|()| effects.instructions)
+    }
+
+    pub fn play(&mut self, step: Step, console: &mut Console) -> Result<()> {
+        ensure!(
+            self.is_playing(),
+            "no game is running; `,replay` begins one again, and `,back` undoes a step"
+        );
+        let moment = self.moment(&step.to_string());
+        self.live.atomically(|live| live.perform(&step, console))?;
+        if !self.is_playing() {
+            console.remark("the game has ended");
+        }
+        self.steps.push(step);
+        self.remember(moment);
+        Ok(())
+    }
+
+    pub fn is_playing(&mut self) -> bool {
+        self.live.game_mut().wants_input()
+    }
+
+    pub fn back(&mut self, console: &mut Console) -> Result<()> {
+        let moment = self.past.pop_back().context("there is nothing to go back over")?;
+        self.live = moment.live.take_down(&self.live)?;
+        self.steps.truncate(moment.steps);
+        console.remark(&format!("back before {}", moment.entry.lines().next().unwrap_or_default()));
+        Ok(())
+    }
+
+    pub fn replay(&mut self, console: &mut Console) -> Result<()> {
+        let moment = self.moment(",replay");
+        self.live.atomically(|live| {
+            live.begin(console)?;
+            for step in &self.steps {
+                console.lines(&step.to_string());
+                live.perform(step, console)?;
+            }
+            Ok(())
+        })?;
+        self.remember(moment);
+        Ok(())
+    }
+
+    pub fn reload(&mut self, console: &mut Console) -> Result<()> {
+        let name = self.source_path()?.display().to_string();
+        let (moment, files) = (self.moment(",reload"), Rc::new(self.watched.afresh()));
+        self.watched = files.clone();
+        let warnings = self.live.atomically(|live| live.reload(files, console))?;
+        console.diagnostics(&warnings.text);
+        console.remark(&format!("reloaded {name}"));
+        self.remember(moment);
+        Ok(())
+    }
+
+    /// Whether a file has changed since the last reload, and is no longer changing.
+    pub fn has_been_saved(&self) -> bool {
+        let changes = self.watched.changes();
+        !changes.is_empty() && {
+            std::thread::sleep(SETTLING_TIME);
+            changes == self.watched.changes()
+        }
+    }
+
+    /// A bare name such as `lever` stands for `GAME.lever.transcript`, beside the source.
+    pub fn save_test(&mut self, argument: &str, console: &mut Console) -> Result<()> {
+        let unforced = argument.strip_prefix("--force ").or(argument.strip_suffix(" --force"));
+        let (name, guard) = (unforced.unwrap_or(argument).trim(), Guard { force: unforced.is_some() });
+        ensure!(name != "--force", "it is written `,save-test FILE --force`");
+        let source = self.source_path()?;
+        let mut path = PathBuf::from(name);
+        if !name.contains(|c| c == '.' || std::path::is_separator(c)) {
+            path = source.with_extension(format!("{name}.transcript"));
+        }
+
+        let definitions = &self.live.source().definitions;
+        let mut steps = self.steps.clone();
+        steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
+        let text = golden::record_source(source, self.settings, &steps)?;
+        let is_own = fs::read_to_string(&path).is_ok_and(|old| self.saved_tests.contains(&old));
+        Guard { force: guard.force || is_own }.write(&path, Product::Transcript(&text), text.as_bytes())?;
+        console.remark(&format!("wrote {}", path.display()));
+        if !definitions.is_empty() {
+            console.warn("it begins with the definitions entered here, which the source does not have");
+        }
+        self.saved_tests.insert(text);
+        Ok(())
+    }
+
+    fn source_path(&self) -> Result<&Path> {
+        self.path
+            .as_deref()
+            .filter(|_| self.live.has_source())
+            .context("this needs a source: `zlisp repl FILE.zl`")
+    }
+
+    fn moment(&self, entry: &str) -> Moment {
+        Moment { live: self.live.shelve(), steps: self.steps.len(), entry: entry.into() }
+    }
+
+    fn remember(&mut self, moment: Moment) {
+        if self.past.len() == MOST_MOMENTS {
+            self.past.pop_front();
+        }
+        self.past.push_back(moment);
+    }
+}
