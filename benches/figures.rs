@@ -2,19 +2,12 @@
 //!
 //! It needs dfrotz, inform6 and GNU time. With Zork I in `ZLISP_STORIES`, it times start-up too.
 
-#[path = "../tests/support/big_game.rs"]
-mod big_game;
-#[path = "../tests/support/stories.rs"]
-mod stories;
-#[path = "../tests/support/mod.rs"]
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
-use support::{dfrotz, feed, find_program, play, program, public_story, squeeze, zlisp};
+use support::{big_game, dfrotz, feed, find_program, play, program, public_story, squeeze, stories, zlisp};
 use zlisp_compiler::Target;
 
 const ROUNDS: usize = 9;

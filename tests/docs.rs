@@ -11,12 +11,10 @@
 //! | `transcript` | be part of what the last program prints when given the block's commands |
 //! | `transcript continued` | be the same, after the commands of the page's last transcript |
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use support::{feed, play, squeeze, zlisp};
 
 struct Block {
@@ -25,7 +23,7 @@ struct Block {
     text: String,
 }
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut pages: Vec<_> = pages.filter(|page| page.extension().is_some_and(|it| it == "md")).collect();
@@ -58,7 +56,7 @@ fn main() {
         }
         trials.push(Trial::test(format!("{name}:links"), move || links_lead_somewhere(&page, &text)));
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }
 
 fn check(mark: &str, text: &str, program: &str, commands: &str) -> Result<(), Failed> {

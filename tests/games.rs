@@ -3,15 +3,14 @@
 //! also reach most of its rules and texts.
 
 use std::path::Path;
-use std::process::Command;
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use walkdir::WalkDir;
 
 const LEAST_COVERAGE: u32 = 90;
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let entries =
         ["examples", "tests/games"].map(|folder| WalkDir::new(root.join(folder)).sort_by_file_name());
@@ -36,11 +35,11 @@ fn main() {
         let source = source.strip_prefix(root).unwrap().to_owned();
         Trial::test(source.with_extension("").display().to_string(), move || passes(root, &source))
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    trials.collect()
 }
 
 fn passes(root: &Path, source: &Path) -> Result<(), Failed> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_zlisp"));
+    let mut command = support::zlisp();
     command.arg("test").arg(source).args(env::var_os("BLESS").map(|_| "--bless"));
     let is_example = source.starts_with("examples");
     let output =

@@ -9,12 +9,12 @@
 //! - A file whose name starts with `_` is a module of some case.
 
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     let mut trials = Vec::new();
     for (folder, check) in [("language", prints as fn(&Path) -> _), ("errors", reports)] {
@@ -27,7 +27,7 @@ fn main() {
             }
         }
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }
 
 fn prints(source: &Path) -> Result<(), Failed> {
@@ -60,7 +60,7 @@ fn reports(source: &Path) -> Result<(), Failed> {
 
 /// Runs in the file's folder, so that messages name no other.
 fn zlisp(file: &Path, args: &[&str]) -> Result<Output, Failed> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_zlisp"));
+    let mut command = support::zlisp();
     command.args(args).arg(file.file_name().unwrap()).current_dir(file.parent().unwrap());
     Ok(command.env("NO_COLOR", "1").env("ZLISP_VERIFY", "1").stdin(Stdio::null()).output()?)
 }

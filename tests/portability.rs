@@ -5,20 +5,15 @@
 //! Steps that only `zlisp test` can take, such as `@eval` and `@wait`, are left out on both sides. A
 //! transcript that draws a random number is not compared, and the winning one must draw none.
 
-#[path = "support/stories.rs"]
-mod stories;
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use libtest_mimic::{Arguments, Failed};
+use libtest_mimic::{Failed, Trial};
+use support::peers::{self, FIZMO, JZIP};
+use support::{stories, unspaced};
 use zlisp_compiler::Target;
 use zlisp_vm::{Key, Machine, Options, Output, Stop, Story};
-
-use crate::support::peers::{self, FIZMO, JZIP};
-use crate::support::unspaced;
 
 const BUDGET: u64 = 200_000_000;
 
@@ -44,7 +39,7 @@ enum Input {
     Key(Key),
 }
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     let entries = walkdir::WalkDir::new(examples).sort_by_file_name().into_iter().flatten();
     let files: Vec<_> = entries.map(|entry| entry.into_path()).collect();
@@ -69,7 +64,7 @@ fn main() {
             speaks_the_language(peer)
         }));
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }
 
 impl Example {

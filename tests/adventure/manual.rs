@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use libtest_mimic::Failed;
+use support::stories;
 use zlisp_compiler::Target;
 use zlisp_compiler::index::{Datum, Index};
-
-use crate::stories;
 
 pub fn lists_every_reply() -> Result<(), Failed> {
     let mut keys = BTreeSet::new();

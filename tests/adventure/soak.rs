@@ -10,14 +10,13 @@ use std::{env, fs};
 use libtest_mimic::Failed;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
+use support::stories;
 use zlisp_compiler::Target;
 use zlisp_compiler::index::Datum;
 use zlisp_vm::{Machine, Options, Stop, Story};
 use zlisp_zcode::dictionary::Dictionary;
 use zlisp_zcode::header;
 use zlisp_zcode::object::Link;
-
-use crate::stories;
 
 const COMMANDS: usize = 3_000;
 const COMMANDS_IN_A_BOUT: usize = 150;

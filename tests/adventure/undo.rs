@@ -1,11 +1,10 @@
 //! UNDO is offered only where the interpreter has it.
 
 use libtest_mimic::Failed;
+use support::stories;
 use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Options, Story};
 use zlisp_zcode::header::{self, flags_2};
-
-use crate::stories;
 
 const GAME: &str = r#"(use adventure) (story "Undo" :start hall)
     (room hall "Hall" (instead :jump (finish! "Splat")))"#;

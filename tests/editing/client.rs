@@ -8,10 +8,10 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use lsp_server::Message;
 use serde_json::{Value, json};
+use support::zlisp;
 use tempfile::TempDir;
 
-use crate::support::zlisp;
-use crate::write_files;
+use super::write_files;
 
 pub struct Client {
     server: Child,

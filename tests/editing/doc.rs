@@ -1,10 +1,10 @@
 use std::{env, fs};
 
+use support::{feed, play, project_file, zlisp};
 use zlisp_compiler::Loader;
 use zlisp_compiler::index::{Index, Sort};
 
-use crate::support::{feed, play, zlisp};
-use crate::{Case, project_file};
+use super::Case;
 
 pub const CASES: &[Case] = &[
     ("reference-is-current", reference_is_current),
@@ -31,10 +31,7 @@ fn reference_is_current() {
             fs::write(folder.join(name), page).unwrap();
         }
         let is_current = fs::read_to_string(folder.join(name)).is_ok_and(|saved| saved == *page);
-        assert!(
-            is_current,
-            "docs/reference/{name} is out of date: run `BLESS=1 cargo test --test editing doc/`"
-        );
+        assert!(is_current, "docs/reference/{name} is out of date: run `BLESS=1 cargo test --test all doc/`");
     }
     assert_eq!(fs::read_dir(folder).unwrap().count(), pages.len(), "docs/reference has a page of no library");
 }

@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::feed;
-use crate::{program_with_zlisp, project_file, write_files};
+use support::{feed, project_file};
+
+use super::{program_with_zlisp, write_files};
 
 pub fn neovim() {
     let mut nvim = program_with_zlisp("nvim");

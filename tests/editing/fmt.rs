@@ -2,11 +2,11 @@ use std::fs;
 
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
+use support::{feed, play, program, project_file, unspaced, zlisp};
 use zlisp_compiler::Sources;
 use zlisp_compiler::format::{Style, format};
 
-use crate::support::{feed, play, program, unspaced, zlisp};
-use crate::{Case, project_file};
+use super::Case;
 
 pub const CASES: &[Case] = &[
     ("restores-indentation", restores_indentation),

@@ -2,9 +2,9 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use regex::Regex;
+use support::{feed, play, project_file, zlisp};
 
-use crate::support::{feed, play, zlisp};
-use crate::{Case, program_with_zlisp, project_file};
+use super::{Case, program_with_zlisp};
 
 pub const CASES: &[Case] = &[
     ("every-command-has-examples", every_command_has_examples),

@@ -2,8 +2,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::Case;
-use crate::client::Client;
+use super::Case;
+use super::client::Client;
 
 pub const CASES: &[Case] = &[
     ("every-prefix-of-a-file", every_prefix_of_a_file),
@@ -295,7 +295,7 @@ fn watches_the_disk() {
 }
 
 fn ends_with_the_editor() {
-    let mut editor = crate::support::zlisp().arg("repl").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut editor = support::zlisp().arg("repl").stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut client = Client::started(&[], &[&format!("--clientProcessId={}", editor.id())], json!({}));
     assert_eq!(client.request("textDocument/hover", json!({})), Value::Null);
     editor.wait().unwrap();

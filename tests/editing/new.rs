@@ -2,8 +2,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Output;
 
-use crate::support::{feed, play, zlisp};
-use crate::{Case, write_files};
+use support::{feed, play, zlisp};
+
+use super::{Case, write_files};
 
 pub const CASES: &[Case] = &[
     ("makes-a-sound-game", makes_a_sound_game),

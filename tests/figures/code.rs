@@ -1,10 +1,15 @@
 //! What the instructions of a plain build look like. `random` keeps a value from the optimiser.
 
+use libtest_mimic::Trial;
 use zlisp_compiler::{Story, Target};
 use zlisp_zcode::Opcode::{self, *};
 use zlisp_zcode::{Instruction, Operand, Variable};
 
-use crate::built;
+use super::built;
+
+pub fn trials() -> Vec<Trial> {
+    support::trials!["code::": a_function_is_inlined_where_that_is_smaller, a_small_function_is_inlined_in_a_loop_although_that_is_larger, a_constant_argument_is_not_passed, a_common_subexpression_is_worked_out_once, equal_endings_are_shared, equal_routines_are_one, values_that_are_used_once_stay_on_the_stack, one_je_tests_three_values, branches_return, a_dense_case_jumps_by_a_table_and_a_sparse_one_does_not, blocks_are_ordered_so_that_a_loop_needs_no_jump, a_game_pays_for_doors_darkness_and_clothes_only_if_it_has_them]
+}
 
 struct Code {
     story: Story,
@@ -30,7 +35,6 @@ impl Code {
 /// Too large to copy twice.
 const LARGE: &str = "(println (* n 3) (* n 5) (* n 7) (* n 11))";
 
-#[test]
 fn a_function_is_inlined_where_that_is_smaller() {
     let code = Code::of(&format!(
         "(defn tiny [n] (+ n 7)) (defn single [n] (print n) {LARGE}) (defn shared [n] {LARGE})
@@ -39,7 +43,6 @@ fn a_function_is_inlined_where_that_is_smaller() {
     assert_eq!(["tiny", "single", "shared"].map(|name| code.has_routine(name)), [false, false, true]);
 }
 
-#[test]
 fn a_small_function_is_inlined_in_a_loop_although_that_is_larger() {
     let calls = |body: &str| {
         let others = "(print (scaled (random 9)))".repeat(10);
@@ -50,7 +53,6 @@ fn a_small_function_is_inlined_in_a_loop_although_that_is_larger() {
     assert_eq!(calls("(for [n (range 0 (random 9))] (print (scaled n)))"), 10);
 }
 
-#[test]
 fn a_constant_argument_is_not_passed() {
     let code = Code::of(&format!(
         "(defn show [n loud?] (when loud? (print (/ n 2))) {LARGE})
@@ -59,13 +61,11 @@ fn a_constant_argument_is_not_passed() {
     assert_eq!((code.count(Call2n), code.count(Div)), (2, 0));
 }
 
-#[test]
 fn a_common_subexpression_is_worked_out_once() {
     let code = Code::of("(defn main [] (let [n (random 9)] (print (* n n)) (when (> n 4) (print (* n n)))))");
     assert_eq!(code.count(Mul), 1);
 }
 
-#[test]
 fn equal_endings_are_shared() {
     let code = Code::of(&format!(
         "(defn main [] (let [n (random 9)] (if (> n 4) (do (print (/ n 2)) {LARGE}) (do (print (- n)) {LARGE}))))"
@@ -73,7 +73,6 @@ fn equal_endings_are_shared() {
     assert_eq!(code.count(Mul), 4);
 }
 
-#[test]
 fn equal_routines_are_one() {
     let code = Code::of(&format!(
         "(defn one [n] {LARGE}) (defn other [n] {LARGE})
@@ -82,20 +81,17 @@ fn equal_routines_are_one() {
     assert_eq!(code.count(Mul), 4);
 }
 
-#[test]
 fn values_that_are_used_once_stay_on_the_stack() {
     let code = Code::of("(defn main [] (print (+ (* (random 9) (random 8)) (* (random 7) (random 6)))))");
     assert!(code.instructions.iter().filter_map(|it| it.store).all(|store| store == Variable::STACK));
 }
 
-#[test]
 fn one_je_tests_three_values() {
     let code =
         Code::of("(defn main [] (let [n (random 99)] (when (or (= n 3) (= n 30) (= n 70)) (print n))))");
     assert_eq!(code.count(Je), 1);
 }
 
-#[test]
 fn branches_return() {
     let code = Code::of(
         "(defn plain? [n] (and (> n 2) (< n 80) (not= (rem n 7) 3) (not= (rem n 5) 2)))
@@ -106,7 +102,6 @@ fn branches_return() {
     assert!(code.instructions.iter().filter(returns).count() >= 4);
 }
 
-#[test]
 fn a_dense_case_jumps_by_a_table_and_a_sparse_one_does_not() {
     let is_computed = |it: &Instruction| it.opcode == Jump && matches!(it.operands(), [Operand::Variable(_)]);
     let uses_table = |step: i32| {
@@ -116,13 +111,11 @@ fn a_dense_case_jumps_by_a_table_and_a_sparse_one_does_not() {
     assert!(uses_table(1) && !uses_table(50));
 }
 
-#[test]
 fn blocks_are_ordered_so_that_a_loop_needs_no_jump() {
     let code = Code::of("(defn main [] (for [n (range 0 9)] (when (> (random 9) n) (print n))))");
     assert_eq!((code.count(Jump), code.count(IncChk)), (0, 1));
 }
 
-#[test]
 fn a_game_pays_for_doors_darkness_and_clothes_only_if_it_has_them() {
     let flags = |more: &str| {
         let source = format!(

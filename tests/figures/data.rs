@@ -1,10 +1,16 @@
 //! How a plain build stores its text and its fields.
 
+use libtest_mimic::Trial;
+use support::stories;
 use zlisp_compiler::debug_map::{Memory, Part, PartKind};
 use zlisp_compiler::{Story, Target};
 use zlisp_zcode::header;
 
-use crate::{built, stories};
+use super::built;
+
+pub fn trials() -> Vec<Trial> {
+    support::trials!["data::": a_repeated_phrase_is_abbreviated, the_alphabet_is_fitted_where_the_machine_allows, a_text_that_is_printed_often_is_stored_once, a_field_takes_bytes_if_it_can_and_is_dynamic_only_if_it_is_written, the_commonest_value_is_the_default, tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low, a_clock_on_version_3_is_marked_in_the_file]
+}
 
 fn size_of(story: &Story, kind: PartKind) -> usize {
     story.debug.parts.iter().filter(|part| part.kind == kind).map(|part| part.size).sum()
@@ -29,7 +35,6 @@ fn babble(letters: &str, seed: u32, length: usize) -> String {
     states.skip(2).take(length).map(|state| letters[(state >> 16) as usize % letters.len()]).collect()
 }
 
-#[test]
 fn a_repeated_phrase_is_abbreviated() {
     let phrase = "the Keeper of the Western Lighthouse";
     let lines: Vec<String> = ('a'..='t').map(|letter| format!("{letter} {phrase} {letter}")).collect();
@@ -39,7 +44,6 @@ fn a_repeated_phrase_is_abbreviated() {
     }
 }
 
-#[test]
 fn the_alphabet_is_fitted_where_the_machine_allows() {
     let lines: Vec<String> = (0..20).map(|seed| babble("äöüéèêàâçñßøåæëïîôû", seed, 60)).collect();
     let [(old, escaped), (new, fitted)] = [Target::Z3, Target::Z5].map(|target| text_size(&lines, target));
@@ -47,7 +51,6 @@ fn the_alphabet_is_fitted_where_the_machine_allows() {
     assert!(3 * fitted < 2 * escaped, "{fitted} and {escaped} bytes");
 }
 
-#[test]
 fn a_text_that_is_printed_often_is_stored_once() {
     let line = babble("abcdefghijklmnopqrstuvwxyz", 1, 300);
     let (_, size) = text_size(&vec![line; 8], Target::Z5);
@@ -66,21 +69,18 @@ fn column(story: &Story) -> Option<(usize, Memory)> {
     found.map(|&Part { size, memory, .. }| (size, memory))
 }
 
-#[test]
 fn a_field_takes_bytes_if_it_can_and_is_dynamic_only_if_it_is_written() {
     assert_eq!(column(&with_sizes(|n| n, "")), Some((60, Memory::Static)));
     assert_eq!(column(&with_sizes(|n| 9 * n, "")), Some((120, Memory::Static)));
     assert_eq!(column(&with_sizes(|n| n, "(set! (size o) 7)")), Some((60, Memory::Dynamic)));
 }
 
-#[test]
 fn the_commonest_value_is_the_default() {
     let sizes = [0, 1000].map(|usual| with_sizes(|n| if n < 3 { 500 + n } else { usual }, ""));
     assert!(sizes.iter().all(|story| column(story).is_none()));
     assert_eq!(size_of(&sizes[0], PartKind::Properties), size_of(&sizes[1], PartKind::Properties));
 }
 
-#[test]
 fn tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low() {
     let story = built(include_str!("../../benches/stories/crowd.zl"), Target::Z8);
     // Left alone, the gap before a routine is three and a half bytes on average.
@@ -90,7 +90,6 @@ fn tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low() {
     assert!(dictionary.address + dictionary.size <= high);
 }
 
-#[test]
 fn a_clock_on_version_3_is_marked_in_the_file() {
     for (option, flags) in [(":time [9 30]", 2), ("", 0)] {
         let source = format!("(use adventure) (story \"Clock\" :start hall {option}) (room hall \"Hall\")");

@@ -1,17 +1,23 @@
 //! `build --report` and `run --profile`.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
+use libtest_mimic::Trial;
+use support::stories;
 use zlisp_compiler::Target;
 
-use crate::{plain, stories};
+use super::plain;
+
+pub fn trials() -> Vec<Trial> {
+    support::trials!["reports::": the_report_names_what_is_large_and_what_recurs, the_report_says_what_ozmoo_cannot_do, the_reported_stack_is_enough, the_profile_accounts_for_every_instruction, each_table_of_the_report_accounts_for_every_byte]
+}
 
 /// What a command writes to standard output and to standard error.
 fn zlisp(arguments: &[&str], source: &str) -> (String, String) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("story.zl"), source).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_zlisp"));
+    let mut command = support::zlisp();
     let output =
         command.args(arguments).arg("story.zl").current_dir(&folder).stdin(Stdio::null()).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -22,7 +28,6 @@ fn zlisp(arguments: &[&str], source: &str) -> (String, String) {
 const FIBONACCI: &str = "(defn fib [n] (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2)))))
     (defn main [] (println \"The answer to the question is \" (fib (+ 10 (random 1))) \".\"))";
 
-#[test]
 fn the_report_names_what_is_large_and_what_recurs() {
     let (report, _) = zlisp(&["build", "--report"], FIBONACCI);
     for expected in ["story/fib", "The answer to the question", "bytes of dynamic memory", "recur: fib > fib"]
@@ -31,7 +36,6 @@ fn the_report_names_what_is_large_and_what_recurs() {
     }
 }
 
-#[test]
 fn the_report_says_what_ozmoo_cannot_do() {
     let source = "(deftable big 19000) (defconst words (dictionary \"\" [\"a\"]))
         (defn main [] (print \"“a”\" (inc! (at big (random 9))) (as int words)))";
@@ -43,7 +47,6 @@ fn the_report_says_what_ozmoo_cannot_do() {
     assert!(!zlisp(&["build", "--report", "--ascii"], source).0.contains("cannot print"));
 }
 
-#[test]
 fn the_reported_stack_is_enough() {
     let source = include_str!("../../benches/stories/walks.zl");
     let (report, _) = zlisp(&["build", "--report"], source);
@@ -52,7 +55,6 @@ fn the_reported_stack_is_enough() {
     assert!((peak - 4..peak + 8).contains(&bound.parse::<usize>().unwrap()), "{bound} against {peak}");
 }
 
-#[test]
 fn the_profile_accounts_for_every_instruction() {
     let (_, report) = zlisp(&["run", "--profile", "--stats"], FIBONACCI);
     let total: u64 =
@@ -63,7 +65,6 @@ fn the_profile_accounts_for_every_instruction() {
     assert_eq!(rows.into_iter().filter_map(count).sum::<u64>(), total);
 }
 
-#[test]
 fn each_table_of_the_report_accounts_for_every_byte() {
     let (report, _) = zlisp(&["build", "--report"], include_str!("../../benches/stories/crowd.zl"));
     let first_number = |line: &str| line.split_whitespace().find_map(|word| word.parse::<usize>().ok());

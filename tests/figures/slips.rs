@@ -4,10 +4,16 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use libtest_mimic::Trial;
+use support::{big_game, stories};
 use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Stop};
 
-use crate::{big_game, plain, stories};
+use super::plain;
+
+pub fn trials() -> Vec<Trial> {
+    support::trials!["slips::": a_wrong_word_is_cheap_in_the_examples, a_wrong_word_is_cheap_among_a_thousand_objects, every_slip_is_corrected_whatever_codes_its_letters_have]
+}
 
 const CEILING: u64 = 6_000;
 
@@ -83,7 +89,6 @@ fn assert_quick(name: &str, story: &[u8], route: &[&str]) {
     assert!(unknown.0.max(mistyped.0) <= CEILING, "{name}, version {}: {unknown:?}, {mistyped:?}", story[0]);
 }
 
-#[test]
 fn a_wrong_word_is_cheap_in_the_examples() {
     for name in ["adventure", "as-addressed"] {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.zl"));
@@ -96,7 +101,6 @@ fn a_wrong_word_is_cheap_in_the_examples() {
     }
 }
 
-#[test]
 fn a_wrong_word_is_cheap_among_a_thousand_objects() {
     let story = plain(&big_game::source(175), Target::Z8);
     assert_quick("175 rooms", &story, &["listen", "west", "take all", "inventory", "east", "examine myself"]);
@@ -106,7 +110,6 @@ fn a_wrong_word_is_cheap_among_a_thousand_objects() {
 const NOUNS: [&str; 12] =
     ["lantern", "kiwi", "box", "quartz", "aqua", "maze", "banjo", "x-ray", "o'er", "24b", "zebra", "jo's"];
 
-#[test]
 fn every_slip_is_corrected_whatever_codes_its_letters_have() {
     let things: String = NOUNS
         .iter()

@@ -1,9 +1,9 @@
 use std::fs;
 
 use libtest_mimic::Trial;
+use support::{dfrotz, play, program, squeeze};
 
-use crate::support::{dfrotz, play, program, squeeze};
-use crate::{Game, assert_has, test};
+use super::{Game, assert_has, test};
 
 const SAVE: &str = "add\nadd\ntake\nsave\ngame.qzl\n";
 const RESTORE: &str = "restore\ngame.qzl\n";

@@ -5,10 +5,10 @@ use std::fs;
 use libtest_mimic::Trial;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
+use support::feed;
 use zlisp_vm::{Key, Machine, Options, Stop, Story};
 
-use crate::support::feed;
-use crate::{Game, test};
+use super::{Game, test};
 
 const COMMANDS: [&str; 9] = ["add", "styles", "wrap", "box", "timer", "take", "save", "restore", "script"];
 

@@ -1,9 +1,9 @@
 use std::fs;
 
 use libtest_mimic::Trial;
+use support::{feed, play, zlisp};
 
-use crate::support::{feed, play, zlisp};
-use crate::{Game, assert_has, test};
+use super::{Game, assert_has, test};
 
 pub fn trials() -> Vec<Trial> {
     vec![

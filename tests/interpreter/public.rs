@@ -5,11 +5,11 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 use regex::Regex;
+use support::{dfrotz_with, play, public_story, zlisp};
 use zlisp_vm::{Machine, Options, Output, Stop, Story};
 use zlisp_zcode::{Opcode, Operand, header, instruction, put_word};
 
-use crate::support::{dfrotz_with, play, public_story, zlisp};
-use crate::{assert_has, test};
+use super::{assert_has, test};
 
 pub fn trials() -> Vec<Trial> {
     let testers = [
@@ -71,7 +71,7 @@ fn same_as_dfrotz(story: &Path, list: &str) {
     let status_line = Regex::new(r"(?m)^(>?).* {20}Score: .*$").unwrap();
     let theirs = status_line.replace_all(&theirs, "$1");
 
-    let replies = |text: &str| text.split('>').map(crate::support::squeeze).collect::<Vec<_>>();
+    let replies = |text: &str| text.split('>').map(support::squeeze).collect::<Vec<_>>();
     let (ours, theirs) = (replies(&ours), replies(&theirs));
     ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
     assert_eq!(ours.len(), theirs.len());

@@ -4,10 +4,10 @@ use std::fs;
 use std::ops::Deref;
 
 use libtest_mimic::Trial;
+use support::terminal::{Terminal, eventually};
+use support::{play, program};
 
-use crate::support::terminal::{Terminal, eventually};
-use crate::support::{play, program};
-use crate::{Game, assert_has, test};
+use super::{Game, assert_has, test};
 
 type Steps = fn(&Session);
 

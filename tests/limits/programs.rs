@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use support::stories::TARGETS;
 use zlisp_compiler::Target;
-
-use crate::stories::TARGETS;
 
 #[derive(Clone)]
 pub struct Case {

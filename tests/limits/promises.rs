@@ -3,11 +3,11 @@
 use std::fs;
 
 use libtest_mimic::{Failed, Trial};
+use support::squeeze;
+use support::stories::{TARGETS, build, options, play};
 use zlisp_compiler::Target;
 
-use crate::programs::{HIDE, each};
-use crate::stories::{TARGETS, build, options, play};
-use crate::support::{self, squeeze};
+use super::programs::{HIDE, each};
 
 type Formula = fn(i32) -> i32;
 

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Failed, Trial};
-
-use crate::support::{feed, play, zlisp};
+use support::{feed, play, zlisp};
 
 type Rewrite = fn(&str) -> String;
 

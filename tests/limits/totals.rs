@@ -1,12 +1,12 @@
 //! The limits that stay the author's concern, the header, and the debug map's view of memory.
 
 use libtest_mimic::{Failed, Trial};
+use support::stories::{TARGETS, build, options, play};
 use zlisp_compiler::Options;
 use zlisp_compiler::Target::{self, Z3, Z5, Z8};
 use zlisp_zcode::header::{self, flags_2};
 
-use crate::programs::{HIDE, each, many_objects, noise};
-use crate::stories::{TARGETS, build, options, play};
+use super::programs::{HIDE, each, many_objects, noise};
 
 type Test = fn() -> Result<(), Failed>;
 

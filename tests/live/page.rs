@@ -16,7 +16,7 @@ use libtest_mimic::Failed;
 use regex::Regex;
 use similar::TextDiff;
 
-use crate::shell::Shell;
+use super::shell::Shell;
 
 const PROMPT: &str = "zlisp> ";
 const INDENT: &str = "       ";

@@ -8,9 +8,8 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use libtest_mimic::Failed;
+use support::{play, program};
 use tempfile::TempDir;
-
-use crate::support::{play, program};
 
 pub struct Shell {
     /// It goes on while other commands run, as if in another window.
@@ -94,7 +93,7 @@ impl Shell {
         shell.args(["-c", command]).current_dir(&self.folder);
         shell.env("PATH", path).env("PROJECT", env!("CARGO_MANIFEST_DIR"));
         shell.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
-        shell.envs(crate::support::public_story("").map(|folder| ("ZLISP_STORIES", folder)));
+        shell.envs(support::public_story("").map(|folder| ("ZLISP_STORIES", folder)));
         let child = shell.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {

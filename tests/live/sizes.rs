@@ -6,10 +6,8 @@ use std::path::Path;
 use std::process::Stdio;
 
 use libtest_mimic::{Failed, Trial};
-
-use crate::big_game;
-use crate::support::folder::Folder;
-use crate::support::{feed, zlisp};
+use support::folder::Folder;
+use support::{big_game, feed, zlisp};
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -21,8 +19,14 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-impl Folder {
+trait Game {
     /// Whether it succeeded, and all that it wrote.
+    fn attempt(&self, command: &str, input: &str) -> (bool, String);
+    fn says(&self, command: &str, input: &str, parts: &[&str]) -> String;
+    fn bytes_left(&self) -> usize;
+}
+
+impl Game for Folder {
     fn attempt(&self, command: &str, input: &str) -> (bool, String) {
         let output = feed(&mut self.zlisp(command), input);
         (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::Trial;
-
-use crate::support::terminal::{Terminal, eventually};
-use crate::support::trial;
+use support::terminal::{Terminal, eventually};
+use support::trial;
 
 type Case = fn(&Terminal, &Path);
 

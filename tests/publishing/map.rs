@@ -3,9 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 use regex::Regex;
+use support::{play, program};
 
-use crate::support::{play, program};
-use crate::{Case, Folder, assert_has};
+use super::{Case, Folder, assert_has};
 
 pub const CASES: &[Case] = &[
     ("compass", &[], rooms_lie_by_the_compass),

@@ -1,8 +1,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use support::{dfrotz, play};
 
-use crate::support::{dfrotz, play};
-use crate::{Case, Folder, assert_has};
+use super::{Case, Folder, assert_has};
 
 pub const CASES: &[Case] = &[
     ("blorb", &[], the_blorb_holds_the_story_its_cover_and_its_record),

@@ -9,9 +9,9 @@ use libtest_mimic::Failed;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 use regex::Regex;
+use support::stories::TARGETS;
 
-use crate::stories::TARGETS;
-use crate::trial::Trial;
+use super::trial::Trial;
 
 /// Forms that are likely to stand where nobody expected them.
 const ODDITIES: &str = r#"nil|0|-32768|65535|:k|#\é|""|"{main}"|[]|()|main|+|print|cursor|start!|children|&optional|&rest|else|(return)|(break)|(continue)|(yield 1)|(wait 1)|(throw :k)|(from 0)|(cursor (from 0))|(fn [] 1)|(fn [x] x)|(while true)|(zop quit)|(zop rtrue)|(as script 9)|(as function 1)|(as any 1)|(as object 99)|(bytes 1)|(word "a")|(comptime 1)|(at-link 1)|(dictionary "")|(do)"#;

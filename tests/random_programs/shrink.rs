@@ -1,7 +1,7 @@
 //! Makes a failing program smaller, keeping it well kinded.
 
-use crate::generate::simplest;
-use crate::tree::Node;
+use super::generate::simplest;
+use super::tree::Node;
 
 /// Takes every step that leaves `still_fails` true, until there is none.
 pub fn shrink(mut program: Node, still_fails: &dyn Fn(&Node) -> bool) -> Node {

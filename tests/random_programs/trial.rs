@@ -3,12 +3,10 @@
 use std::process::Command;
 use std::{env, fs, panic};
 
+use support::peers::{JZIP, JZIP_PAGE};
+use support::{stories, unspaced};
 use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Stop, Story};
-
-use crate::support::peers::{JZIP, JZIP_PAGE};
-use crate::support::unspaced;
-use crate::{stories, support};
 
 /// Far more instructions than the reference's fuel can stand for.
 const BUDGET: u64 = 30_000_000;

@@ -4,7 +4,7 @@
 use super::Generator;
 use super::context::Context;
 use super::grammar::Rule;
-use crate::tree::{Bracket, Node};
+use crate::random_programs::tree::{Bracket, Node};
 
 const WORDS: [&str; 12] =
     ["int", "int", "int", "int", "int", "int", "bool", "object", "symbol", "text", "routine", "table"];

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::str::Chars;
 
 use super::context::Permissions;
-use crate::tree::{Bracket, Form, Node};
+use crate::random_programs::tree::{Bracket, Form, Node};
 
 #[derive(Clone)]
 pub struct Rule {

@@ -14,9 +14,10 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
 use self::context::Context;
+
 pub use self::grammar::simplest;
 use self::grammar::{RULES, Rule};
-use crate::tree::{Bracket, Form, Node};
+use crate::random_programs::tree::{Bracket, Form, Node};
 
 const EDGES: [i32; 16] =
     [-32768, -32767, -256, -2, -1, 0, 1, 15, 16, 127, 128, 255, 256, 16384, 32767, 65535];

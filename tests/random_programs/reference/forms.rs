@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::World;
 use super::coroutine::Coroutine;
 use super::value::{Exit, Outcome, Scope, Value, undefined};
-use crate::tree::{Bracket, Form, Node};
+use crate::random_programs::tree::{Bracket, Form, Node};
 
 impl World {
     pub(super) fn eval<'a>(self: &'a Rc<Self>, node: &'a Node, scope: &'a Scope) -> Coroutine<'a> {

@@ -6,7 +6,7 @@ use super::World;
 use super::coroutine::finish;
 use super::iterators::ITERATORS;
 use super::value::{Exit, Outcome, Scope, Value, undefined};
-use crate::tree::Node;
+use crate::random_programs::tree::Node;
 
 impl World {
     /// Calls what cannot wait.

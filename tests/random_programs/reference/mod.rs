@@ -19,7 +19,7 @@ use self::coroutine::finish;
 use self::forest::Forest;
 use self::scripts::Slot;
 use self::value::{Exit, Outcome, Scope, Value, undefined};
-use crate::tree::Node;
+use crate::random_programs::tree::Node;
 
 /// How many forms a program may evaluate.
 const FUEL: u32 = 60_000;

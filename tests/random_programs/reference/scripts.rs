@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::World;
 use super::coroutine::Coroutine;
 use super::value::{Exit, Outcome, Value, undefined};
-use crate::tree::Node;
+use crate::random_programs::tree::Node;
 
 /// Room for one instance of a script.
 pub struct Slot {

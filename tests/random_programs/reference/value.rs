@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::iterators::Cursor;
-use crate::tree::{Form, Node};
+use crate::random_programs::tree::{Form, Node};
 
 #[derive(Clone)]
 pub enum Value {

@@ -8,19 +8,17 @@ mod fmt;
 mod help;
 mod lsp;
 mod new;
-#[path = "../support/mod.rs"]
-mod support;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 
 /// A test's name, and a function that panics if it fails.
 type Case = (&'static str, fn());
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let groups = [
         ("new", new::CASES),
         ("fmt", fmt::CASES),
@@ -36,7 +34,7 @@ fn main() {
         trial("editors/emacs", &["emacs"], editors::emacs),
         trial("help/bash-completes", &["bash"], help::bash_completes),
     ];
-    libtest_mimic::run(&Arguments::from_args(), plain.chain(with_programs).collect()).exit();
+    plain.chain(with_programs).collect()
 }
 
 fn trial(name: &str, needs: &[&str], test: fn()) -> Trial {
@@ -44,10 +42,6 @@ fn trial(name: &str, needs: &[&str], test: fn()) -> Trial {
         test();
         Ok(())
     })
-}
-
-fn project_file(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 fn write_files(folder: &Path, files: &[(&str, &str)]) {

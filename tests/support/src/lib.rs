@@ -3,10 +3,10 @@
 //! A test that needs a missing program is reported as ignored, unless `ZLISP_REQUIRE_PROGRAMS` is
 //! set, as it is in CI: then it fails.
 
-#![allow(dead_code, reason = "each test program uses only some of it")]
-
+pub mod big_game;
 pub mod folder;
 pub mod peers;
+pub mod stories;
 pub mod terminal;
 
 use std::io::{Seek, Write};
@@ -32,6 +32,17 @@ pub fn trial(
     }
 }
 
+/// A test for each of these functions, which fail by panicking. It has the function's name, after a prefix.
+#[macro_export]
+macro_rules! trials {
+    ($prefix:literal: $($test:ident),+ $(,)?) => {
+        vec![$($crate::trial(concat!($prefix, stringify!($test)), &[], || {
+            $test();
+            Ok(())
+        })),+]
+    };
+}
+
 /// Looks on the PATH, and where Debian puts games.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
@@ -48,8 +59,15 @@ pub fn public_story(name: &str) -> Option<PathBuf> {
     fs::canonicalize(Path::new(&env::var_os("ZLISP_STORIES")?).join(name)).ok()
 }
 
+/// A file or a folder, by its path within the repository.
+pub fn project_file(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join(path)
+}
+
 pub fn zlisp() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_zlisp"))
+    Command::new(
+        env::var_os("CARGO_BIN_EXE_zlisp").expect("cargo names the program for its own package's tests"),
+    )
 }
 
 /// dfrotz, set to print a story's text with no remarks, pauses or narrow lines.
@@ -65,7 +83,7 @@ pub fn dfrotz_with(flags: &[&str], story: &Path) -> Command {
 
 /// Builds a source, given by its path within the project, into `folder`.
 pub fn build(source: impl AsRef<Path>, target: &str, folder: &Path) -> PathBuf {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(source);
+    let source = project_file(source);
     let story = folder.join(source.with_extension(target).file_name().unwrap());
     play(zlisp().arg("build").arg(&source).args(["--target", target, "-o"]).arg(&story), "");
     story

@@ -1,16 +1,22 @@
 //! Holds the ceilings on the exact figures of docs/performance.md, and checks each optimisation
 //! and the two reports.
 
-#[path = "../support/big_game.rs"]
-mod big_game;
 mod code;
 mod data;
 mod reports;
 mod slips;
-#[path = "../support/stories.rs"]
-mod stories;
 
+use libtest_mimic::Trial;
+use support::{big_game, stories};
 use zlisp_compiler::{Story, Target};
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = support::trials!["": the_smallest_game_is_small, a_crowded_room_is_small_and_quick, walks_are_quick, the_generated_game_plays_and_is_the_same_each_time];
+    for group in [code::trials, data::trials, reports::trials, slips::trials] {
+        trials.extend(group());
+    }
+    trials
+}
 
 fn built(source: &str, target: Target) -> Story {
     stories::build(source, stories::options(target, false)).unwrap_or_else(|report| panic!("{report}"))
@@ -20,13 +26,11 @@ fn plain(source: &str, target: Target) -> Vec<u8> {
     built(source, target).bytes
 }
 
-#[test]
 fn the_smallest_game_is_small() {
     let size = plain(include_str!("../../benches/stories/minimal.zl"), Target::Z5).len();
     assert!(size <= 16_000, "{size} bytes");
 }
 
-#[test]
 fn a_crowded_room_is_small_and_quick() {
     let story = plain(include_str!("../../benches/stories/crowd.zl"), Target::Z5);
     assert!(story.len() <= 18_000, "{} bytes", story.len());
@@ -36,14 +40,12 @@ fn a_crowded_room_is_small_and_quick() {
     assert!(instructions <= 17_000, "{instructions} instructions");
 }
 
-#[test]
 fn walks_are_quick() {
     let play = stories::play(&plain(include_str!("../../benches/stories/walks.zl"), Target::Z5), []).unwrap();
     assert_eq!(play.text, "11935\n");
     assert!(play.machine.instructions() <= 45_000, "{} instructions", play.machine.instructions());
 }
 
-#[test]
 fn the_generated_game_plays_and_is_the_same_each_time() {
     let story = plain(&big_game::source(20), Target::Z8);
     assert!(story == plain(&big_game::source(20), Target::Z8));

@@ -5,20 +5,17 @@
 //!
 //! Whatever is found is also saved, and replayed by `zlisp test`.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use support::{feed, play, program, squeeze, zlisp};
 
 const COMPLETE: &str = "The search was complete";
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let sources = fs::read_dir(project("tests/explore")).unwrap().map(|entry| entry.unwrap().path());
     let cases = sources.filter(|path| path.extension().is_some_and(|it| it == "zl"));
     let mut trials: Vec<_> = cases
@@ -32,7 +29,7 @@ fn main() {
         Trial::test("interrupt", interrupt),
         Trial::test("refusals", refusals),
     ]);
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }
 
 fn case(path: &Path) -> Result<(), Failed> {

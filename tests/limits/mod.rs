@@ -3,18 +3,14 @@
 mod programs;
 mod promises;
 mod saved_files;
-#[path = "../support/stories.rs"]
-mod stories;
-#[path = "../support/mod.rs"]
-mod support;
 mod totals;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Failed, Trial};
 use programs::Case;
-use support::squeeze;
+use support::{squeeze, stories};
 use zlisp_compiler::Target;
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let mut trials: Vec<_> =
         [totals::trials(), promises::trials(), saved_files::trials()].into_iter().flatten().collect();
     for case in programs::cases() {
@@ -24,7 +20,7 @@ fn main() {
         let name = format!("{} on dfrotz", case.name);
         trials.push(support::trial(name, &["dfrotz"], move || on_dfrotz(&case)));
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }
 
 fn on_our_machine(case: &Case) -> Result<(), Failed> {

@@ -1,21 +1,17 @@
 //! `zlisp repl` and `zlisp test`, used as an author uses them. Most cases are Markdown pages, which
 //! `page` describes; the manual's pages on them, and on `zlisp explore`, are run in the same way.
 
-#[path = "../support/big_game.rs"]
-mod big_game;
 mod page;
 mod shell;
 mod sizes;
-#[path = "../support/mod.rs"]
-mod support;
 mod terminal;
 
 use std::path::Path;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 use walkdir::WalkDir;
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let cases = WalkDir::new(root.join("tests/live")).sort_by_file_name().into_iter().flatten();
     let cases =
@@ -28,9 +24,5 @@ fn main() {
                 name.ends_with("mini-zork.md") && support::public_story("minizork.z3").is_none();
             Trial::test(name, move || page::check(&path)).with_ignored_flag(lacks_story)
         });
-    libtest_mimic::run(
-        &Arguments::from_args(),
-        sizes::trials().into_iter().chain(pages).chain(terminal::trials()).collect(),
-    )
-    .exit();
+    sizes::trials().into_iter().chain(pages).chain(terminal::trials()).collect()
 }

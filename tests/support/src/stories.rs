@@ -1,7 +1,5 @@
 //! Builds and plays stories in memory.
 
-#![allow(dead_code, reason = "each test program uses only some of it")]
-
 use std::fs;
 use std::path::Path;
 

@@ -4,18 +4,16 @@ mod files;
 mod mutation;
 mod pipe;
 mod public;
-#[path = "../support/mod.rs"]
-mod support;
 mod terminal;
 
 use std::path::PathBuf;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 use tempfile::TempDir;
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let trials = [pipe::trials(), files::trials(), mutation::trials(), terminal::trials(), public::trials()];
-    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
+    trials.into_iter().flatten().collect()
 }
 
 /// A test that fails by panicking.

@@ -2,20 +2,18 @@
 
 mod manual;
 mod soak;
-#[path = "../support/stories.rs"]
-mod stories;
 mod undo;
 
 use std::fs;
 use std::path::Path;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::Trial;
 use zlisp_compiler::Target;
 
 /// The library's own test games that have the most going on. They try version 3, which has code of its own.
 const TEST_GAMES: [&str; 3] = ["names", "people", "world"];
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let is_parser_game = |file: &Path| {
         file.extension().is_some_and(|it| it == "zl")
@@ -36,5 +34,5 @@ fn main() {
         let name = game.strip_prefix(root).unwrap().with_extension("");
         Trial::test(format!("soak::{}", name.display()), move || soak::survives(&game, target))
     }));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    trials
 }

@@ -2,17 +2,14 @@
 
 mod map;
 mod publish;
-#[path = "../support/mod.rs"]
-mod support;
 
-use libtest_mimic::Arguments;
-
-use crate::support::folder::Folder;
+use libtest_mimic::Trial;
+use support::folder::Folder;
 
 /// A test's name, the outside programs that it needs, and a function that panics if it fails.
 type Case = (&'static str, &'static [&'static str], fn());
 
-fn main() {
+pub fn trials() -> Vec<Trial> {
     let trials = [("map", map::CASES), ("publish", publish::CASES)].into_iter().flat_map(|(group, cases)| {
         cases.iter().map(move |&(name, needs, test)| {
             support::trial(format!("{group}/{name}"), needs, move || {
@@ -21,7 +18,7 @@ fn main() {
             })
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    trials.collect()
 }
 
 #[track_caller]

@@ -7,30 +7,27 @@
 //! to build with, in place of the compiler that is linked in:
 //!
 //! ```sh
-//! RANDOM_COUNT=50000 RANDOM_COMPILER=target/release/zlisp cargo test --test random_programs
+//! RANDOM_COUNT=50000 RANDOM_COMPILER=target/release/zlisp cargo test --test all '[random_programs]'
 //! ```
 
 mod generate;
 mod mutation;
 mod reference;
 mod shrink;
-#[path = "../support/stories.rs"]
-mod stories;
-#[path = "../support/mod.rs"]
-mod support;
 mod tree;
 mod trial;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs, panic, thread};
 
-use libtest_mimic::{Arguments, Failed};
+use libtest_mimic::Failed;
+use support::peers::{FIZMO, JZIP};
 use zlisp_compiler::Target;
 
-use crate::support::peers::{FIZMO, JZIP};
-use crate::tree::Node;
-use crate::trial::Trial;
+use self::tree::Node;
+use self::trial::Trial;
 
 const DEFAULT_COUNT: u64 = 300;
 /// How many programs make one test. Tests run side by side, and each stops at its first failure.
@@ -40,7 +37,11 @@ const PEER_SAMPLE: usize = 11;
 /// The reference recurses as deeply as the program does.
 const STACK_SIZE: usize = 256 << 20;
 
-fn main() {
+thread_local! {
+    static IS_SHRINKING: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn trials() -> Vec<libtest_mimic::Trial> {
     let first = setting("RANDOM_SEED", 1);
     let end = first + setting("RANDOM_COUNT", DEFAULT_COUNT);
     let mut tests = Vec::new();
@@ -55,9 +56,13 @@ fn main() {
     for (peer, offset) in ["dfrotz", JZIP, FIZMO].into_iter().zip(0..) {
         tests.push(support::trial(peer, &[peer], move || with_stack(|| on_peer(peer, first + offset..end))));
     }
-    // A panic is reported with its program. Shrinking would repeat it hundreds of times.
-    panic::set_hook(Box::new(|_| {}));
-    libtest_mimic::run(&Arguments::from_args(), tests).exit();
+    let show_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !IS_SHRINKING.get() {
+            show_panic(panic);
+        }
+    }));
+    tests
 }
 
 fn on_our_machine(seeds: Range<u64>) -> Result<(), Failed> {
@@ -89,8 +94,11 @@ fn check(seed: u64, trials: &[Trial]) -> Result<(), Failed> {
 
 fn report(seed: u64, trial: Trial, program: Node, summary: &str) -> String {
     let difference = |program: &Node| trial.check(&program.source(), &reference::output(program).ok()?).err();
+    // A panic is reported with its program. Shrinking would repeat it hundreds of times.
+    IS_SHRINKING.set(true);
     let program =
         shrink::shrink(program, &|smaller| difference(smaller).is_some_and(|new| new.summary == summary));
+    IS_SHRINKING.set(false);
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}.zl"));
     let details = difference(&program).map(|difference| difference.details).unwrap_or_default();
     let build = if trial.checked { "checked" } else { "plain" };
