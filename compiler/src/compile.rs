@@ -3,8 +3,9 @@
 use crate::diagnostic::Diagnostic;
 use crate::link::{self, Story};
 use crate::options::Options;
+use crate::runtime::Helper;
 use crate::source::{FileId, Loader, Sources, Span};
-use crate::{expand, graph, kinds, lower, optimise, runtime, specialise, tree};
+use crate::{expand, graph, kinds, lower, optimise, specialise, tree};
 
 /// All that comes of compiling one source.
 #[non_exhaustive]
@@ -39,7 +40,7 @@ pub(crate) fn graph_of(
 ) -> Result<graph::Program, Vec<Diagnostic>> {
     let main = match tree.main {
         Some(main) => main,
-        None if options.main_is_optional => runtime::function(tree, "no-main"),
+        None if options.main_is_optional => Helper::NoMain.id(&tree.roles),
         None => return Err(vec![missing_main(entry, sources)]),
     };
     let mut exports: Vec<(tree::FunctionId, String)> = Vec::new();

@@ -4,13 +4,12 @@ use codespan_reporting::files::Files;
 
 use crate::debug_map::{DebugMap, Origin, Routine};
 use crate::diagnostic::Diagnostic;
-use crate::source::{Sources, Span};
+use crate::source::Sources;
 
+/// The names under which a checked story exports the two routines that report a fault.
 pub(crate) const BEGINS: &str = "fault-begins";
 pub(crate) const ENDS: &str = "fault-ends";
 
-/// The library file whose frames only say how the fault was noticed.
-const CHECKS: &str = "core/checks.zl";
 /// A longer backtrace keeps this many lines from each end.
 const KEPT_LINES: usize = 12;
 
@@ -24,9 +23,10 @@ impl DebugMap {
     /// A fault at the innermost place that the author wrote, with a backtrace. `stack` is the
     /// address of each running routine's current instruction, innermost first.
     pub fn fault(&self, message: &str, stack: &[usize], sources: &Sources) -> Diagnostic {
-        let is_check = |span: Span| sources.is_library(span.file) && sources.name(span.file) == CHECKS;
+        // The checks stand in one file, whose frames only say how the fault was noticed.
+        let checks = self.export(BEGINS).map(|routine| routine.name.span.file);
         let frames = stack.iter().flat_map(|&address| self.origins_at(address));
-        let frames: Vec<_> = frames.filter(|frame| !is_check(frame.span)).collect();
+        let frames: Vec<_> = frames.filter(|frame| Some(frame.span.file) != checks).collect();
         let place = |frame: &Origin| {
             [frame.span, frame.call_site].into_iter().find(|span| !sources.is_library(span.file))
         };

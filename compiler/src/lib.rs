@@ -19,6 +19,7 @@ mod problem;
 mod read;
 mod runtime;
 mod select;
+mod signal;
 mod source;
 mod specialise;
 mod tree;

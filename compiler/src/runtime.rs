@@ -1,135 +1,127 @@
-//! The private definitions of `core` that compiled code relies on. They are written in zlisp, in
-//! `core/support.zl`, `core/checks.zl` and `core/scripts.zl`.
+//! The roles that definitions of `core` fill for compiled code. `core` gives each to one of its
+//! definitions with `(%support :role name …)`, so the compiler knows none of their names.
 
-use crate::graph::{FieldId, FunctionId, GlobalId, TableId};
-use crate::tree::{self, Definition};
+use rustc_hash::FxHashMap;
 
-macro_rules! names {
-    ($(#[$doc:meta])* $set:ident { $($variant:ident $name:literal,)* }) => {
+use crate::debug_map::Support;
+use crate::tree::{self, Definition, FieldId, FunctionId, GlobalId, TableId};
+
+/// What must fill a role.
+#[derive(Clone, Copy)]
+pub(crate) enum Filler {
+    /// With this many parameters.
+    Function(usize),
+    Global(Support),
+    Table(Support),
+    Field,
+}
+
+macro_rules! roles {
+    ($(#[$doc:meta])* $set:ident: $sort:ident $id:ident { $($variant:ident $keyword:literal $($detail:expr)?,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum $set { $($variant),* }
 
         impl $set {
-            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+            #[allow(dead_code, reason = "only some sets are gone through")]
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            const ROLES: &[(&str, Filler)] = &[$(($keyword, Filler::$sort$(($detail))?)),*];
 
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
+            pub fn id(self, declared: &tree::Roles) -> $id {
+                match declared.get(Self::ROLES[self as usize].0) {
+                    Some(Definition::$sort(id)) => *id,
+                    _ => unreachable!("`expand` has checked every role"),
+                }
             }
         }
     };
 }
 
-names! {
+roles! {
     /// The functions that `lower` calls.
-    Routine {
-        PrintBool "print-bool",
-        PrintChar "print-char",
-        PrintObject "print-object",
-        PrintWord "print-word",
-        PushRecord "push-record!",
-        CheckObject "check-object",
-        CheckMove "check-move",
-        CheckDivisor "check-divisor",
-        CheckRandom "check-random",
-        CheckTable "check-table",
-        CheckIndex "check-index",
-        CheckWrite "check-write",
-        CheckCaught "check-caught",
-        FaultBegins "fault-begins",
-        FaultEnds "fault-ends",
-        Reveal "reveal",
+    Routine: Function FunctionId {
+        PrintBool "prints-bool" 1,
+        PrintChar "prints-char" 1,
+        PrintObject "prints-object" 1,
+        PrintWord "prints-word" 1,
+        PushRecord "pushes-record" 2,
+        CheckObject "checks-object" 2,
+        CheckMove "checks-move" 3,
+        CheckDivisor "checks-divisor" 2,
+        CheckRandom "checks-random" 2,
+        CheckTable "checks-table" 2,
+        CheckIndex "checks-index" 3,
+        CheckWrite "checks-write" 3,
+        CheckCaught "checks-caught" 1,
+        FaultBegins "begins-fault" 0,
+        FaultEnds "ends-fault" 1,
+        Reveal "reveals-value" 2,
     }
 }
 
-names! {
-    /// The globals that compiled code reads or writes, or that `lower` gives their first value.
-    Variable {
-        ArgumentCount "argument-count",
-        Thrown "thrown",
-        ThrownValue "thrown-value",
-        Catcher "catcher",
-        Pause "pause",
-        ScriptResult "script-result",
-        SlotCount "slot-count",
+roles! {
+    /// The functions that a story has only if `specialise` meets a need for them.
+    Helper: Function FunctionId {
+        Modulo "gives-modulo" 2,
+        Shift "shifts-bits" 2,
+        ClaimSlot "claims-slot" 1,
+        NoMain "stands-for-main" 0,
     }
 }
 
-names! {
+roles! {
+    Variable: Global GlobalId {
+        ArgumentCount "arguments-given" Support::Scratch,
+        Thrown "tag-in-flight" Support::Scratch,
+        ThrownValue "value-in-flight" Support::Scratch,
+        Catcher "catching-frame" Support::Scratch,
+        Pause "ticks-to-wait" Support::Scratch,
+        ScriptResult "result-of-script" Support::Scratch,
+        SlotCount "number-of-slots" Support::Scheduler,
+        RunningSlot "slot-in-tick" Support::Scheduler,
+        ClaimedSlot "slot-to-fill" Support::Scheduler,
+    }
+}
+
+roles! {
+    /// The machine's first three globals, in order, on version 3.
+    Status: Global GlobalId {
+        Room "status-line-room" Support::StatusLine,
+        Left "status-line-left" Support::StatusLine,
+        Right "status-line-right" Support::StatusLine,
+    }
+}
+
+roles! {
     /// The tables that `lower` fills.
-    Store {
-        Slots "slots",
-        OpenCatches "open-catches",
-        SourceFiles "source-files",
+    Store: Table TableId {
+        Slots "script-slots" Support::ScriptSlots,
+        OpenCatches "waiting-catches" Support::Checks,
+        SourceFiles "file-lines" Support::Checks,
     }
 }
 
-/// The same, once the tree has gone.
-pub(crate) struct Runtime {
-    /// The template of each `Routine`.
-    pub routines: Vec<FunctionId>,
-    variables: Vec<GlobalId>,
-    stores: Vec<TableId>,
+roles! {
+    Property: Field FieldId {
+        NameWithBraces "name-with-braces",
+    }
 }
 
-impl Runtime {
-    pub fn new(tree: &tree::Program, routines: Vec<FunctionId>) -> Self {
-        let stores = Store::ALL.map(|store| match tree.core.get(store.name()) {
-            Some(Definition::Table(table)) => *table,
-            _ => missing(store.name()),
-        });
-        Self {
-            routines,
-            variables: Variable::ALL.map(|variable| variable.id(tree)).into(),
-            stores: stores.into(),
+/// Each role's keyword, without its colon.
+pub(crate) fn roles() -> impl Iterator<Item = (&'static str, Filler)> {
+    [Routine::ROLES, Helper::ROLES, Variable::ROLES, Status::ROLES, Store::ROLES, Property::ROLES]
+        .into_iter()
+        .flatten()
+        .copied()
+}
+
+/// What each global and table that fills a role is to a tool.
+pub(crate) fn support(declared: &tree::Roles) -> FxHashMap<Definition, Support> {
+    let mut found = FxHashMap::default();
+    for (keyword, filler) in roles() {
+        if let Filler::Global(support) | Filler::Table(support) = filler {
+            found.extend(declared.get(keyword).map(|&definition| (definition, support)));
         }
     }
-
-    pub fn variable(&self, variable: Variable) -> GlobalId {
-        self.variables[variable as usize]
-    }
-
-    pub fn store(&self, store: Store) -> TableId {
-        self.stores[store as usize]
-    }
-}
-
-impl Routine {
-    pub fn definition(self, tree: &tree::Program) -> tree::FunctionId {
-        function(tree, self.name())
-    }
-}
-
-impl Variable {
-    pub fn id(self, tree: &tree::Program) -> GlobalId {
-        match tree.core.get(self.name()) {
-            Some(Definition::Global(global)) => *global,
-            _ => missing(self.name()),
-        }
-    }
-}
-
-pub(crate) fn function(tree: &tree::Program, name: &str) -> tree::FunctionId {
-    match tree.core.get(name) {
-        Some(Definition::Function(function)) => *function,
-        _ => missing(name),
-    }
-}
-
-/// The field that holds an object's name if that has braces.
-pub(crate) fn live_name(tree: &tree::Program) -> FieldId {
-    match tree.core.get("live-name") {
-        Some(Definition::Field(field)) => *field,
-        _ => missing("live-name"),
-    }
-}
-
-/// Which of the three globals of version 3's status line this is.
-pub(crate) fn status_slot(tree: &tree::Program, global: GlobalId) -> Option<u8> {
-    let names = ["status-room", "status-left", "status-right"];
-    (0..3).find(|&slot| tree.core.get(names[usize::from(slot)]) == Some(&Definition::Global(global)))
-}
-
-fn missing(name: &str) -> ! {
-    panic!("the library `core` does not define `{name}`, so it does not belong to this compiler")
+    found
 }

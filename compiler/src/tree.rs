@@ -43,8 +43,7 @@ pub(crate) struct Program {
     /// In source order.
     pub objects: IndexVec<ObjectId, Object>,
     pub keywords: IndexVec<KeywordId, Rc<str>>,
-    /// Every top-level name of `core`, private ones too: the run-time support is found here.
-    pub core: FxHashMap<Rc<str>, Definition>,
+    pub roles: Roles,
     pub main: Option<FunctionId>,
     /// The function that `(on-resume f)` names.
     pub on_resume: Option<FunctionId>,
@@ -52,6 +51,9 @@ pub(crate) struct Program {
     /// For each source file, by `FileId`: whether it belongs to a bundled library.
     pub is_library_file: Vec<bool>,
 }
+
+/// The definition of `core` that fills each role of `runtime`, by the role's keyword.
+pub(crate) type Roles = FxHashMap<&'static str, Definition>;
 
 /// A name where it is defined.
 #[derive(Clone, Debug)]

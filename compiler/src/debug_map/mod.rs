@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use self::variables::FieldStorage;
-pub use self::variables::{Field, Flag, Global, Table};
+pub use self::variables::{Field, Flag, Global, Support, Table};
 use crate::source::Span;
 
 /// Only what the story uses is listed, unless it was built `open`.

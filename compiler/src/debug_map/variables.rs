@@ -14,6 +14,8 @@ pub struct Global {
     pub name: Name,
     /// The byte address of its word.
     pub address: usize,
+    #[doc(hidden)]
+    pub support: Option<Support>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +56,25 @@ pub struct Table {
     pub length: u16,
     pub holds_bytes: bool,
     pub writable: bool,
+    #[doc(hidden)]
+    pub support: Option<Support>,
+}
+
+/// What a global or a table of `core` does for compiled code.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Support {
+    /// It carries a value across one call, throw or step of a script, and means nothing afterwards.
+    Scratch,
+    /// It counts the slots of the scripts, or points at one during a tick or a `start!`.
+    Scheduler,
+    /// The one table that holds every running script.
+    ScriptSlots,
+    /// Only the checks read it.
+    Checks,
+    /// A version 3 interpreter shows it on the status line.
+    StatusLine,
 }
 
 /// An address, and how many bytes the value there has.

@@ -44,6 +44,7 @@ impl Expander<'_> {
             }
             Some(Definition::Object(object)) => self.define_object(object, contents)?,
             _ if special == Special::Export => self.check_exports(contents),
+            _ if special == Special::Support => self.define_support(contents),
             _ if special == Special::OnResume => {
                 self.program.on_resume = Some(self.function_named(&contents[0])?)
             }
@@ -212,13 +213,6 @@ impl Expander<'_> {
     }
 
     fn find_entry_points(&mut self) {
-        for def in self.defs.iter() {
-            if let (Some(source), Meaning::Runtime(definition)) = (&def.source, &def.meaning)
-                && source.name.mark == self.modules[Self::CORE].mark
-            {
-                self.program.core.insert(self.symbols[def.name].clone(), *definition);
-            }
-        }
         let main = Ident { name: Sym::MAIN, mark: self.modules[Self::ENTRY].mark };
         let Some(def) = self.find(main, Space::Head).one() else { return };
         let Some(source) = &self.defs[def].source else { return };

@@ -75,6 +75,7 @@ special_forms! {
     Include 1..N Call "(include \"path.zl\")" "Adds a file to this module, unless it has been added already."
     Export 0..N Call "(export name…)"
         "Lists what importers may see, imported names included. Without it they see all the module's own."
+    Support 2..N Alike "(%support :role name…)" "Says which definition of `core` fills each role of the compiler's."
     OnResume 1..1 Call "(on-resume f)"
         "Names the function that the REPL calls to take up the game again after a reload."
     Let 1..N Body "(let [name value…] body…)" "Binds locals in sequence, then runs the body."

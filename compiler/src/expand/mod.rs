@@ -24,6 +24,7 @@ mod replace;
 mod report;
 mod scope;
 mod session;
+mod support;
 mod symbols;
 mod tools;
 mod unused;
@@ -55,6 +56,7 @@ use crate::tree::{FunctionId, KeywordId, Program};
 pub(crate) fn expand(entry: &str, loader: &dyn Loader, options: Options, sources: &mut Sources) -> Expansion {
     let mut expander = Expander::declared(entry, loader, options, sources, &[], false);
     expander.complete();
+    expander.require_support();
     expander.finish()
 }
 

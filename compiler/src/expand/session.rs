@@ -58,6 +58,7 @@ impl Session {
             let mut expander =
                 Expander::declared(entry, &**loader, options, sources.borrow_mut(), additions, false);
             expander.complete();
+            expander.require_support();
             expander
         });
         let (sources, sizes, diagnostics) = cell.with_dependent_mut(|_, expander| {

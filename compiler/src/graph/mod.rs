@@ -29,6 +29,7 @@ pub(crate) use self::verify::verify;
 use crate::kind::Kind;
 use crate::options::Options;
 use crate::source::Span;
+use crate::tree::Roles;
 pub(crate) use crate::tree::{FieldId, FlagId, GlobalId, Name, ObjectId, TableId, Width};
 
 define_index_type! { pub(crate) struct FunctionId = u32; }
@@ -64,6 +65,8 @@ pub(crate) struct Program {
     pub origins: IndexVec<OriginId, Origin>,
     /// For each source file, by `FileId`: whether it belongs to a bundled library.
     pub is_library_file: Vec<bool>,
+    /// Only its globals, tables and field have the same numbers here as in the tree.
+    pub roles: Rc<Roles>,
 }
 
 #[derive(Clone, Debug)]

@@ -74,7 +74,7 @@ impl<'s> Inference<'s> {
             stale: VecDeque::new(),
             fuel: FUEL + FUEL_PER_VARIABLE * variables,
         };
-        for &root in specialised.roots.iter().chain(&specialised.runtime.routines) {
+        for &root in specialised.roots.iter().chain(&specialised.routines) {
             this.value_instance(root);
             this.is_called_by_value[root] = true;
         }

@@ -16,7 +16,9 @@ use crate::debug_map::{
     DebugMap, Field, FieldStorage, Flag, Global, Memory, Name, Origin, Part, PartKind, Routine, Table,
 };
 use crate::graph::{self, Const, OriginId, Width};
+use crate::runtime;
 use crate::select::code::Value;
+use crate::tree::Definition;
 
 pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) -> DebugMap {
     let program = plan.program;
@@ -34,9 +36,6 @@ pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) ->
     }
     code(&mut map, plan, image);
     variables(&mut map, plan, image);
-    map.tables = (program.tables.iter_enumerated().filter(|&(id, _)| plan.reach.tables[id]))
-        .map(|(id, table)| self::table(table, image.value(Symbol::Table(id))))
-        .collect();
     map.parts = image.placed.iter().filter(|placed| !placed.chunk.bytes.is_empty()).map(part).collect();
     let size = length - map.parts.iter().map(|part| part.size).sum::<usize>();
     map.parts.push(Part {
@@ -117,9 +116,21 @@ fn routine(plan: &Plan, image: &Image, Placed { chunk, address, .. }: &Placed, k
 fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
     let (program, storage) = (plan.program, &plan.storage);
     let address = |symbol| image.addresses[&symbol];
-    for (global, cell) in program.globals.iter().zip(&storage.globals) {
+    let support = runtime::support(&program.roles);
+    for ((id, global), cell) in program.globals.iter_enumerated().zip(&storage.globals) {
+        let support = support.get(&Definition::Global(id)).copied();
         let address = cell.map(|cell| address(Symbol::Cells) + 2 * cell as usize);
-        map.globals.extend(address.map(|address| Global { name: (&global.name).into(), address }));
+        map.globals.extend(address.map(|address| Global { name: (&global.name).into(), address, support }));
+    }
+    for (id, table) in program.tables.iter_enumerated().filter(|&(id, _)| plan.reach.tables[id]) {
+        map.tables.push(Table {
+            name: (&table.name).into(),
+            address: image.value(Symbol::Table(id)),
+            length: tables::length(table),
+            holds_bytes: table.width == Width::Byte,
+            writable: table.writable,
+            support: support.get(&Definition::Table(id)).copied(),
+        });
     }
     let layout = Layout::of(plan.version);
     for (flag, home) in program.flags.iter().zip(&storage.flags) {
@@ -146,16 +157,6 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
             }
         };
         map.fields.push(Field { name: (&field.name).into(), storage, count: program.objects.len() });
-    }
-}
-
-pub(super) fn table(table: &graph::Table, address: u16) -> Table {
-    Table {
-        name: (&table.name).into(),
-        address,
-        length: tables::length(table),
-        holds_bytes: table.width == Width::Byte,
-        writable: table.writable,
     }
 }
 

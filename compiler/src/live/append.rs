@@ -24,7 +24,7 @@ pub(super) struct Appended {
 
 /// None if the story must be built again to hold the last expression of `lowered`.
 pub(super) fn append(base: &Program, lowered: &mut Lowered) -> Option<Appended> {
-    let tags = base.debug().table("core", Store::OpenCatches.name())?.length;
+    let tags = base.store(Store::OpenCatches)?.length;
     if lowered.graph.options.checked && lowered.graph.keywords.len() >= usize::from(tags) {
         return None;
     }
@@ -59,6 +59,7 @@ pub(super) fn append(base: &Program, lowered: &mut Lowered) -> Option<Appended> 
             length: if holds_bytes { bytes } else { bytes / 2 } as u16,
             holds_bytes,
             writable: false,
+            support: None,
         });
     }
     let function_values = |lowered: &Lowered| lowered.has_value.iter().filter(|&&it| it).count();

@@ -9,7 +9,7 @@ use zlisp_zcode::text::Codec;
 
 use super::Program;
 use super::pairing::{Identity, identity, pair};
-use crate::debug_map::{Name, PartKind};
+use crate::debug_map::{Name, PartKind, Support};
 use crate::kind::Kind;
 
 pub(super) struct Carrier<'a> {
@@ -52,7 +52,7 @@ impl Program {
         for part in self.debug().parts.iter().filter(|part| part.kind == PartKind::Globals) {
             state[part.address..][..part.size].fill(0);
         }
-        for global in self.debug().globals.iter().filter(|global| is_of_play(&global.name)) {
+        for global in self.debug().globals.iter().filter(|global| is_of_play(&global.name, global.support)) {
             global.set(&mut state, global.get(memory).unwrap_or(0));
         }
         state
@@ -112,8 +112,11 @@ impl<'a> Carrier<'a> {
         };
         for (from, to) in found(pair(&identities(old), &identities(new))) {
             let (source, target) = (&old.debug().globals[from], &new.debug().globals[to]);
+            if !is_of_play(&source.name, source.support) {
+                continue;
+            }
             let kinds = (old.lowered.kinds.globals[from], new.lowered.kinds.globals[to]);
-            let Some(value) = self.change(&source.name, |memory| source.get(memory)) else { continue };
+            let Some(value) = self.change(|memory| source.get(memory)) else { continue };
             let outcome = self.translate(value, kinds).map(|value| target.set(&mut self.to, value));
             self.remark(&source.name, outcome, || source.name.text.to_string());
         }
@@ -123,8 +126,8 @@ impl<'a> Carrier<'a> {
         let (old, new) = (&self.old.debug().tables, &self.new.debug().tables);
         for (from, to) in self.pairs(old.iter().map(|it| &it.name), new.iter().map(|it| &it.name)) {
             let (source, target) = (&old[from], &new[to]);
-            for index in (0..source.length).filter(|_| source.writable) {
-                let Some(value) = self.change(&source.name, |memory| source.get(memory, index)) else {
+            for index in (0..source.length).filter(|_| source.writable && source.support.is_none()) {
+                let Some(value) = self.change(|memory| source.get(memory, index)) else {
                     continue;
                 };
                 let kinds = (self.old.table_kind(from), self.new.table_kind(to));
@@ -139,7 +142,7 @@ impl<'a> Carrier<'a> {
         let (old, new) = (&self.old.debug().flags, &self.new.debug().flags);
         for (from, to) in self.pairs(old.iter().map(|it| &it.name), new.iter().map(|it| &it.name)) {
             for (object, successor) in self.objects() {
-                if let Some(on) = self.change(&old[from].name, |memory| old[from].get(memory, object)) {
+                if let Some(on) = self.change(|memory| old[from].get(memory, object)) {
                     new[to].set(&mut self.to, successor, on);
                 }
             }
@@ -154,7 +157,7 @@ impl<'a> Carrier<'a> {
             let (source, target) = (&old.fields[from], &new.fields[to]);
             let kinds = (self.old.lowered.kinds.fields[from], self.new.lowered.kinds.fields[to]);
             for (object, successor) in self.objects() {
-                let Some(value) = self.change(&source.name, |memory| source.get(memory, object)) else {
+                let Some(value) = self.change(|memory| source.get(memory, object)) else {
                     continue;
                 };
                 let outcome =
@@ -184,10 +187,7 @@ impl<'a> Carrier<'a> {
     }
 
     /// The value of a place, if play has changed it.
-    fn change<T: PartialEq>(&self, name: &Name, read: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
-        if !is_of_play(name) {
-            return None;
-        }
+    fn change<T: PartialEq>(&self, read: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
         read(self.from).filter(|value| Some(value) != read(&self.old.story.bytes).as_ref())
     }
 
@@ -251,8 +251,8 @@ impl<'a> Carrier<'a> {
 
 /// The rest of `core`'s variables describe the call stack, which is dropped, or the scripts, which
 /// are carried apart.
-fn is_of_play(name: &Name) -> bool {
-    &*name.module != "core" || name.text.starts_with("status-")
+fn is_of_play(name: &Name, support: Option<Support>) -> bool {
+    &*name.module != "core" || support == Some(Support::StatusLine)
 }
 
 fn found(pairs: Vec<Option<usize>>) -> Vec<(usize, usize)> {

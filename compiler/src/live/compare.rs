@@ -75,11 +75,9 @@ impl Walk<'_> {
 
     fn table(&mut self, a: TableId, b: TableId) -> bool {
         self.found.tables[b] = Some(a);
-        let (a, b) = (&self.old.tables[a], &self.new.tables[b]);
         // These grow with each file and each keyword, which the old code knows nothing of.
-        let may_grow = [Store::SourceFiles, Store::OpenCatches].map(Store::name);
-        &*a.name.module == "core" && may_grow.contains(&&*a.name.text)
-            || self.elements(&a.contents, &b.contents)
+        let may_grow = [Store::SourceFiles, Store::OpenCatches].map(|store| store.id(&self.old.roles));
+        may_grow.contains(&a) || self.elements(&self.old.tables[a].contents, &self.new.tables[b].contents)
     }
 
     fn elements(&mut self, a: &[(Width, Const)], b: &[(Width, Const)]) -> bool {

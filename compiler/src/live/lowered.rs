@@ -9,9 +9,10 @@ use crate::graph::{self, Block, Const, Exit, FunctionId, Instruction, Name, Op, 
 use crate::kinds::{self, DataKinds};
 use crate::lower::{self, Step};
 use crate::options::Options;
+use crate::runtime::Helper;
 use crate::source::{Sources, Span};
+use crate::specialise;
 use crate::tree::{self, Definition, Expr, Form, Primitive, Role};
-use crate::{runtime, specialise};
 
 /// The global that holds a [`Start`].
 pub(super) const START: &str = "%start";
@@ -46,7 +47,7 @@ impl Lowered {
 
     fn of_tree(expanded: Expanded, options: Options) -> Result<Self, Vec<Diagnostic>> {
         let Expanded { program: tree, expressions, sources } = expanded;
-        let main = tree.main.unwrap_or_else(|| runtime::function(tree, "no-main"));
+        let main = tree.main.unwrap_or_else(|| Helper::NoMain.id(&tree.roles));
         let mut roots = vec![main, tree.on_resume.unwrap_or(main)];
         roots.extend(expressions.iter().map(|&expression| revealing(tree, expression)));
 
@@ -59,7 +60,7 @@ impl Lowered {
             graph.functions[root].export = Some(format!("root {number}").into());
         }
         graph.functions[roots[0]].export = Some(graph::Program::BEGINNING.into());
-        let home = tree.functions[runtime::function(tree, "no-main")].name.clone();
+        let home = tree.functions[Helper::NoMain.id(&tree.roles)].name.clone();
         graph.main = start(&mut graph, Name { text: START.into(), ..home }, roots[0], roots[1]);
         let mut has_value = index_vec![false; graph.functions.len()];
         inferred.by_value.iter().flatten().for_each(|instance| has_value[instance.index()] = true);

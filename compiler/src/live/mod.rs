@@ -15,7 +15,6 @@ mod inspect;
 mod lowered;
 mod pairing;
 mod scripts;
-mod signal;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -25,7 +24,6 @@ use index_vec::IndexVec;
 pub use self::entry::{Part, is_unfinished, parts, split_forms};
 pub use self::inspect::quoted;
 use self::lowered::Lowered;
-pub use self::signal::Signal;
 use crate::debug_map::{self, DebugMap};
 use crate::diagnostic::Diagnostic;
 use crate::expand::Session;
@@ -33,7 +31,9 @@ use crate::graph::{self, Const, FunctionId};
 use crate::link::{self, Story};
 use crate::optimise;
 use crate::options::Options;
-use crate::runtime::Routine;
+use crate::runtime::Store;
+use crate::signal;
+pub use crate::signal::Signal;
 use crate::source::{Loader, Sources, Span};
 
 /// An open story that expressions can be added to. Adding one leaves this as it is.
@@ -178,11 +178,15 @@ impl Program {
 
     /// The value of the routine that is called with each [`Signal`]'s two words.
     pub fn signal_routine(&self) -> u16 {
-        self.debug().export(Routine::Reveal.name()).map_or(0, |routine| routine.value)
+        self.debug().export(signal::EXPORT).map_or(0, |routine| routine.value)
     }
 
     fn debug(&self) -> &DebugMap {
         &self.story.debug
+    }
+
+    fn store(&self, store: Store) -> Option<&debug_map::Table> {
+        self.tables[store.id(&self.graph().roles).index()].as_ref()
     }
 
     fn graph(&self) -> &graph::Program {

@@ -1,4 +1,4 @@
-//! Reads the running scripts, and carries them over. `core/scripts.zl` describes slots and records.
+//! Reads the running scripts, and carries them over. The scheduler in `core` describes slots and records.
 
 use zlisp_zcode::{put_word, word_at};
 
@@ -48,7 +48,7 @@ impl Program {
     }
 
     fn slots(&self, memory: &[u8]) -> Vec<Slot> {
-        let Some(table) = self.debug().table("core", Store::Slots.name()) else { return Vec::new() };
+        let Some(table) = self.store(Store::Slots) else { return Vec::new() };
         let end = usize::from(table.address) + 2 * usize::from(table.length);
         let slot_at = |address: usize| {
             let word = |offset| word_at(memory, address + offset).filter(|_| address < end);

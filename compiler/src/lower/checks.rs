@@ -84,8 +84,7 @@ impl Lowering<'_> {
             self.program.functions[function].export = Some(name.into());
         }
         let tags = self.program.keywords.len() + SPARE_KEYWORDS;
-        self.program.tables[self.runtime.store(Store::OpenCatches)].contents =
-            vec![(Width::Byte, Const::NIL); tags];
+        self.store(Store::OpenCatches).contents = vec![(Width::Byte, Const::NIL); tags];
 
         let mut files = Vec::new();
         for (file, totals) in self.sites.sources.ids().zip(self.sites.lines_before().windows(2)) {
@@ -96,7 +95,7 @@ impl Lowering<'_> {
             let lines = (totals[1] - totals[0]).min(i16::MAX as usize) as i16;
             files.extend([Const::Number(lines), Const::String(self.program.strings.push(name.into()))]);
         }
-        let table = &mut self.program.tables[self.runtime.store(Store::SourceFiles)];
+        let table = self.store(Store::SourceFiles);
         (table.contents, table.writable) =
             (files.into_iter().map(|word| (Width::Word, word)).collect(), false);
     }

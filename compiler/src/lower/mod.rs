@@ -13,9 +13,10 @@ use index_vec::{IndexVec, index_vec};
 
 pub(crate) use self::scripts::{RECORD_HEAD, Step};
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Const, FunctionId, Operand, OriginId, Place, Program, TableId};
+use crate::graph::{Const, FunctionId, Operand, OriginId, Place, Program, Table, TableId};
 use crate::kinds::{Inferred, InstanceId};
-use crate::runtime::{Routine, Runtime, Variable};
+use crate::runtime::{Routine, Store, Variable};
+use crate::signal;
 use crate::source::Sources;
 use crate::specialise::{Script, Specialised, Template};
 
@@ -32,13 +33,13 @@ pub(crate) fn lower(
     inferred: &Inferred,
     sources: &Sources,
 ) -> Result<Output, Vec<Diagnostic>> {
-    let Specialised { mut program, templates, scripts, roots, runtime } = specialised;
+    let Specialised { mut program, templates, scripts, roots, routines } = specialised;
     let bodies = std::mem::take(&mut program.functions);
     let mut lowering = Lowering {
         program,
         templates,
         scripts,
-        runtime,
+        routines,
         inferred,
         sites: checks::Sites::new(sources),
         awaits: index_vec![Vec::new(); inferred.instances.len()],
@@ -58,7 +59,7 @@ pub(crate) fn lower(
     let roots = roots.into_iter().map(|root| lowering.address_of(root)).collect();
     if lowering.program.options.open {
         let reveal = lowering.routine(Routine::Reveal);
-        lowering.program.functions[reveal].export = Some(Routine::Reveal.name().into());
+        lowering.program.functions[reveal].export = Some(signal::EXPORT.into());
     }
     Ok(Output { program: lowering.program, roots, steps: lowering.steps })
 }
@@ -68,7 +69,8 @@ struct Lowering<'a> {
     program: Program,
     templates: IndexVec<FunctionId, Template>,
     scripts: Vec<Script>,
-    runtime: Runtime,
+    /// The template of each `Routine`.
+    routines: Vec<FunctionId>,
     inferred: &'a Inferred,
     sites: checks::Sites<'a>,
     /// For each script's body, the scripts that it may call.
@@ -97,11 +99,15 @@ impl Lowering<'_> {
     }
 
     fn routine(&self, routine: Routine) -> FunctionId {
-        self.address_of(self.runtime.routines[routine as usize])
+        self.address_of(self.routines[routine as usize])
     }
 
     fn variable(&self, variable: Variable) -> Place {
-        Place::Global(self.runtime.variable(variable))
+        Place::Global(variable.id(&self.program.roles))
+    }
+
+    fn store(&mut self, store: Store) -> &mut Table {
+        &mut self.program.tables[store.id(&self.program.roles)]
     }
 }
 

@@ -11,8 +11,8 @@ use crate::graph::{
 };
 use crate::kind::Kind;
 use crate::kinds::{Choice, Instance};
-use crate::live::Signal;
 use crate::runtime::{Routine, Variable};
+use crate::signal::Signal;
 
 /// A function being completed, and the new instructions of one of its blocks.
 pub(super) struct Output {
@@ -279,7 +279,7 @@ impl Lowering<'_> {
     fn support_name(&self, text: &str) -> Name {
         Name {
             text: text.into(),
-            ..self.program.globals[self.runtime.variable(Variable::Thrown)].name.clone()
+            ..self.program.globals[Variable::Thrown.id(&self.program.roles)].name.clone()
         }
     }
 }

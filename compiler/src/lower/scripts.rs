@@ -2,7 +2,7 @@
 //!
 //! A script's function becomes its *entry*, which only pushes a record on a slot, and a *step*,
 //! which takes the record and a state, runs to the next wait and gives the state to resume in, or
-//! 0 at the end. `core/scripts.zl` describes slots and records from the scheduler's side.
+//! 0 at the end. The scheduler in `core` describes slots and records from its side.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -66,9 +66,8 @@ impl Lowering<'_> {
                 slot_count += 1;
             }
         }
-        self.program.tables[self.runtime.store(Store::Slots)].contents =
-            slots.into_iter().map(|word| (Width::Word, word)).collect();
-        self.program.globals[self.runtime.variable(Variable::SlotCount)].initial =
+        self.store(Store::Slots).contents = slots.into_iter().map(|word| (Width::Word, word)).collect();
+        self.program.globals[Variable::SlotCount.id(&self.program.roles)].initial =
             Const::Number(slot_count as i16);
         Ok(())
     }

@@ -159,7 +159,7 @@ impl Lowering<'_> {
             after.push(Instruction::new(Some(catcher), Op::Copy, &[outer.into()], origin));
             call.op = Op::Call(self.catching_frame(id, &call));
         }
-        let open = Operand::Const(Const::Table(self.runtime.store(Store::OpenCatches)));
+        let open = Operand::Const(Const::Table(Store::OpenCatches.id(&self.program.roles)));
         for &tag in tags.iter().filter(|_| self.program.options.checked) {
             let outer = Place::Var(self.program.functions[id].new_var());
             out.push(Instruction::new(Some(outer), Op::Load(Width::Byte), &[open, tag], origin));

@@ -8,7 +8,7 @@ use super::value::{Static, Value, What, number_of};
 use crate::graph::{Const, Generic, Op, Operand, Place};
 use crate::kind::Kind;
 use crate::problem::Problem;
-use crate::runtime::{self, Variable};
+use crate::runtime::{Helper, Variable};
 use crate::tree::{self, Definition, Role};
 
 /// How many times running a function may be specialised for ever larger arguments.
@@ -59,8 +59,8 @@ impl<'t> Builder<'_, 't> {
     }
 
     /// Calls a function of `core`'s run-time support.
-    pub fn call_runtime(&mut self, name: &str, args: Vec<Value>) -> Value {
-        let callee = self.definition(Definition::Function(runtime::function(self.unit.tree, name)));
+    pub fn call_runtime(&mut self, function: tree::FunctionId, args: Vec<Value>) -> Value {
+        let callee = self.definition(Definition::Function(function));
         self.apply(callee, args)
     }
 
@@ -106,7 +106,8 @@ impl<'t> Builder<'_, 't> {
             words.extend(all.into_iter().map(|arg| self.stored(arg)));
             template = Some(self.unit.queue_template(callee, words.len() - 1, What::Call));
         }
-        let claimed = self.call_runtime("claim-slot!", vec![Value::Word(words[0])]);
+        let claimed =
+            self.call_runtime(Helper::ClaimSlot.id(&self.unit.tree.roles), vec![Value::Word(words[0])]);
         let (fill, after) = (self.new_block(), self.new_block());
         self.branch_on_value(&claimed, fill, after);
         self.current = fill;
@@ -233,7 +234,7 @@ impl<'t> Builder<'_, 't> {
 
     /// Takes the optional arguments that a call by value left out from their defaults.
     pub fn default_by_count(&mut self, function: &'t tree::Function) {
-        let count = Place::Global(Variable::ArgumentCount.id(self.unit.tree));
+        let count = Place::Global(Variable::ArgumentCount.id(&self.unit.tree.roles));
         let count = self.compute(Op::Copy, &[count.into()]);
         for (index, (param, default)) in function.params.iter().enumerate() {
             let Some(default) = default else { continue };

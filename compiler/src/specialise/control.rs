@@ -7,7 +7,7 @@ use super::value::{Value, What, number_of};
 use super::with_stack;
 use crate::graph::{self, BlockId, Const, Exit, Generic, Op, Operand, Test};
 use crate::kind::Kind;
-use crate::runtime::Variable;
+use crate::runtime::{Routine, Variable};
 use crate::tree::{Definition, Expr, Form, LocalId, Primitive, Role};
 
 impl<'t> Builder<'_, 't> {
@@ -102,7 +102,11 @@ impl<'t> Builder<'_, 't> {
             Form::Wait(ticks) => {
                 let ticks = self.word(ticks);
                 let ticks = self.compute(Op::Add, &[ticks, Operand::NIL]);
-                self.push(Some(graph::Place::Global(Variable::Pause.id(self.unit.tree))), Op::Copy, &[ticks]);
+                self.push(
+                    Some(graph::Place::Global(Variable::Pause.id(&self.unit.tree.roles))),
+                    Op::Copy,
+                    &[ticks],
+                );
                 self.perform(Op::Generic(Generic::Wait), &[]);
                 Value::VOID
             }
@@ -381,7 +385,7 @@ impl<'t> Builder<'_, 't> {
         self.current = check;
         self.branch(test, after, failed);
         self.current = failed;
-        self.call_runtime("fault-begins", Vec::new());
+        self.call_runtime(Routine::FaultBegins.id(&self.unit.tree.roles), Vec::new());
         let is_library = self.unit.tree.is_library_file[self.frame.site.span.file.index()];
         if text.is_none() || !is_library {
             self.print_string(if text.is_some() { "assertion failed: " } else { "assertion failed" });

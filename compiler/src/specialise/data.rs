@@ -11,7 +11,7 @@ use super::value::{Value, What, number_of};
 use crate::graph::{self, Const, ObjectId, Op, Operand, Origin, TableId, Width, WordId};
 use crate::kind::Kind;
 use crate::problem::Problem;
-use crate::runtime;
+use crate::runtime::{Property, Status};
 use crate::tree::{self, Contents, Definition, Expr, Name, Role};
 
 /// Worked out when it is first needed, since the order of definitions does not matter.
@@ -42,8 +42,9 @@ impl<'t> Unit<'t> {
         tree.tables.indices().for_each(|table| self.fill_table(table));
         for (id, tree::Variable { name, value }) in tree.globals.iter_enumerated() {
             let initial = self.constant_word(name, value, "a global's first value");
+            let status = Status::ALL.iter().find(|status| status.id(&tree.roles) == id);
             let status_slot =
-                runtime::status_slot(tree, id).filter(|_| self.program.options.target.version() == 3);
+                status.map(|&it| it as u8).filter(|_| self.program.options.target.version() == 3);
             self.program.globals.push(graph::Global { name: name.clone(), initial, status_slot });
         }
         for name in &tree.flags {
@@ -70,7 +71,7 @@ impl<'t> Unit<'t> {
                         "this is not one",
                     );
                 }
-                self.program.fields[runtime::live_name(self.tree)].values.push((id, text));
+                self.program.fields[Property::NameWithBraces.id(&self.tree.roles)].values.push((id, text));
                 self.string(&name.text)
             }
         };

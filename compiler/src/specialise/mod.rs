@@ -35,7 +35,7 @@ use crate::diagnostic::Diagnostic;
 use crate::graph::{self, FunctionId, OriginId, StringId, WordId};
 use crate::options::Options;
 use crate::problem::Problem;
-use crate::runtime::{Routine, Runtime};
+use crate::runtime::Routine;
 use crate::tree::{self, Role};
 
 /// The graph before kinds: its functions are templates, and hold [`graph::Generic`] operations.
@@ -46,7 +46,8 @@ pub(crate) struct Specialised {
     pub scripts: Vec<Script>,
     /// The templates of the functions that were asked for, in order.
     pub roots: Vec<FunctionId>,
-    pub runtime: Runtime,
+    /// The template of each `Routine`.
+    pub routines: Vec<FunctionId>,
 }
 
 #[derive(Default)]
@@ -79,7 +80,8 @@ pub(crate) fn specialise(
     let script_functions = unit.scripts.clone();
     let scripts = script_functions.into_iter().map(|script| unit.describe_script(script)).collect();
     let roots = roots.iter().map(|&root| unit.value_template_of(root)).collect();
-    let routines = Routine::ALL.map(|routine| unit.value_template_of(routine.definition(tree))).to_vec();
+    let routines =
+        Routine::ALL.iter().map(|routine| unit.value_template_of(routine.id(&tree.roles))).collect();
     unit.finish_queued_templates();
     if !unit.problems.is_empty() {
         let diagnose = |problem: &Problem| problem.diagnose(&unit.program, std::iter::empty());
@@ -87,8 +89,7 @@ pub(crate) fn specialise(
         diagnostics.sort_by_key(|diagnostic| diagnostic.labels[0].0);
         return Err(diagnostics);
     }
-    let runtime = Runtime::new(tree, routines);
-    Ok(Specialised { program: unit.program, templates: unit.templates, scripts, roots, runtime })
+    Ok(Specialised { program: unit.program, templates: unit.templates, scripts, roots, routines })
 }
 
 /// What all the functions being specialised share.
@@ -145,6 +146,7 @@ impl<'t> Unit<'t> {
             separators: ".,\"".into(),
             origins: IndexVec::new(),
             is_library_file: tree.is_library_file.clone(),
+            roles: Rc::new(tree.roles.clone()),
         };
         let functions = tree.functions.iter_enumerated();
         let scripts = functions.filter(|entry| matches!(entry.1.role, Role::Script { .. }));

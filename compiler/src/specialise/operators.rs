@@ -34,7 +34,7 @@ impl Builder<'_, '_> {
         let mut bodies: Vec<_> = fewer.into_iter().map(|count| (count, self.new_block())).collect();
         let cases = bodies.iter().map(|&(count, block)| (Const::Number(count as i16), block)).collect();
         let (value, default) =
-            (Operand::Global(Variable::ArgumentCount.id(self.unit.tree)), self.new_block());
+            (Operand::Global(Variable::ArgumentCount.id(&self.unit.tree.roles)), self.new_block());
         self.end(if bodies.is_empty() {
             Exit::Jump(default)
         } else {

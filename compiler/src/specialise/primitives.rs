@@ -5,6 +5,7 @@ use super::predicates::is_predicate;
 use super::value::{Value, What, literal, number_of};
 use crate::graph::{Const, Expectation, Generic, Op, Operand, Test};
 use crate::kind::Kind;
+use crate::runtime::Helper;
 use crate::tree::{Primitive, Role};
 use zlisp_zcode::Opcode;
 
@@ -128,7 +129,7 @@ impl Builder<'_, '_> {
                 Some(divisor @ 1..) if divisor.count_ones() == 1 => {
                     self.compute(Op::And, &[left, int(divisor - 1)])
                 }
-                _ => self.runtime_word("floored-remainder", both),
+                _ => self.runtime_word(Helper::Modulo, both),
             },
             Primitive::Min => self.extreme(Test::Less, left, right),
             Primitive::Max => self.extreme(Test::Greater, left, right),
@@ -158,12 +159,12 @@ impl Builder<'_, '_> {
             Some(-15..0) if self.unit.program.options.target.version() >= 5 => {
                 self.compute(Op::Shift, &[value, places])
             }
-            _ => self.runtime_word("shifted", [value, places]),
+            _ => self.runtime_word(Helper::Shift, [value, places]),
         }
     }
 
-    fn runtime_word(&mut self, name: &str, args: [Operand; 2]) -> Operand {
-        let result = self.call_runtime(name, args.map(Value::Word).into());
+    fn runtime_word(&mut self, helper: Helper, args: [Operand; 2]) -> Operand {
+        let result = self.call_runtime(helper.id(&self.unit.tree.roles), args.map(Value::Word).into());
         self.stored(result)
     }
 

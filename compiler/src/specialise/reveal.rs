@@ -4,7 +4,8 @@ use super::builder::Builder;
 use super::value::{Value, What};
 use crate::graph::{Const, Generic, Op, Operand};
 use crate::kind::Kind;
-use crate::live::Signal;
+use crate::runtime::Routine;
+use crate::signal::Signal;
 use crate::tree::Role;
 
 impl Builder<'_, '_> {
@@ -44,6 +45,7 @@ impl Builder<'_, '_> {
     }
 
     fn signal(&mut self, signal: Signal) {
-        self.call_runtime("reveal", [signal.code(), 1].map(|word| Value::literal(Kind::Int, word)).into());
+        let words = [signal.code(), 1].map(|word| Value::literal(Kind::Int, word));
+        self.call_runtime(Routine::Reveal.id(&self.unit.tree.roles), words.into());
     }
 }

@@ -42,7 +42,7 @@ impl<'t> Builder<'_, 't> {
         self.tail(body, Sink::Join(join));
         self.handlers.pop();
 
-        let thrown = Place::Global(Variable::Thrown.id(self.unit.tree));
+        let thrown = Place::Global(Variable::Thrown.id(&self.unit.tree.roles));
         self.current = handler;
         self.branch_on(Test::Equal, &[thrown.into(), tag_word(tag)], caught, other);
         self.current = other;

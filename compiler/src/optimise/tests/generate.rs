@@ -66,6 +66,7 @@ pub(super) fn program(seed: u64) -> Program {
         separators: "".into(),
         origins: index_vec![Origin { span, call_site: span, function: "f".into(), inlined_at: None }],
         is_library_file: vec![false],
+        roles: Default::default(),
     }
 }
 

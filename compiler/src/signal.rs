@@ -2,7 +2,10 @@
 
 use crate::kind::Kind;
 
-/// What one call of [`super::Program::signal_routine`] says, in its first argument.
+/// The name under which an open story exports the routine that takes signals.
+pub(crate) const EXPORT: &str = "reveal";
+
+/// What one call of `Program::signal_routine` says, in its first argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Signal {
