@@ -9,10 +9,10 @@ use anyhow::Result;
 use zlisp_vm::Options;
 
 use super::build::TargetArg;
-use crate::play::{self, Pipe, Player, Terminal};
+use crate::play::{self, Files, Interface, Pipe, Terminal};
 use crate::profile;
 use zlisp_tools::play::Playable;
-use zlisp_tools::play::Runner;
+use zlisp_tools::play::Player;
 use zlisp_tools::product::Guard;
 
 #[derive(clap::Args)]
@@ -46,30 +46,29 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let playable = Playable::open_as(&args.file, args.target.options(!args.profile), args.target.chosen())?;
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-    let mut player: Box<dyn Player> = match Terminal::is_available() && !args.trace {
+    let mut interface: Box<dyn Interface> = match Terminal::is_available() && !args.trace {
         true => Box::new(Terminal::new(playable.story.version(), &mut options)),
         false => Box::new(Pipe::new()),
     };
-    let mut runner = Runner::new(&playable, options);
-    runner.trace = args.trace;
+    let mut player = Player::new(&playable, options);
     if args.profile {
-        runner.machine.start_profile();
+        player.machine.start_profile();
     }
-    let outcome = play::play(&mut runner, player.as_mut(), &args.file, args.guard);
+    let outcome = play::play(&mut player, interface.as_mut(), Files::new(&args.file, args.guard), args.trace);
     // The terminal must be given back before anything is reported on it.
-    drop(player);
-    if let Some(warning) = runner.take_stack_warning() {
+    drop(interface);
+    if let Some(warning) = player.take_stack_warning() {
         zlisp_tools::warn(&warning);
     }
     if args.profile {
-        let map = runner.symbols.source.as_deref().map(|source| &source.0);
-        profile::write(&runner.machine, map, &mut io::stderr().lock())?;
+        let map = player.symbols.source.as_deref().map(|source| &source.0);
+        profile::write(&player.machine, map, &mut io::stderr().lock())?;
     }
     if args.stats {
-        eprintln!("instructions: {}", runner.machine.instructions());
+        eprintln!("instructions: {}", player.machine.instructions());
     }
     let explain = |error: anyhow::Error| {
-        error.downcast().map_or_else(|other| other, |crash| runner.symbols.explain(crash))
+        error.downcast().map_or_else(|other| other, |crash| player.symbols.explain(crash))
     };
     outcome.map(|()| ExitCode::SUCCESS).map_err(explain)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use zlisp_vm::{FileKind, FileRequest, Key, Machine, Output};
 
-use super::{Player, Reply};
+use super::{Interface, Reply};
 use zlisp_tools::disk;
 use zlisp_tools::product::{Guard, Product};
 
@@ -24,6 +24,7 @@ pub struct Files {
 }
 
 impl Files {
+    /// `story` suggests the names of saved games.
     pub fn new(story: &Path, guard: Guard) -> Files {
         let stem = PathBuf::from(story.file_name().unwrap_or_default());
         Files {
@@ -42,16 +43,16 @@ impl Files {
         &mut self,
         output: Output,
         machine: &mut Machine,
-        player: &mut dyn Player,
+        interface: &mut dyn Interface,
     ) -> io::Result<()> {
         match output {
             Output::Transcript(text) => {
                 if self.transcript.is_none() && machine.is_transcribing() {
                     let suggestion = self.stem.with_extension("txt");
-                    let path = choose("Write the transcript to", &suggestion, machine, player)?;
-                    self.transcript = self.open_log(path, Product::Log, player)?;
+                    let path = choose("Write the transcript to", &suggestion, machine, interface)?;
+                    self.transcript = self.open_log(path, Product::Log, interface)?;
                 }
-                if !append(&mut self.transcript, &text, player)? {
+                if !append(&mut self.transcript, &text, interface)? {
                     machine.set_transcript(false);
                 }
             }
@@ -59,15 +60,15 @@ impl Files {
             Output::Record(line) => {
                 if self.recording.is_none() {
                     let suggestion = self.stem.with_extension("rec");
-                    let path = choose("Record commands in", &suggestion, machine, player)?;
-                    self.recording = self.open_log(path, Product::Recording, player)?;
+                    let path = choose("Record commands in", &suggestion, machine, interface)?;
+                    self.recording = self.open_log(path, Product::Recording, interface)?;
                 }
-                self.recording_failed = !append(&mut self.recording, &line, player)?;
+                self.recording_failed = !append(&mut self.recording, &line, interface)?;
             }
             Output::Replay(false) => self.replay.clear(),
             Output::Replay(true) => {
                 let suggestion = self.stem.with_extension("rec");
-                let Some(path) = choose("Take commands from", &suggestion, machine, player)? else {
+                let Some(path) = choose("Take commands from", &suggestion, machine, interface)? else {
                     return Ok(());
                 };
                 match fs::read_to_string(&path) {
@@ -75,10 +76,10 @@ impl Files {
                         let lines = text.trim_start_matches('\u{feff}').lines();
                         self.replay = lines.map(str::to_owned).collect();
                     }
-                    Err(error) => player.remark(&format!("Cannot read {}: {error}", path.display()))?,
+                    Err(error) => interface.remark(&format!("Cannot read {}: {error}", path.display()))?,
                 }
             }
-            output => player.show(output)?,
+            output => interface.show(output)?,
         }
         Ok(())
     }
@@ -97,17 +98,17 @@ impl Files {
         request: &FileRequest,
         data: &[u8],
         machine: &mut Machine,
-        player: &mut dyn Player,
+        interface: &mut dyn Interface,
     ) -> io::Result<()> {
         let mut written = false;
-        if let Some(path) = self.path_for("Save to", request, machine, player)? {
+        if let Some(path) = self.path_for("Save to", request, machine, interface)? {
             let product = match request.kind {
                 FileKind::Game => Product::SavedGame,
                 FileKind::Table => Product::Table(data.len()),
             };
             match self.check(&path, product).and_then(|()| disk::replace(&path, data)) {
                 Ok(()) => written = true,
-                Err(error) => player.remark(&format!("Cannot save to {}: {error}", path.display()))?,
+                Err(error) => interface.remark(&format!("Cannot save to {}: {error}", path.display()))?,
             }
         }
         machine.finish_save(written);
@@ -118,9 +119,9 @@ impl Files {
         &mut self,
         request: &FileRequest,
         machine: &mut Machine,
-        player: &mut dyn Player,
+        interface: &mut dyn Interface,
     ) -> io::Result<()> {
-        let path = self.path_for("Restore from", request, machine, player)?;
+        let path = self.path_for("Restore from", request, machine, interface)?;
         let file = path.as_ref().map(fs::read).transpose();
         let restored = machine.finish_restore(file.as_ref().ok().and_then(Option::as_deref));
         let problem = match (file, restored) {
@@ -130,7 +131,7 @@ impl Files {
             (_, Err(error)) => error.to_string(),
             _ => return Ok(()),
         };
-        player.remark(&format!("Cannot restore {}: {problem}", path.unwrap_or_default().display()))
+        interface.remark(&format!("Cannot restore {}: {problem}", path.unwrap_or_default().display()))
     }
 
     /// A slip of the fingers must not put a game's file in place of a story or its source.
@@ -147,13 +148,15 @@ impl Files {
         &self,
         path: Option<PathBuf>,
         product: Product,
-        player: &mut dyn Player,
+        interface: &mut dyn Interface,
     ) -> io::Result<Option<File>> {
         let Some(path) = path else { return Ok(None) };
         match self.check(&path, product).and_then(|()| File::options().create(true).append(true).open(&path))
         {
             Ok(file) => Ok(Some(file)),
-            Err(error) => player.remark(&format!("Cannot write {}: {error}", path.display())).map(|()| None),
+            Err(error) => {
+                interface.remark(&format!("Cannot write {}: {error}", path.display())).map(|()| None)
+            }
         }
     }
 
@@ -162,7 +165,7 @@ impl Files {
         action: &str,
         request: &FileRequest,
         machine: &mut Machine,
-        player: &mut dyn Player,
+        interface: &mut dyn Interface,
     ) -> io::Result<Option<PathBuf>> {
         let suggestion = match (&request.name, request.kind) {
             (Some(name), _) if !request.prompt => return Ok(Some(name.into())),
@@ -170,7 +173,7 @@ impl Files {
             (None, FileKind::Game) => self.last_save.clone(),
             (None, FileKind::Table) => self.stem.with_extension("aux"),
         };
-        let path = choose(action, &suggestion, machine, player)?;
+        let path = choose(action, &suggestion, machine, interface)?;
         if let (Some(path), FileKind::Game) = (&path, request.kind) {
             self.last_save.clone_from(path);
         }
@@ -192,9 +195,9 @@ fn choose(
     action: &str,
     suggestion: &Path,
     machine: &mut Machine,
-    player: &mut dyn Player,
+    interface: &mut dyn Interface,
 ) -> io::Result<Option<PathBuf>> {
-    let answer = player.ask(machine, &format!("{action} [{}]: ", suggestion.display()))?;
+    let answer = interface.ask(machine, &format!("{action} [{}]: ", suggestion.display()))?;
     Ok(answer.map(|answer| match answer.trim() {
         "" => suggestion.to_owned(),
         name => name.into(),
@@ -202,10 +205,10 @@ fn choose(
 }
 
 /// Gives false if the log is not open, or has just failed and been closed.
-fn append(log: &mut Option<File>, text: &str, player: &mut dyn Player) -> io::Result<bool> {
+fn append(log: &mut Option<File>, text: &str, interface: &mut dyn Interface) -> io::Result<bool> {
     if let Some(Err(error)) = log.as_mut().map(|file| file.write_all(text.as_bytes())) {
         *log = None;
-        player.remark(&format!("Cannot go on writing the file: {error}"))?;
+        interface.remark(&format!("Cannot go on writing the file: {error}"))?;
     }
     Ok(log.is_some())
 }

@@ -4,21 +4,19 @@ mod files;
 mod pipe;
 mod terminal;
 
-use std::io;
-use std::path::Path;
+use std::io::{self, BufWriter, Stderr, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use zlisp_vm::{Key, LineRequest, Machine, Output, Stop};
+use zlisp_vm::{FileRequest, Key, LineRequest, Machine, Output, Stop};
 
-use files::Files;
+pub use files::Files;
 pub use pipe::Pipe;
 pub use terminal::Terminal;
-use zlisp_tools::play::Runner;
-use zlisp_tools::product::Guard;
+use zlisp_tools::play::{Attendant, Player};
 
 /// Where a story's output goes and its input comes from.
-pub trait Player {
+pub trait Interface {
     fn show(&mut self, output: Output) -> io::Result<()>;
 
     /// Catches up with a story that is still running. Gives false if the player has left.
@@ -46,44 +44,78 @@ pub enum Reply {
     End,
 }
 
-/// Few enough instructions that output and Ctrl-C seem immediate.
-const SLICE: u64 = 2_000_000;
+/// A person's interface and files, attending a story.
+struct Seat<'a> {
+    interface: &'a mut dyn Interface,
+    files: Files,
+    /// Where each instruction is listed, until that fails.
+    trace: Option<BufWriter<Stderr>>,
+}
 
-/// Plays until the story quits or the input ends. `path` suggests the names of saved games.
-pub fn play(runner: &mut Runner, player: &mut dyn Player, path: &Path, guard: Guard) -> Result<()> {
-    let mut files = Files::new(path, guard);
+/// Plays until the story quits or the input ends.
+pub fn play(player: &mut Player, interface: &mut dyn Interface, files: Files, is_traced: bool) -> Result<()> {
+    let mut seat = Seat { interface, files, trace: is_traced.then(|| BufWriter::new(io::stderr())) };
     loop {
-        let stop = runner.run(SLICE);
-        for output in runner.take_output() {
-            files.route(output, &mut runner.machine, player)?;
-        }
-        let machine = &mut runner.machine;
-        let reply = match stop? {
-            Stop::Quit => Reply::End,
-            Stop::Line(request) => match files.replay_line() {
-                Some(reply) => reply,
-                None => player.read_line(machine, &request)?,
-            },
-            Stop::Key { timeout } => match files.replay_key() {
-                Some(reply) => reply,
-                None => player.read_key(machine, timeout)?,
-            },
-            Stop::Save(request, data) => {
-                files.save(&request, &data, machine, player)?;
-                continue;
-            }
-            Stop::Restore(request) => {
-                files.restore(&request, machine, player)?;
-                continue;
-            }
-            _ if player.keep_up(machine)? => continue,
-            _ => Reply::End,
-        };
-        match reply {
+        let stop = player.run(u64::MAX, &mut seat)?;
+        let machine = &mut player.machine;
+        match seat.answer(stop, machine)? {
             Reply::Line(line, key) => machine.finish_line(&line, key),
             Reply::Key(key) => machine.press_key(key),
             Reply::TimeOut => machine.time_out(),
             Reply::End => return Ok(()),
         }
+    }
+}
+
+impl Seat<'_> {
+    fn answer(&mut self, stop: Stop, machine: &mut Machine) -> io::Result<Reply> {
+        match stop {
+            Stop::Line(request) => match self.files.replay_line() {
+                Some(reply) => Ok(reply),
+                None => self.interface.read_line(machine, &request),
+            },
+            Stop::Key { timeout } => match self.files.replay_key() {
+                Some(reply) => Ok(reply),
+                None => self.interface.read_key(machine, timeout),
+            },
+            _ => Ok(Reply::End),
+        }
+    }
+
+    fn flush_trace(&mut self) {
+        self.trace.take_if(|trace| trace.flush().is_err());
+    }
+}
+
+impl Attendant for Seat<'_> {
+    type Error = anyhow::Error;
+
+    /// Few enough instructions that output and Ctrl-C seem immediate.
+    const STRETCH: u64 = 2_000_000;
+
+    fn output(&mut self, output: Output, machine: &mut Machine) -> Result<()> {
+        self.flush_trace();
+        Ok(self.files.route(output, machine, self.interface)?)
+    }
+
+    fn go_on(&mut self, stop: &Stop, machine: &mut Machine) -> Result<bool> {
+        self.flush_trace();
+        Ok(*stop != Stop::Budget || self.interface.keep_up(machine)?)
+    }
+
+    fn save(&mut self, request: &FileRequest, data: Vec<u8>, machine: &mut Machine) -> Result<()> {
+        Ok(self.files.save(request, &data, machine, self.interface)?)
+    }
+
+    fn restore(&mut self, request: &FileRequest, machine: &mut Machine) -> Result<()> {
+        Ok(self.files.restore(request, machine, self.interface)?)
+    }
+
+    fn is_tracing(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    fn trace(&mut self, listing: &str) {
+        self.trace.take_if(|trace| writeln!(trace, "{listing}").is_err());
     }
 }

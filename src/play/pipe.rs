@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use zlisp_vm::{Key, LineRequest, Machine, Output};
 
-use super::{Player, Reply};
+use super::{Interface, Reply};
 
 pub struct Pipe {
     out: BufWriter<Stdout>,
@@ -32,7 +32,7 @@ impl Pipe {
     }
 }
 
-impl Player for Pipe {
+impl Interface for Pipe {
     fn show(&mut self, output: Output) -> io::Result<()> {
         match output {
             Output::Echo { .. } if !self.echo => Ok(()),

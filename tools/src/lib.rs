@@ -16,6 +16,7 @@ pub mod project;
 pub mod publish;
 pub mod repl;
 pub mod report;
+pub mod threads;
 pub mod tree;
 
 pub fn warn(message: &str) {

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use zlisp_vm::{Key, LineRequest, Machine, Options, Output, Style};
 
-use super::{Player, Reply};
+use super::{Interface, Reply};
 use console::{Console, Input};
 use editor::Editor;
 use lower::Lower;
@@ -165,7 +165,7 @@ impl Terminal {
     }
 }
 
-impl Player for Terminal {
+impl Interface for Terminal {
     fn show(&mut self, output: Output) -> io::Result<()> {
         self.used = true;
         match output {

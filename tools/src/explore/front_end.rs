@@ -1,15 +1,15 @@
 //! What the search needs to know of the way in which a game is played.
 
 use zlisp_compiler::debug_map::Name;
-use zlisp_vm::{Key, Machine};
+use zlisp_vm::Key;
 
 use super::view::View;
 use super::world::Object;
-use crate::play::Step;
+use crate::play::{Player, Step};
 
 pub trait FrontEnd: Sync {
     /// What the player can choose from just now. It may run the machine.
-    fn offer(&self, machine: &mut Machine) -> Offer;
+    fn offer(&self, player: &mut Player) -> Offer;
 
     /// What is worth trying with `things`. If one wish only lets time pass, it comes first.
     fn wishes(&self, view: &View, things: &[Object]) -> Vec<(Wish<'_>, Purpose)>;

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Game;
@@ -13,6 +12,7 @@ use super::trial::{Batch, Trial, Trials};
 use super::watch::{Halt, Watch};
 use super::world::Object;
 use crate::play::Crash;
+use crate::threads;
 
 pub type NodeId = u32;
 
@@ -133,7 +133,7 @@ impl<'a> Graph<'a> {
             let is_known = |identity| self.ids.contains_key(&identity);
             let try_moves =
                 |&id: &NodeId| Some(self.trials.try_moves(self[id].state()?, id, purpose, &is_known));
-            let batches: Vec<Batch> = ids.par_iter().map(|id| try_moves(id).unwrap_or_default()).collect();
+            let batches: Vec<Batch> = threads::map(ids, |id| try_moves(id).unwrap_or_default());
             for (&id, batch) in ids.iter().zip(batches) {
                 batch.trials.into_iter().for_each(|trial| _ = self.land(Some(id), trial));
                 self.moves_played += batch.played;

@@ -8,13 +8,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::features::{Description, Fact, Features, Spent, hash};
 use super::front_end::Purpose;
 use super::graph::{Graph, NodeId};
 use super::watch::Halt;
+use crate::threads;
 
 pub struct Guide<'a> {
     features: Features<'a>,
@@ -140,7 +140,7 @@ impl<'a> Guide<'a> {
             let found: Vec<_> = found.collect();
             (before, found)
         };
-        let surveys: Vec<_> = errands.par_iter().map(survey).collect();
+        let surveys: Vec<_> = threads::map(errands, survey);
         let mut has_learnt = false;
         for (errand, (before, found)) in errands.iter().zip(surveys) {
             for (edge, after, description) in found {

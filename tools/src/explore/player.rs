@@ -9,15 +9,16 @@ use zlisp_vm::{Key, Machine, Options, Snapshot, Stop};
 use super::Game;
 use super::front_end::{self, Move, Prompt, Purpose};
 use super::view::View;
-use crate::play::{Crash, Runner};
+use crate::play::{Crash, Player};
 use crate::play::{Settings, Step};
+use crate::threads;
 
 /// One player for each thread.
-pub struct Players<'a>(Vec<Mutex<Player<'a>>>);
+pub struct Walkers<'a>(Vec<Mutex<Walker<'a>>>);
 
-pub struct Player<'a> {
+pub struct Walker<'a> {
     game: &'a Game<'a>,
-    runner: Runner,
+    player: Player,
     /// What the story is waiting for.
     stop: Stop,
     /// Where it is waiting, once that has been asked.
@@ -79,28 +80,26 @@ pub type Observer<'o> = &'o mut dyn FnMut(&mut Machine) -> bool;
 
 pub const MOST_INSTRUCTIONS: u64 = 20_000_000;
 
-impl<'a> Players<'a> {
-    pub fn new(game: &'a Game, breakpoints: &[usize]) -> Players<'a> {
-        Players(
-            (0..rayon::current_num_threads()).map(|_| Mutex::new(Player::new(game, breakpoints))).collect(),
-        )
+impl<'a> Walkers<'a> {
+    pub fn new(game: &'a Game, breakpoints: &[usize]) -> Walkers<'a> {
+        Walkers((0..threads::count()).map(|_| Mutex::new(Walker::new(game, breakpoints))).collect())
     }
 
-    pub fn own(&self) -> MutexGuard<'_, Player<'a>> {
-        self.0[rayon::current_thread_index().unwrap_or(0)].lock().expect("a panic ends the search")
+    pub fn own(&self) -> MutexGuard<'_, Walker<'a>> {
+        self.0[threads::index()].lock().expect("a panic ends the search")
     }
 }
 
-impl<'a> Player<'a> {
-    pub fn new(game: &'a Game, breakpoints: &[usize]) -> Player<'a> {
+impl<'a> Walker<'a> {
+    pub fn new(game: &'a Game, breakpoints: &[usize]) -> Walker<'a> {
         let mut options = Options::default();
         (options.seed, options.timers, options.undo_levels) = (Settings::default().seed, true, 0);
-        let mut runner = Runner::new(game.playable, options);
-        runner.machine.set_muted(true);
-        breakpoints.iter().for_each(|&address| runner.machine.set_breakpoint(address, true));
-        Player {
+        let mut player = Player::new(game.playable, options);
+        player.set_muted(true);
+        breakpoints.iter().for_each(|&address| player.machine.set_breakpoint(address, true));
+        Walker {
             game,
-            runner,
+            player,
             stop: Stop::Budget,
             pause: None,
             prompts: FxHashMap::default(),
@@ -110,11 +109,11 @@ impl<'a> Player<'a> {
     }
 
     pub fn machine(&mut self) -> &mut Machine {
-        &mut self.runner.machine
+        &mut self.player.machine
     }
 
     pub fn memory(&self) -> &[u8] {
-        self.runner.machine.memory()
+        self.player.machine.memory()
     }
 
     /// Runs a new player's story to its first request.
@@ -124,8 +123,8 @@ impl<'a> Player<'a> {
     }
 
     pub fn load(&mut self, state: &State) {
-        self.runner.machine.rewind(&state.pause.snapshot);
-        state.patch(self.runner.machine.memory_mut());
+        self.player.rewind(&state.pause.snapshot);
+        state.patch(self.player.machine.memory_mut());
         self.pause = Some(state.pause.clone());
     }
 
@@ -135,7 +134,7 @@ impl<'a> Player<'a> {
         if prompt != Prompt::Command {
             return front_end::answers(prompt).into_iter().filter(|it| is_wanted(it.purpose)).collect();
         }
-        let offer = front_end.offer(&mut self.runner.machine);
+        let offer = front_end.offer(&mut self.player);
         let view = View { world, memory: self.memory(), domains: None };
         let wishes = front_end.wishes(&view, &offer.things).into_iter().filter(|it| is_wanted(it.1));
         wishes.flat_map(|(wish, purpose)| front_end.spell(wish, purpose, &offer, view.memory)).collect()
@@ -181,10 +180,10 @@ impl<'a> Player<'a> {
 
     pub fn identity(&mut self) -> Identity {
         let pause = self.pause();
-        self.game.essence.extract(self.runner.machine.memory(), &mut self.essence);
+        self.game.essence.extract(self.player.machine.memory(), &mut self.essence);
         if pause.prompt != Prompt::Command {
             // An action is under way, so its variables and the stack count too.
-            let values = self.game.world.action_variables.map(|it| it.get(self.runner.machine.memory()));
+            let values = self.game.world.action_variables.map(|it| it.get(self.player.machine.memory()));
             self.essence
                 .extend(values.iter().chain(pause.snapshot.stack()).flat_map(|word| word.to_be_bytes()));
             self.essence.extend(pause.snapshot.addresses().flat_map(usize::to_be_bytes));
@@ -200,8 +199,8 @@ impl<'a> Player<'a> {
         if let Some(pause) = &self.pause {
             return pause.clone();
         }
-        let (machine, game) = (&self.runner.machine, self.game);
-        let snapshot = machine.snapshot();
+        let (machine, game) = (&self.player.machine, self.game);
+        let snapshot = self.player.snapshot();
         let addresses: Vec<_> = snapshot.addresses().collect();
         let prompt = *self.prompts.entry(addresses.clone()).or_insert_with(|| {
             let origins =
@@ -225,36 +224,24 @@ impl<'a> Player<'a> {
     }
 
     fn answer(&mut self, give: impl FnOnce(&mut Machine), observer: Observer) -> Landing {
-        give(&mut self.runner.machine);
+        give(&mut self.player.machine);
         self.settle(observer)
     }
 
     /// Runs on, until the story waits or `observer` stops it.
     pub fn settle(&mut self, observer: Observer) -> Landing {
         self.pause = None;
-        let end = self.runner.machine.instructions() + MOST_INSTRUCTIONS;
-        loop {
-            let stop = self.runner.run(end.saturating_sub(self.runner.machine.instructions()));
-            let machine = &mut self.runner.machine;
-            match stop {
-                Ok(Stop::Breakpoint(_)) if observer(machine) => continue,
-                Ok(stop @ Stop::Breakpoint(_)) => {
-                    self.stop = stop;
-                    return Landing::Abandoned;
-                }
-                Ok(Stop::Save(..)) => machine.finish_save(false),
-                Ok(Stop::Restore(_)) => _ = machine.finish_restore(None),
-                Ok(Stop::Budget) => return Landing::Stuck,
-                Ok(stop) => {
-                    self.runner.take_output();
-                    self.stop = stop;
-                    return self.ending().map_or(Landing::Playing, Landing::Ended);
-                }
-                Err(crash) => {
-                    machine.set_muted(true);
-                    return Landing::Fault(crash);
-                }
+        match self.player.run_unattended(MOST_INSTRUCTIONS, observer) {
+            Ok(stop @ Stop::Breakpoint(_)) => {
+                self.stop = stop;
+                Landing::Abandoned
             }
+            Ok(Stop::Budget) => Landing::Stuck,
+            Ok(stop) => {
+                self.stop = stop;
+                self.ending().map_or(Landing::Playing, Landing::Ended)
+            }
+            Err(crash) => Landing::Fault(crash),
         }
     }
 

@@ -5,8 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::front_end::Purpose;
 use super::graph::{Graph, NodeId};
 use super::guide::Outcome;
@@ -14,6 +12,7 @@ use super::judge::{Judge, Turning, waiting};
 use super::player::Landing;
 use super::routes::{self, Leg};
 use super::watch::Halt;
+use crate::threads;
 
 /// A move that leaves the route, with its place there.
 type Straying = (usize, Turning);
@@ -100,7 +99,7 @@ fn stray(
             .iter()
             .filter(|edge| edge.turn.label.split(' ').any(|word| words.contains(&word)));
         let remedies: Vec<_> = related.map(|edge| edge.to).collect();
-        match remedies.par_iter().find_first(|&&id| wins(graph, id, rest)) {
+        match threads::find_first(&remedies, |&id| wins(graph, id, rest)) {
             Some(&id) => graph.mark_winnable(id),
             None => doubtful.push(turning.clone()),
         }

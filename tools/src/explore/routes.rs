@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Edge, Graph, NodeId};
-use super::player::{Landing, Player, Seed, Turn};
+use super::player::{Landing, Seed, Turn, Walker};
 use super::watch::Halt;
 use crate::play::Step;
+use crate::threads;
 
 /// A way to play from the opening.
 #[derive(Clone, Default)]
@@ -56,7 +56,7 @@ pub fn shorten(graph: &mut Graph, ending: NodeId) -> Result<(), Halt> {
             let Some(room) = legs.get(from).map(|leg| graph[leg.0].room) else { continue };
             let cuts: Vec<_> =
                 (from + 1..legs.len()).filter(|&to| graph[legs[to].0].room == room).take(CUTS).collect();
-            if let Some(&to) = cuts.par_iter().find_last(|&&to| arrives(graph, legs[from].0, &legs[to..])) {
+            if let Some(&to) = threads::find_last(&cuts, |&to| arrives(graph, legs[from].0, &legs[to..])) {
                 let (rest, mut at) = (legs.split_off(to), legs[from].0);
                 legs.truncate(from);
                 for (_, edge) in rest {
@@ -106,7 +106,7 @@ impl Route {
     /// Plays it from the opening, since the keys for a move depend on the way that was taken. Gives
     /// the steps, and the state that they reach if the graph has it.
     pub fn perform(&self, graph: &Graph) -> (Vec<Step>, Option<NodeId>) {
-        let mut player = Player::new(graph.game, &[]);
+        let mut player = Walker::new(graph.game, &[]);
         let (mut steps, mut landing) = (Vec::new(), player.open(self.seed, &mut |_| true));
         for turn in &self.turns {
             let is_playing = matches!(landing, Landing::Playing);

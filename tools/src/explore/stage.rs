@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use zlisp_compiler::debug_map::Name;
 use zlisp_compiler::index::{Datum, Shape};
-use zlisp_vm::{Key, Machine, Stop};
+use zlisp_vm::Key;
 
 use super::front_end::{FrontEnd, Move, Offer, Prompt, Purpose, Wish};
 use super::interests::{Form, Forms};
@@ -13,7 +13,7 @@ use super::player::MOST_INSTRUCTIONS;
 use super::repertoire::{self, Repertoire};
 use super::view::View;
 use super::world::{DIRECTIONS, Object, Variable, World, strings_in};
-use crate::play::Step;
+use crate::play::{Player, Step};
 
 pub struct Stage<'a> {
     world: &'a World<'a>,
@@ -117,10 +117,14 @@ impl<'a> Stage<'a> {
 }
 
 impl FrontEnd for Stage<'_> {
-    fn offer(&self, machine: &mut Machine) -> Offer {
+    fn offer(&self, player: &mut Player) -> Offer {
         let [things, ways] = self.finders.map(|finder| {
-            let routine = finder.get(machine.memory());
-            (0..).map_while(|index| call(machine, routine, index).filter(|&it| it != 0)).collect::<Vec<_>>()
+            let routine = finder.get(player.machine.memory());
+            (0..)
+                .map_while(|index| {
+                    player.value_of(routine, &[index], MOST_INSTRUCTIONS).ok().filter(|&it| it != 0)
+                })
+                .collect::<Vec<_>>()
         });
         let way = |keyword: u16| {
             DIRECTIONS.into_iter().find(|&way| {
@@ -199,19 +203,5 @@ impl FrontEnd for Stage<'_> {
 
     fn blind_spots(&self) -> Vec<String> {
         Vec::new()
-    }
-}
-
-fn call(machine: &mut Machine, routine: u16, argument: u16) -> Option<u16> {
-    machine.call(routine, &[argument]);
-    loop {
-        match machine.run(MOST_INSTRUCTIONS) {
-            Ok(Stop::Returned(value)) => return Some(value),
-            Ok(Stop::Breakpoint(_)) => {}
-            _ => {
-                machine.abandon_call();
-                return None;
-            }
-        }
     }
 }

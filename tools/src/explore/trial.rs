@@ -8,11 +8,11 @@ use zlisp_vm::Machine;
 use super::Game;
 use super::front_end::{Move, Purpose};
 use super::graph::{Node, NodeId, Place};
-use super::player::{Identity, Landing, Player, Players, Seed, State, Turn};
+use super::player::{Identity, Landing, Seed, State, Turn, Walker, Walkers};
 
 pub struct Trials<'a> {
     game: &'a Game<'a>,
-    pub players: Players<'a>,
+    pub players: Walkers<'a>,
     /// Those of the game's watched instructions that have run.
     reached: Mutex<FxHashSet<usize>>,
 }
@@ -50,7 +50,7 @@ type IsKnown<'k> = &'k (dyn Fn(Identity) -> bool + Sync);
 
 impl<'a> Trials<'a> {
     pub fn new(game: &'a Game) -> Trials<'a> {
-        Trials { game, players: Players::new(game, &game.watched), reached: Mutex::default() }
+        Trials { game, players: Walkers::new(game, &game.watched), reached: Mutex::default() }
     }
 
     pub fn reached(&self) -> MutexGuard<'_, FxHashSet<usize>> {
@@ -65,7 +65,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn open(&self, seed: Seed) -> Trial {
-        let mut player = Player::new(self.game, &self.game.watched);
+        let mut player = Walker::new(self.game, &self.game.watched);
         let landing = player.open(seed, &mut |machine| self.observe(machine));
         let seed = (player.machine().random_draws() > 0).then_some(seed);
         self.trial(&mut player, &Move::line("", Purpose::Useful), seed, landing, &|_| false)
@@ -117,7 +117,7 @@ impl<'a> Trials<'a> {
     }
 
     /// Where a move leads with each series of random numbers, unless there are too many.
-    fn outcomes(&self, player: &mut Player, state: &State, chosen: &Move) -> Option<FxHashSet<Identity>> {
+    fn outcomes(&self, player: &mut Walker, state: &State, chosen: &Move) -> Option<FxHashSet<Identity>> {
         let (mut outcomes, mut numbers) = (FxHashSet::default(), Vec::new());
         for _ in 0..MOST_OUTCOMES {
             player.load(state);
@@ -137,7 +137,7 @@ impl<'a> Trials<'a> {
 
     fn try_move(
         &self,
-        player: &mut Player,
+        player: &mut Walker,
         state: &State,
         chosen: &Move,
         seed: Seed,
@@ -153,7 +153,7 @@ impl<'a> Trials<'a> {
 
     fn trial(
         &self,
-        player: &mut Player,
+        player: &mut Walker,
         chosen: &Move,
         seed: Option<Seed>,
         landing: Landing,

@@ -9,7 +9,7 @@ use zlisp_vm::Story;
 use zlisp_zcode::{Instruction, Opcode, Operand};
 
 use crate::model::landmarks::{self, AuthorCode};
-use crate::play::Runner;
+use crate::play::Player;
 
 /// What the tests of one source have done. Builds differ in addresses, so this holds none.
 #[derive(Default)]
@@ -49,10 +49,10 @@ impl Trace {
     }
 
     /// Takes in the profile of a machine that has finished its test.
-    pub fn add_profile(&mut self, runner: &Runner) {
-        let Some((map, sources)) = runner.symbols.source.as_deref() else { return };
+    pub fn add_profile(&mut self, player: &Player) {
+        let Some((map, sources)) = player.symbols.source.as_deref() else { return };
         let mut runs: BTreeMap<Span, u64> = BTreeMap::new();
-        for (address, count) in runner.machine.profile() {
+        for (address, count) in player.machine.profile() {
             for span in landmarks::author_spans(map, sources, address) {
                 let most = runs.entry(span).or_default();
                 *most = count.max(*most);

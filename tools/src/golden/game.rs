@@ -56,7 +56,7 @@ impl Game {
     }
 
     pub fn warn_of_stack(&self, session: &mut Session) {
-        if let Some(warning) = session.player().runner.take_stack_warning() {
+        if let Some(warning) = session.player().take_stack_warning() {
             self.warn(format!("{}: {warning}", self.source.display()));
         }
     }
@@ -103,7 +103,7 @@ impl Pair {
             false => Ok(Session::new(game.build(settings.target, checked)?, settings)),
         };
         let mut checked = session(true)?.traced(game.trace.as_ref());
-        if checked.player().runner.symbols.fault_routines.is_none() {
+        if checked.player().symbols.fault_routines.is_none() {
             game.warn(format!("{}: {NO_ROOM_FOR_CHECKS}", game.source.display()));
         }
         Ok(Pair { checked, plain: session(false)? })

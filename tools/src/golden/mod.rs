@@ -18,7 +18,6 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use rayon::prelude::*;
 use zlisp_compiler::Loader;
 
 pub use self::coverage::Coverage;
@@ -26,8 +25,8 @@ use self::discover::Tests;
 use self::game::Game;
 pub use self::game::Unbuilt;
 pub use self::replay::{record, record_source};
-pub use self::session::machine_options;
 use crate::project::{self, Disk};
+use crate::threads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -67,12 +66,12 @@ pub struct Results {
 /// Runs every test under the paths, on all cores.
 pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<Results> {
     let found = discover::discover(paths)?;
-    let each = found.par_iter().map(|(source, tests)| {
+    let each = threads::map(&Vec::from_iter(found), |(source, tests)| {
         let game = Game::new(source, wishes.coverage);
         (test_game(&game, tests, wishes), game.coverage(), game.into_warnings())
     });
     let mut results = Results::default();
-    for (outcomes, coverage, warnings) in each.collect::<Vec<_>>() {
+    for (outcomes, coverage, warnings) in each {
         results.outcomes.extend(outcomes);
         results.warnings.extend(warnings);
         coverage.into_iter().for_each(|coverage| results.coverage.merge(coverage));
@@ -81,8 +80,8 @@ pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<Results> {
 }
 
 fn test_game(game: &Game, tests: &Tests, wishes: Wishes) -> Vec<Outcome> {
-    let scripts = tests.scripts.par_iter().flat_map(|script| test_script(game, script, wishes));
-    let mut outcomes: Vec<_> = scripts.collect();
+    let scripts = threads::map(&Vec::from_iter(&tests.scripts), |script| test_script(game, script, wishes));
+    let mut outcomes: Vec<_> = scripts.into_iter().flatten().collect();
     if tests.units {
         outcomes.extend(test_units(game, &outcomes));
     }
@@ -100,9 +99,11 @@ fn test_script(game: &Game, path: &Path, wishes: Wishes) -> Vec<Outcome> {
     }
     match regtest::File::open(path) {
         Ok(file) => {
-            let outcome =
-                |test| Outcome { name: format!("{name}: {test}"), result: file.test(game, path, test) };
-            file.names().collect::<Vec<_>>().into_par_iter().map(outcome).collect()
+            let outcome = |&test: &&str| Outcome {
+                name: format!("{name}: {test}"),
+                result: file.test(game, path, test),
+            };
+            threads::map(&Vec::from_iter(file.names()), outcome)
         }
         Err(error) => vec![Outcome { name, result: Err(error) }],
     }

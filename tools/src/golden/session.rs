@@ -4,12 +4,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail, ensure};
-use zlisp_vm::{Options, Stop};
+use zlisp_vm::Stop;
 
 use super::coverage::Trace;
 use crate::live::Live;
 use crate::play::Playable;
-use crate::play::Runner;
 use crate::play::{Host, Player};
 use crate::play::{Settings, Step};
 
@@ -50,7 +49,7 @@ const MOST_TEXT: usize = 4 << 20;
 
 impl Session {
     pub fn new(playable: &Playable, settings: Settings) -> Session {
-        let player = Player::new(Runner::new(playable, machine_options(settings)));
+        let player = Player::new(playable, settings.machine_options());
         Session { story: Story::Closed(player.into()), trace: None }
     }
 
@@ -58,7 +57,7 @@ impl Session {
     pub fn open(source: &Path, settings: Settings, checked: bool) -> Result<Session> {
         let mut options = zlisp_compiler::Options::default();
         (options.target, options.checked) = (settings.target.unwrap_or_default(), checked);
-        let (live, _warnings) = Live::open(source, options, machine_options(settings))?;
+        let (live, _warnings) = Live::open(source, options, settings.machine_options())?;
         Ok(Session { story: Story::Open(live.into()), trace: None })
     }
 
@@ -98,7 +97,7 @@ impl Session {
     pub fn call(&mut self, routine: u16) -> Reply {
         self.reply(|session, recorder| {
             session.player().call(routine);
-            match session.player().run(recorder)? {
+            match session.player().advance(recorder)? {
                 Stop::Returned(_) => Ok(()),
                 Stop::Quit => bail!("the story ended before the test did"),
                 _ => bail!("the story asked for input, which only a transcript can give"),
@@ -114,12 +113,12 @@ impl Session {
             text: recorder.text,
             wants_line: matches!(request, Stop::Line(_)),
             wants_key: matches!(request, Stop::Key { .. }),
-            screen: self.player().runner.machine.screen().text(),
+            screen: self.player().machine.screen().text(),
             fault: outcome.err().map(|error| format!("{error:#}")),
         };
         // The next step may be played in another build, so the counts are taken now.
         if let Some(Ok(mut trace)) = self.trace.clone().as_deref().map(Mutex::lock) {
-            trace.add_profile(&self.player().runner);
+            trace.add_profile(self.player());
             trace.add_text(&reply.text);
             trace.add_text(&reply.screen.join(" "));
         }
@@ -129,7 +128,7 @@ impl Session {
 
     fn count_afresh(&mut self) {
         if self.trace.is_some() {
-            self.player().runner.machine.start_profile();
+            self.player().machine.start_profile();
         }
     }
 }
@@ -183,10 +182,4 @@ impl Reply {
     pub fn lines(&self) -> Vec<&str> {
         self.body().trim_end().lines().map(str::trim_end).skip_while(|line| line.is_empty()).collect()
     }
-}
-
-pub fn machine_options(settings: Settings) -> Options {
-    let mut options = Options::default();
-    (options.seed, options.timers, options.columns) = (settings.seed, settings.timers, settings.columns);
-    options
 }

@@ -1,7 +1,6 @@
 //! The `deftest` forms of a source.
 
 use anyhow::{Result, anyhow};
-use rayon::prelude::*;
 use zlisp_compiler::Sources;
 use zlisp_compiler::debug_map::Routine;
 
@@ -9,9 +8,9 @@ use super::failure::Failure;
 use super::game::Game;
 use super::session::Session;
 use super::{Outcome, Verdict};
-use crate::live;
 use crate::play::Playable;
 use crate::play::Settings;
+use crate::threads;
 
 /// Runs each on a world of its own, and gives the outcomes in source order.
 pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
@@ -20,8 +19,8 @@ pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
         map.routines.iter().filter_map(|it| Some((it.export.as_ref()?.strip_prefix("test ")?, it))).collect();
     tests.sort_by_key(|test| test.1.name.span);
     let fresh = || Session::new(playable, Settings::default());
-    let is_game = !tests.is_empty() && live::asks_for_input(fresh().player().runner.clone());
-    let outcome = |(name, routine)| {
+    let is_game = !tests.is_empty() && fresh().player().asks_for_input();
+    threads::map(&tests, |&(name, routine)| {
         let mut session = fresh().traced(game.trace.as_ref());
         // A game is first run to its opening prompt. Any other program is tested with nothing run.
         if is_game {
@@ -33,8 +32,7 @@ pub fn run(game: &Game, playable: &Playable) -> Vec<Outcome> {
         };
         game.warn_of_stack(&mut session);
         Outcome { name: format!("{}: {name}", game.source.display()), result }
-    };
-    tests.into_par_iter().map(outcome).collect()
+    })
 }
 
 fn test(session: &mut Session, sources: &Sources, name: &str, routine: &Routine) -> Result<Verdict> {

@@ -51,14 +51,14 @@ impl Live {
     pub(super) fn expression(&mut self, text: &str, host: &mut dyn Host) -> Result<Outcome> {
         let (playable, Addition { program, routine, is_appended, adds_values, .. }) = self.compile(text)?;
         if is_appended {
-            let symbols = self.player.runner.symbols.clone();
+            let symbols = self.player.symbols.clone();
             let earlier = std::mem::replace(&mut self.program, Rc::new(program));
             self.extend(playable)?;
             let outcome = self.call(routine, host)?;
             // The next expression's code takes the place of this one's, unless
             // the story may now hold something of it.
             if outcome.has_returned && !(outcome.has_changed && adds_values) {
-                (self.program, self.player.runner.symbols) = (earlier, symbols);
+                (self.program, self.player.symbols) = (earlier, symbols);
             }
             return Ok(outcome);
         }
@@ -75,32 +75,32 @@ impl Live {
 
     /// Goes on in a story that differs only in the code at its end.
     fn extend(&mut self, playable: Playable) -> Result<()> {
-        if !self.player.runner.machine.replace_story(&playable.story) {
+        if !self.player.machine.replace_story(&playable.story) {
             bail!("the added code has changed the story's memory");
         }
-        self.player.runner.symbols = playable.symbols;
+        self.player.symbols = playable.symbols;
         Ok(())
     }
 
     fn call(&mut self, routine: u16, host: &mut dyn Host) -> Result<Outcome> {
         let before = self.state_of_play();
         if let Some(guest) = &self.guest {
-            guest.copy_in(&self.program, &mut self.player.runner.machine);
+            guest.copy_in(&self.program, &mut self.player.machine);
         }
         let mut outcome = self.listen(routine, host)?;
         if let Some(guest) = &mut self.guest {
             if !outcome.has_returned {
                 bail!("beside a story file, Lisp cannot read input or end the story");
             }
-            guest.copy_out(&self.program, &mut self.player.runner.machine);
+            guest.copy_out(&self.program, &mut self.player.machine);
         }
         outcome.has_changed = !outcome.has_returned || self.state_of_play() != before;
         Ok(outcome)
     }
 
     fn state_of_play(&self) -> [(Vec<u8>, u64); 2] {
-        let own = &self.player.runner.machine;
-        let guest = self.guest.as_ref().map(|guest| &guest.player.runner.machine);
+        let own = &self.player.machine;
+        let guest = self.guest.as_ref().map(|guest| &guest.player.machine);
         [
             (self.program.state_of_play(own.memory()), own.random_draws()),
             guest.map_or_else(Default::default, |it| (it.memory()[..it.story().dynamic_size()].to_vec(), 0)),
@@ -109,7 +109,7 @@ impl Live {
 
     /// Calls a routine, and builds its value from the signals that it sends.
     fn listen(&mut self, routine: u16, host: &mut dyn Host) -> Result<Outcome> {
-        let machine = &mut self.player.runner.machine;
+        let machine = &mut self.player.machine;
         let signals = machine.story().routine_address(self.program.signal_routine());
         machine.story().routine_body(signals).into_iter().for_each(|body| machine.set_breakpoint(body, true));
         let mut start = machine.instructions() + 1;
@@ -118,13 +118,13 @@ impl Live {
         let mut listener = Listener { host, open: Vec::new(), value: None, elements: 0, silence: 0 };
         let mut word = None;
         let has_returned = loop {
-            match self.player.run(&mut listener) {
+            match self.player.advance(&mut listener) {
                 Ok(Stop::Breakpoint(_)) => start += INSTRUCTIONS_PER_SIGNAL,
                 Ok(stop) => break matches!(stop, Stop::Returned(_)),
                 Err(_) if listener.is_endless() => break true,
                 Err(error) => return Err(error),
             }
-            let arguments = self.player.runner.machine.call_stack().swap_remove(0).locals;
+            let arguments = self.player.machine.call_stack().swap_remove(0).locals;
             let [code, value] = [0, 1].map(|index| arguments.get(index).copied().unwrap_or(0));
             match Signal::with_code(code) {
                 Some(Signal::Value(Kind::Void | Kind::Never)) if listener.open.is_empty() => {}
@@ -142,13 +142,13 @@ impl Live {
             }
         };
         if listener.is_endless() {
-            self.player.runner.machine.abandon_call();
+            self.player.machine.abandon_call();
             listener.cut_off();
         }
         if let Some(value) = listener.value {
             listener.host.value(&value);
         }
-        let instructions = self.player.runner.machine.instructions().saturating_sub(start);
+        let instructions = self.player.machine.instructions().saturating_sub(start);
         Ok(Outcome { has_changed: true, instructions, word, has_returned })
     }
 }

@@ -20,7 +20,6 @@ use zlisp_zcode::{header, put_word, word_at};
 
 use super::{Files, Live, Player};
 use crate::play::Playable;
-use crate::play::Runner;
 use crate::play::Symbols;
 
 #[derive(Clone)]
@@ -46,22 +45,21 @@ const GLOBAL_COUNT: usize = 240;
 impl Live {
     /// Opens a story file or a Blorb. Its story has not begun to run.
     pub fn open_story(path: &Path, mut options: Options, machine_options: zlisp_vm::Options) -> Result<Live> {
-        let runner = Runner::new(&Playable::open(path)?, machine_options);
-        let machine = &runner.machine;
+        let player = Player::new(&Playable::open(path)?, machine_options);
+        let machine = &player.machine;
         options.target = if machine.story().version() <= 3 { Target::Z3 } else { Target::Z5 };
         let copy = TableCopy::of(machine, options.target.version());
         let files = Files::with(ENTRY, &source(machine, copy.bytes.len())?);
         let (mut live, _) = Live::of(ENTRY, files, options, machine_options)?;
-        live.guest = Some(Guest { player: Player::new(runner), copy: copy.into() });
+        live.guest = Some(Guest { player, copy: copy.into() });
         Ok(live)
     }
 }
 
 impl Guest {
     pub fn restart(&mut self, options: zlisp_vm::Options) {
-        let playable =
-            Playable { story: self.player.runner.machine.story().clone(), symbols: Symbols::default() };
-        self.player = Player::new(Runner::new(&playable, options));
+        let playable = Playable { story: self.player.machine.story().clone(), symbols: Symbols::default() };
+        self.player = Player::new(&playable, options);
     }
 
     /// Makes the Lisp's story look for its objects in the copy.
@@ -69,7 +67,7 @@ impl Guest {
         let map = &story.debug;
         ensure!(
             map.flags.is_empty()
-                && map.objects.len() == usize::from(self.player.runner.machine.object_count())
+                && map.objects.len() == usize::from(self.player.machine.object_count())
                 && map.fields.iter().all(|field| field.property().is_none()),
             "a story file has no room for more objects or attributes, and room for only a few `defprop`s"
         );
@@ -81,7 +79,7 @@ impl Guest {
         let (start, memory) = (address(&program.story().debug, OBJECTS), machine.memory_mut());
         memory[start..][..self.copy.bytes.len()].copy_from_slice(&self.copy.bytes);
         for (range, to) in self.parts(program) {
-            memory[to..][..range.len()].copy_from_slice(&self.player.runner.machine.memory()[range]);
+            memory[to..][..range.len()].copy_from_slice(&self.player.machine.memory()[range]);
         }
         for &(pointer, list) in &self.copy.pointers {
             put_word(memory, start + pointer, (start + list) as u16);
@@ -92,7 +90,7 @@ impl Guest {
     pub fn copy_out(&mut self, program: &Program, machine: &mut Machine) {
         let (map, memory) = (&program.story().debug, machine.memory_mut());
         for (range, from) in self.parts(program) {
-            if let Some(part) = self.player.runner.machine.memory_mut().get_mut(range.clone()) {
+            if let Some(part) = self.player.machine.memory_mut().get_mut(range.clone()) {
                 part.copy_from_slice(&memory[from..][..range.len()]);
             }
         }
@@ -101,13 +99,13 @@ impl Guest {
     }
 
     pub fn describe(&self, object: u16) -> String {
-        let name = self.player.runner.machine.object_name(object).unwrap_or_default();
+        let name = self.player.machine.object_name(object).unwrap_or_default();
         format!("#<{object}{}{name}>", if name.is_empty() { "" } else { " " })
     }
 
     /// Each part of the guest that is copied, and the address of its copy.
     fn parts(&self, program: &Program) -> Vec<(Range<usize>, usize)> {
-        let (map, story) = (&program.story().debug, self.player.runner.machine.story());
+        let (map, story) = (&program.story().debug, self.player.machine.story());
         let objects = address(map, OBJECTS);
         // A story with few globals may keep something else in the rest of their room.
         let start = story.address_in_header(header::GLOBALS);

@@ -22,10 +22,8 @@ use zlisp_vm::Story;
 
 pub use self::files::Files;
 use self::guest::Guest;
-pub use self::play::asks_for_input;
 pub use self::shelf::Shelved;
 use crate::play::Playable;
-use crate::play::Runner;
 use crate::play::Symbols;
 use crate::play::{Host, Player};
 use crate::project::{self, Report};
@@ -33,7 +31,7 @@ use crate::project::{self, Report};
 /// A story in play, and the source that it was built from. A clone is a moment to return to.
 #[derive(Clone)]
 pub struct Live {
-    /// Its runner is replaced whenever the story is built again.
+    /// Replaced whenever the story is built again.
     pub player: Player,
     program: Rc<Program>,
     /// How many of the program's expressions were there when it was linked. The rest were appended.
@@ -84,7 +82,7 @@ impl Live {
     ) -> Result<(Live, Report)> {
         let source = Source { entry: entry.into(), files: Rc::new(files), options, definitions: Vec::new() };
         let (program, warnings) = source.build(&[])?;
-        let player = Player::new(Runner::new(&playable(&program, None)?, machine_options));
+        let player = Player::new(&playable(&program, None)?, machine_options);
         Ok((
             Live {
                 player,
@@ -136,8 +134,8 @@ impl Live {
     }
 
     /// The story that takes the player's commands.
-    pub fn game(&self) -> &Runner {
-        &self.guest.as_ref().map_or(&self.player, |guest| &guest.player).runner
+    pub fn game(&self) -> &Player {
+        self.guest.as_ref().map_or(&self.player, |guest| &guest.player)
     }
 
     pub fn game_mut(&mut self) -> &mut Player {
@@ -147,7 +145,7 @@ impl Live {
     pub fn describe(&self, kind: Kind, value: u16) -> String {
         match &self.guest {
             Some(guest) if kind == Kind::Object && value != 0 => guest.describe(value),
-            _ => self.program.describe(kind, value, self.player.runner.machine.memory()),
+            _ => self.program.describe(kind, value, self.player.machine.memory()),
         }
     }
 }

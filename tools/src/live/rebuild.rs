@@ -9,7 +9,7 @@ use zlisp_compiler::live::{Program, Start, split_forms};
 use zlisp_vm::Stop;
 
 use super::{Files, Host, Live, Source, playable};
-use crate::play::Runner;
+use crate::play::Player;
 use crate::project::Report;
 
 /// A move into a new story, which has not yet been run.
@@ -78,13 +78,13 @@ impl Live {
     }
 
     pub(super) fn move_into(&mut self, program: Program) -> Result<Removal> {
-        let mut runner = Runner::new(&playable(&program, self.guest.as_ref())?, self.machine_options);
+        let mut player = Player::new(&playable(&program, self.guest.as_ref())?, self.machine_options);
         let (request, callers) = (self.player.request(), self.callers());
-        let earlier = &self.player.runner.machine;
-        runner.machine.succeed(earlier);
-        let losses = program.carry_over(&self.program, earlier.memory(), runner.machine.memory_mut());
+        player.succeed(&self.player);
+        let losses =
+            program.carry_over(&self.program, self.player.machine.memory(), player.machine.memory_mut());
         self.linked_expressions = program.expressions().len();
-        (self.player.runner, self.program) = (runner, Rc::new(program));
+        (self.player, self.program) = (player, Rc::new(program));
         Ok(Removal { request, callers, losses })
     }
 
@@ -98,7 +98,7 @@ impl Live {
                         "the source has no `(on-resume f)`, so `main` begins again in the world as it is",
                     );
                 }
-                self.program.set_start(self.player.runner.machine.memory_mut(), Start::Resume);
+                self.program.set_start(self.player.machine.memory_mut(), Start::Resume);
                 self.player.settle(&mut Resuming { host, start: Some(String::new()) })?;
                 // The function that reads, and the one that asked it to.
                 let mut pairs = removal.callers.iter().zip(self.callers()).take(2);
@@ -117,7 +117,7 @@ impl Live {
     }
 
     fn callers(&self) -> Vec<Arc<str>> {
-        let (map, stack) = (&self.program.story().debug, self.player.runner.machine.call_stack());
+        let (map, stack) = (&self.program.story().debug, self.player.machine.call_stack());
         let origins = stack.iter().flat_map(|frame| map.origins_at(frame.address));
         origins.map(|origin| origin.function.clone()).filter(|name| !name.starts_with('%')).collect()
     }

@@ -27,7 +27,7 @@ pub struct Shelved {
 impl Live {
     pub fn shelve(&self) -> Shelved {
         let mut player = self.player.clone();
-        player.runner.symbols = Symbols::default();
+        player.symbols = Symbols::default();
         Shelved {
             player,
             program: Rc::downgrade(&self.program),
@@ -47,7 +47,7 @@ impl Shelved {
             None => Rc::new(self.build_again()?),
         };
         let Shelved { mut player, source, linked_expressions, guest, .. } = self;
-        player.runner.symbols = playable(&program, guest.as_ref())?.symbols;
+        player.symbols = playable(&program, guest.as_ref())?.symbols;
         Ok(Live {
             player,
             program,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use zlisp_compiler::{Options, Target};
 use zlisp_vm::Story;
 
-use crate::play::Symbols;
+use super::Symbols;
 use crate::project::{self, Project};
 
 /// A story, and whatever is known of its source.

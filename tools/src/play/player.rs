@@ -1,167 +1,212 @@
-//! Gives a story the player's input, with no clock and no disk.
+//! A story in play, and the one loop that runs it.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
+use zlisp_vm::{Fault, FaultKind, FileRequest, Machine, Options, Output, Snapshot, Stop};
 
-use anyhow::{Result, bail, ensure};
-use zlisp_vm::{FileRequest, Key, Output, Stop};
+use super::scripted::Progress;
+use super::{Crash, Playable, Symbols};
 
-use super::Host;
-use crate::play::Step;
-use crate::play::{Crash, Runner};
-
+/// A machine with its symbols, which catches a checked story's faults. A clone is a moment to return to.
+///
+/// Run it and mute it through these methods; do all else to `machine`.
 #[derive(Clone)]
 pub struct Player {
-    pub runner: Runner,
-    /// The time that has passed since a timer last fired.
-    idle: Duration,
-    /// The name under which games are saved and restored.
-    slot: String,
-    files: BTreeMap<String, Arc<[u8]>>,
-    /// During a call, how many of the routines on the stack belong to the story that is waiting.
-    floor: usize,
+    pub machine: Machine,
+    pub symbols: Symbols,
+    pub(super) progress: Progress,
+    is_muted: bool,
+    stack: StackUse,
 }
 
-/// Few enough instructions that output and Ctrl-C seem immediate.
-const SLICE: u64 = 500_000;
-/// A story that saves and restores this often with no input between is in an endless loop.
-const MOST_FILES: usize = 10_000;
+/// Does for a running story all that does not need the player's input.
+pub trait Attendant {
+    type Error: From<Crash>;
+
+    /// How many instructions may run before the attendant hears of them.
+    const STRETCH: u64;
+
+    fn output(&mut self, output: Output, machine: &mut Machine) -> Result<(), Self::Error>;
+
+    /// Follows each stretch that did not crash, and its output. Gives false to end the run at `stop`.
+    fn go_on(&mut self, stop: &Stop, machine: &mut Machine) -> Result<bool, Self::Error>;
+
+    /// Must end with [`Machine::finish_save`].
+    fn save(&mut self, _: &FileRequest, _data: Vec<u8>, machine: &mut Machine) -> Result<(), Self::Error> {
+        machine.finish_save(false);
+        Ok(())
+    }
+
+    /// Must end with [`Machine::finish_restore`].
+    fn restore(&mut self, _: &FileRequest, machine: &mut Machine) -> Result<(), Self::Error> {
+        _ = machine.finish_restore(None);
+        Ok(())
+    }
+
+    /// While this holds, a stretch also ends at each output, so that the trace and the output keep their order.
+    fn is_tracing(&self) -> bool {
+        false
+    }
+
+    /// Takes the listing of an instruction that has just run.
+    fn trace(&mut self, _listing: &str) {}
+}
+
+/// Whether the story has needed more stack than every interpreter has.
+#[derive(Clone, Copy)]
+enum StackUse {
+    Modest,
+    /// With the routine that went deepest, if that is known.
+    Excessive(Option<usize>),
+    Reported,
+}
+
+/// The words of stack that the Standard promises (6.3.3).
+pub const PROMISED_STACK: usize = 1024;
+
+/// Far more instructions than it takes to print a fault's message.
+const MESSAGE_BUDGET: u64 = 100_000;
 
 impl Player {
-    pub fn new(runner: Runner) -> Player {
-        Player { runner, idle: Duration::ZERO, slot: String::new(), files: BTreeMap::new(), floor: 0 }
+    pub fn new(playable: &Playable, options: Options) -> Player {
+        let mut machine = Machine::new(&playable.story, options);
+        let routines = playable.symbols.fault_routines.iter().flat_map(|r| [r.begin, r.end]);
+        for body in routines.filter_map(|routine| playable.story.routine_body(routine)) {
+            machine.set_breakpoint(body, true);
+        }
+        Player {
+            machine,
+            symbols: playable.symbols.clone(),
+            progress: Progress::default(),
+            is_muted: false,
+            stack: StackUse::Modest,
+        }
+    }
+
+    /// Runs until the story needs input, ends, returns from a call or has spent `budget`, or until the
+    /// attendant ends the run.
+    pub fn run<A: Attendant>(&mut self, budget: u64, attendant: &mut A) -> Result<Stop, A::Error> {
+        let end = self.machine.instructions().saturating_add(budget);
+        loop {
+            let stretch = A::STRETCH.min(end.saturating_sub(self.machine.instructions()));
+            let mut outputs = Vec::new();
+            let stop = match attendant.is_tracing() {
+                true => self.run_traced(stretch, attendant, &mut outputs),
+                false => self.machine.run(stretch),
+            };
+            outputs.append(&mut self.machine.take_output());
+            let stop = self.catch_crash(stop);
+            for output in outputs {
+                attendant.output(output, &mut self.machine)?;
+            }
+            let stop = stop?;
+            if !attendant.go_on(&stop, &mut self.machine)? {
+                return Ok(stop);
+            }
+            match stop {
+                Stop::Save(request, data) => attendant.save(&request, data, &mut self.machine)?,
+                Stop::Restore(request) => attendant.restore(&request, &mut self.machine)?,
+                Stop::Breakpoint(_) => {}
+                Stop::Budget if self.machine.instructions() < end => {}
+                stop => return Ok(stop),
+            }
+        }
     }
 
     /// What the story is waiting for.
     pub fn request(&mut self) -> Stop {
-        self.runner.machine.run(0).unwrap_or(Stop::Quit)
+        self.machine.run(0).unwrap_or(Stop::Quit)
     }
 
-    pub fn wants_input(&mut self) -> bool {
-        matches!(self.request(), Stop::Line(_) | Stop::Key { .. })
+    /// A muted story runs faster, and prints only to its own memory.
+    pub fn set_muted(&mut self, is_muted: bool) {
+        self.is_muted = is_muted;
+        self.machine.set_muted(is_muted);
     }
 
-    pub fn timeout(&mut self) -> Option<Duration> {
-        match self.request() {
-            Stop::Line(request) => request.timeout,
-            Stop::Key { timeout } => timeout,
-            _ => None,
+    pub fn is_muted(&self) -> bool {
+        self.is_muted
+    }
+
+    /// Much smaller than a clone, and any player of the same story can return to it. It leaves out the
+    /// screen, the undo states and the saved games.
+    pub fn snapshot(&self) -> Snapshot {
+        self.machine.snapshot()
+    }
+
+    pub fn rewind(&mut self, snapshot: &Snapshot) {
+        self.machine.rewind(snapshot);
+    }
+
+    /// Takes the screen, the random numbers, the counts and the saved games of the player whose story
+    /// this one's replaces.
+    pub fn succeed(&mut self, earlier: &Player) {
+        self.machine.succeed(&earlier.machine);
+        self.progress.clone_from(&earlier.progress);
+    }
+
+    /// Given once, and only for a story whose author is here to mend it.
+    pub fn take_stack_warning(&mut self) -> Option<String> {
+        let (StackUse::Excessive(routine), Some(_)) = (self.stack, &self.symbols.source) else { return None };
+        self.stack = StackUse::Reported;
+        let name = routine.and_then(|routine| self.symbols.routines.get(&routine));
+        Some(format!(
+            "the stack grew to {} words{}, and many interpreters stop at {PROMISED_STACK}\n  \
+             = use a loop where a function calls itself deeply; `zlisp build --report` shows the deepest calls",
+            self.machine.peak_stack(),
+            name.map_or(String::new(), |name| format!(" in `{name}`")),
+        ))
+    }
+
+    fn catch_crash(&mut self, stop: Result<Stop, Fault>) -> Result<Stop, Crash> {
+        if matches!(self.stack, StackUse::Modest) && self.machine.peak_stack() > PROMISED_STACK {
+            self.stack = StackUse::Excessive(self.machine.deepest_routine());
         }
-    }
-
-    pub fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<()> {
-        match step {
-            Step::Line(line) => self.enter(line, host)?,
-            Step::Keys(keys) => keys.iter().try_for_each(|&key| self.press(key, host))?,
-            Step::Wait(time) => self.wait(*time, host)?,
-            Step::Screen => {
-                self.runner.machine.screen().text().iter().for_each(|row| host.print(&format!("| {row}\n")));
+        let begin = self.symbols.fault_routines.map(|routines| routines.begin);
+        match stop {
+            Ok(Stop::Breakpoint(address))
+                if begin.and_then(|r| self.machine.story().routine_body(r)) == Some(address) =>
+            {
+                Err(self.reported_crash())
             }
-            Step::Seed(seed) => self.runner.machine.reseed(*seed),
-            Step::Slot(name) => self.slot.clone_from(name),
-            Step::Eval(_) => bail!("this build cannot evaluate Lisp"),
-        }
-        Ok(())
-    }
-
-    /// Makes the next runs go on in a routine, until it returns.
-    pub fn call(&mut self, routine: u16) {
-        self.floor = self.runner.machine.call_stack().len();
-        self.runner.machine.call(routine, &[]);
-    }
-
-    /// Runs the story until it needs the player.
-    pub fn settle(&mut self, host: &mut dyn Host) -> Result<()> {
-        self.floor = 0;
-        // An expression that asked for input goes on here, but its value has lost its moment.
-        while let Stop::Breakpoint(_) | Stop::Returned(_) = self.run(host)? {}
-        Ok(())
-    }
-
-    /// Runs until the story needs something other than a file.
-    pub fn run(&mut self, host: &mut dyn Host) -> Result<Stop> {
-        let mut files = 0;
-        loop {
-            let before = self.runner.machine.instructions();
-            let stop = self.runner.run(SLICE);
-            for output in self.runner.take_output() {
-                if let Output::Text(text, _) = output {
-                    host.print(&text);
+            Ok(stop) => Ok(stop),
+            Err(fault) => {
+                if fault.kind == FaultKind::StackOverflow {
+                    self.stack = StackUse::Reported;
                 }
+                Err(Crash { message: fault.kind.to_string(), stack: self.machine.call_stack() })
             }
-            let stop = stop.map_err(|crash| self.explain(crash))?;
-            let machine = &self.runner.machine;
-            host.go_on(machine.instructions() - before).map_err(|reason| {
-                self.explain(Crash { message: reason.to_string(), stack: machine.call_stack() })
-            })?;
-            match stop {
-                Stop::Budget => continue,
-                Stop::Save(request, data) => {
-                    self.files.insert(self.file_name(&request), data.into());
-                    self.runner.machine.finish_save(true);
-                }
-                Stop::Restore(request) => {
-                    let file = self.files.get(&self.file_name(&request));
-                    if let Err(error) = self.runner.machine.finish_restore(file.map(|file| &**file)) {
-                        host.remark(&error.to_string());
-                    }
-                }
-                stop => return Ok(stop),
+        }
+    }
+
+    fn reported_crash(&mut self) -> Crash {
+        let stack = self.machine.call_stack().split_off(1);
+        self.machine.reset_output();
+        self.machine.set_muted(false);
+        // However this stops, the message is what it has printed.
+        _ = self.machine.run(MESSAGE_BUDGET);
+        self.machine.set_muted(self.is_muted);
+        let printed = self.machine.take_text();
+        let message = printed.split_once(':').map_or(&printed[..], |(_heading, message)| message);
+        Crash { message: message.trim().to_owned(), stack }
+    }
+
+    fn run_traced(
+        &mut self,
+        budget: u64,
+        attendant: &mut impl Attendant,
+        outputs: &mut Vec<Output>,
+    ) -> Result<Stop, Fault> {
+        for _ in 0..budget {
+            let instruction = self.machine.next_instruction();
+            let before = self.machine.instructions();
+            let stop = self.machine.run(1);
+            if let Some(instruction) = instruction.ok().filter(|_| self.machine.instructions() > before) {
+                attendant.trace(&self.symbols.listing(&self.machine, &instruction));
             }
-            files += 1;
-            ensure!(
-                files <= MOST_FILES,
-                "the story used {MOST_FILES} files and never asked for input, so it was stopped"
-            );
+            *outputs = self.machine.take_output();
+            if stop != Ok(Stop::Budget) || !outputs.is_empty() || !attendant.is_tracing() {
+                return stop;
+            }
         }
-    }
-
-    /// As in a pipe, a story that reads keys gets each character, or Enter for an empty line.
-    fn enter(&mut self, line: &str, host: &mut dyn Host) -> Result<()> {
-        if let Stop::Line(_) = self.request() {
-            self.runner.machine.enter_line(line);
-            self.idle = Duration::ZERO;
-            return self.settle(host);
-        }
-        let mut keys = line.chars().map(Key::Character);
-        self.press(keys.next().unwrap_or(Key::Enter), host)?;
-        while let (Some(key), Stop::Key { .. }) = (keys.next(), self.request()) {
-            self.press(key, host)?;
-        }
-        Ok(())
-    }
-
-    fn press(&mut self, key: Key, host: &mut dyn Host) -> Result<()> {
-        let request = self.request();
-        let machine = &mut self.runner.machine;
-        match request {
-            Stop::Key { .. } => machine.press_key(key),
-            Stop::Line(request) if machine.ends_line(key) => machine.finish_line(&request.preloaded, key),
-            Stop::Line(_) => bail!("the story is waiting for a line, not a key"),
-            _ => bail!("the story has already ended"),
-        }
-        self.idle = Duration::ZERO;
-        self.settle(host)
-    }
-
-    /// Fires the story's timer as often as it would in this time.
-    fn wait(&mut self, time: Duration, host: &mut dyn Host) -> Result<()> {
-        self.idle += time;
-        while let Some(rest) = self.timeout().and_then(|timeout| self.idle.checked_sub(timeout)) {
-            self.idle = rest;
-            self.runner.machine.time_out();
-            self.settle(host)?;
-        }
-        Ok(())
-    }
-
-    fn explain(&self, mut crash: Crash) -> anyhow::Error {
-        crash.stack.truncate(crash.stack.len().saturating_sub(self.floor).max(1));
-        self.runner.symbols.explain(crash)
-    }
-
-    fn file_name(&self, request: &FileRequest) -> String {
-        format!("{:?} {}", request.kind, request.name.as_ref().unwrap_or(&self.slot))
+        Ok(Stop::Budget)
     }
 }

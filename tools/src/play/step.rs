@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use zlisp_compiler::Target;
-use zlisp_vm::Key;
+use zlisp_vm::{Key, Options};
 
 /// How a script is played.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,16 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 impl Default for Settings {
     fn default() -> Settings {
         Settings { seed: 1, target: None, timers: true, columns: 80 }
+    }
+}
+
+impl Settings {
+    pub fn machine_options(self) -> Options {
+        let mut options = Options::default();
+        options.seed = self.seed;
+        options.timers = self.timers;
+        options.columns = self.columns;
+        options
     }
 }
 

@@ -10,7 +10,7 @@ use zlisp_vm::Machine;
 use zlisp_zcode::instruction::Names;
 use zlisp_zcode::{Instruction, Variable, header};
 
-use crate::play::Crash;
+use super::Crash;
 use crate::project::Report;
 
 /// Empty for a story that comes without its source.

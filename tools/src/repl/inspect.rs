@@ -52,7 +52,7 @@ pub fn tree(sitting: &mut Sitting, root: &str, console: &mut Console) -> Result<
 }
 
 pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Result<()> {
-    let (live, runner) = (&sitting.live, sitting.live.game());
+    let (live, game) = (&sitting.live, sitting.live.game());
     let object = live.object(object, console)?;
     console.lines(&title(live, object));
     if live.has_source() {
@@ -64,17 +64,14 @@ pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Resul
                 || index.lookup(key).next().is_some()
                 || index.definitions.iter().any(|it| it.name == key && is_authors(it))
         };
-        let entries = live.program().describe_object(object, runner.machine.memory());
+        let entries = live.program().describe_object(object, game.machine.memory());
         for (key, value) in entries.into_iter().filter(|entry| is_shown(&entry.0)) {
             console.lines(&format!("  :{key} {value}"));
         }
     } else {
-        let parent = live.describe(Kind::Object, runner.machine.link(object, Link::Parent));
-        let lines = [format!("in: {parent}")].into_iter().chain(tree::describe(
-            &runner.machine,
-            &runner.symbols,
-            object,
-        ));
+        let parent = live.describe(Kind::Object, game.machine.link(object, Link::Parent));
+        let lines =
+            [format!("in: {parent}")].into_iter().chain(tree::describe(&game.machine, &game.symbols, object));
         lines.for_each(|line| console.lines(&format!("  {line}")));
     }
     Ok(())
@@ -90,7 +87,7 @@ fn title(live: &Live, object: u16) -> String {
 }
 
 pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
-    let scripts = sitting.live.program().running_scripts(sitting.live.player.runner.machine.memory());
+    let scripts = sitting.live.program().running_scripts(sitting.live.player.machine.memory());
     scripts.iter().for_each(|script| console.lines(script));
     if scripts.is_empty() {
         console.remark("no script is running");
@@ -146,7 +143,7 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
     let routines = &live.program().story().debug.routines;
     let named: Vec<_> = routines.iter().filter(|it| &*it.name.text == name).collect();
     if !named.is_empty() {
-        return list(&named, &live.player.runner.machine, &live.player.runner.symbols, console);
+        return list(&named, &live.player.machine, &live.player.symbols, console);
     }
     let is_name = !form.starts_with(['(', '"']);
     let no_routine = || anyhow!("`{form}` has no routine of its own; try a form that uses it");

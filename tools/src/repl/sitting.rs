@@ -58,7 +58,7 @@ impl Sitting {
         settings: Settings,
         console: &mut Console,
     ) -> Result<Sitting> {
-        let machine_options = golden::machine_options(settings);
+        let machine_options = settings.machine_options();
         let mut live = match path {
             None => Live::empty(options, machine_options)?,
             Some(path) if !project::is_source(path) => Live::open_story(path, options, machine_options)?,
@@ -100,7 +100,7 @@ impl Sitting {
             Some(',') => commands::obey(self, entry, console),
             _ => self.enter(entry, console).map(|_| Flow::Stay),
         };
-        if let Some(warning) = self.live.player.runner.take_stack_warning() {
+        if let Some(warning) = self.live.player.take_stack_warning() {
             console.diagnostics(&Report::warning(&warning).text);
         }
         outcome.unwrap_or_else(|error| {

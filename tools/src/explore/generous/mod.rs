@@ -11,7 +11,6 @@ mod sites;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::cells::Cells;
@@ -20,16 +19,17 @@ use self::paths::{Deed, Findings, Moment, Paths};
 use self::sites::Sites;
 use super::front_end::{self, Prompt, Purpose, Wish};
 use super::graph::{Graph, NodeId};
-use super::player::{Identity, Players};
+use super::player::{Identity, Walkers};
 use super::view::View;
 use super::watch::Halt;
 use super::world::Object;
 use super::{Game, repertoire};
+use crate::threads;
 
 pub struct Prover<'a> {
     game: &'a Game<'a>,
     sites: Sites,
-    players: Players<'a>,
+    players: Walkers<'a>,
     exits: BTreeMap<Object, Vec<&'static str>>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Prover<'a> {
     pub fn new(game: &'a Game) -> Prover<'a> {
         let cells = Cells::new(game, Vec::new(), Generosity::Full);
         let sites = Sites::new(game.world, |variable| cells.floats(Cell::Global(variable)));
-        let players = Players::new(game, &Vec::from_iter(sites.watched.keys().copied()));
+        let players = Walkers::new(game, &Vec::from_iter(sites.watched.keys().copied()));
         Prover { game, sites, players, exits: repertoire::exits(game.world) }
     }
 
@@ -90,7 +90,7 @@ impl<'a> Prover<'a> {
         while attempt.renew_wishes() {
             for tasks in Vec::from_iter(std::mem::take(&mut attempt.due)).chunks(STRIDE) {
                 graph.check(attempt.size())?;
-                let found: Vec<_> = tasks.par_iter().map(|&task| self.run(&attempt, task)).collect();
+                let found: Vec<_> = threads::map(tasks, |&task| self.run(&attempt, task));
                 for (&task, findings) in tasks.iter().zip(found) {
                     let may_win = findings.endings.iter().any(|&ending| !knows_score || graph.is_win(ending));
                     if may_win || findings.is_lost || !attempt.take_in(Some(task), findings) {
@@ -173,7 +173,7 @@ impl<'a> Attempt<'a> {
                 Vec::new()
             }
         };
-        let wishes: Vec<Vec<(Wish, Purpose)>> = self.moments.par_iter().map(wishes_in).collect();
+        let wishes: Vec<Vec<(Wish, Purpose)>> = threads::map(&self.moments, wishes_in);
         for (moment, wishes) in wishes.into_iter().enumerate() {
             for (wish, _) in wishes {
                 if self.wished.insert((moment, wish)) {

@@ -12,7 +12,7 @@ use zlisp_zcode::Opcode;
 use super::cells::{Cell, Cells, Domains};
 use super::sites::{Asker, Site, Sites};
 use crate::explore::front_end::{Move, Offer, Prompt, Purpose, Wish};
-use crate::explore::player::{Ending, Identity, Landing, Player, State};
+use crate::explore::player::{Ending, Identity, Landing, State, Walker};
 use crate::explore::world::Object;
 
 /// What a state has besides its floating cells.
@@ -71,7 +71,7 @@ struct Path<'p> {
 const MOST_PATHS: usize = 30_000;
 
 impl Paths<'_> {
-    pub fn follow(&self, player: &mut Player, moment: &Moment, deed: &Deed) -> Findings {
+    pub fn follow(&self, player: &mut Walker, moment: &Moment, deed: &Deed) -> Findings {
         let mut findings = Findings::default();
         let (moves, wish) = match deed {
             Deed::GoOn => (vec![None], None),
@@ -101,7 +101,7 @@ impl Paths<'_> {
         findings
     }
 
-    fn spell(&self, player: &mut Player, moment: &Moment, wish: Wish) -> Vec<Move> {
+    fn spell(&self, player: &mut Walker, moment: &Moment, wish: Wish) -> Vec<Move> {
         self.load(player, moment);
         let things = self.stage(player.machine(), wish);
         self.cells.game.front_end.spell(
@@ -112,7 +112,7 @@ impl Paths<'_> {
         )
     }
 
-    fn load(&self, player: &mut Player, moment: &Moment) {
+    fn load(&self, player: &mut Walker, moment: &Moment) {
         player.load(&moment.state);
         player.machine().rig_random(&[]);
         for &cell in self.domains.keys().filter(|cell| matches!(cell, Cell::Parent(_))) {
@@ -167,7 +167,7 @@ impl<'p> Path<'p> {
         }
     }
 
-    fn play(&mut self, player: &mut Player, moment: &Moment, chosen: Option<&Move>, staged: Option<Wish>) {
+    fn play(&mut self, player: &mut Walker, moment: &Moment, chosen: Option<&Move>, staged: Option<Wish>) {
         self.paths.load(player, moment);
         self.settled.extend(moment.pins.iter().map(|pin| pin.0));
         if let Some(wish) = staged {
@@ -196,7 +196,7 @@ impl<'p> Path<'p> {
         }
     }
 
-    fn arrive(&mut self, player: &mut Player) {
+    fn arrive(&mut self, player: &mut Walker) {
         let cells = self.paths.cells;
         let is_new = |&(cell, value): &(Cell, u16)| {
             self.paths.domains.get(&cell).map_or(cells.first(cell) != value, |old| !old.contains(&value))
@@ -337,7 +337,7 @@ impl<'p> Path<'p> {
 
 impl Moment {
     /// Takes the floating cells out of a player's state. `is_known` says whose place is settled.
-    pub fn of(cells: &Cells, player: &mut Player, is_known: &dyn Fn(Object) -> bool) -> (Identity, Moment) {
+    pub fn of(cells: &Cells, player: &mut Walker, is_known: &dyn Fn(Object) -> bool) -> (Identity, Moment) {
         let (world, prompt) = (cells.game.world, player.prompt());
         let you = world.player.get(player.memory());
         let seats =

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 
 use zlisp_compiler::debug_map::Name;
 use zlisp_compiler::index::{Datum, Shape};
-use zlisp_vm::Machine;
 
 use self::grammar::{Grammar, Part, Pattern};
 use self::numbers::Numbers;
@@ -17,6 +16,7 @@ use super::interests::{self, Forms};
 use super::repertoire::{self, Repertoire};
 use super::view::View;
 use super::world::{Object, Variable, World, is_true, object_named, option, strings_in};
+use crate::play::Player;
 
 pub struct Parser<'a> {
     world: &'a World<'a>,
@@ -129,9 +129,9 @@ impl<'a> Parser<'a> {
 }
 
 impl FrontEnd for Parser<'_> {
-    fn offer(&self, machine: &mut Machine) -> Offer {
+    fn offer(&self, player: &mut Player) -> Offer {
         Offer {
-            things: View { world: self.world, memory: machine.memory(), domains: None }.scope(),
+            things: View { world: self.world, memory: player.machine.memory(), domains: None }.scope(),
             ways: Vec::new(),
         }
     }
