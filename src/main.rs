@@ -1,6 +1,7 @@
 //! The `zlisp` command. Each subcommand is a module of `commands`.
 
 mod commands;
+mod lsp;
 mod play;
 mod profile;
 

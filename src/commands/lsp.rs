@@ -17,5 +17,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    zlisp_tools::ide::serve(args.client_process_id)
+    crate::lsp::serve(args.client_process_id)
 }

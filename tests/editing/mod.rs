@@ -8,6 +8,7 @@ mod fmt;
 mod help;
 mod lsp;
 mod new;
+mod session;
 
 use std::path::Path;
 use std::process::Command;
@@ -24,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         ("fmt", fmt::CASES),
         ("doc", doc::CASES),
         ("lsp", lsp::CASES),
+        ("session", session::CASES),
         ("help", help::CASES),
     ];
     let plain = groups.into_iter().flat_map(|(group, cases)| {

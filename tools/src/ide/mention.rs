@@ -60,12 +60,14 @@ impl Mention {
     /// Leaves out the keys, which name definitions.
     pub fn keywords_spelt(&self, name: &str) -> Vec<Span> {
         let index = &self.document.index;
-        let files = index.sources.ids().filter(|&file| index.sources.text(file).contains(name));
-        let spans = files.flat_map(|file| index.keywords_in(file));
+        let mut spans = Vec::new();
+        for file in index.sources.ids().filter(|&file| index.sources.text(file).contains(name)) {
+            for span in index.keywords_in(file) {
+                if index.sources.excerpt(span) == name && index.reference_at(file, span.start).is_none() {
+                    spans.push(span);
+                }
+            }
+        }
         spans
-            .filter(|&it| {
-                index.sources.excerpt(it) == name && index.reference_at(it.file, it.start).is_none()
-            })
-            .collect()
     }
 }

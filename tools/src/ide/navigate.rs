@@ -1,9 +1,8 @@
-//! Hover, definitions, references and the outline.
+//! Hover, definitions and references.
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-use zlisp_compiler::Span;
+use lsp_types::{Hover, Location, MarkupContent, MarkupKind, TextDocumentPositionParams};
 use zlisp_compiler::index::{self, Definition, Referent, Sort};
 
 use super::caret::Caret;
@@ -12,8 +11,8 @@ use super::places;
 use super::workspace::{Document, Workspace, options};
 use crate::manual::{self, Entry};
 
-pub fn hover(workspace: &mut Workspace, params: &Value) -> Option<Value> {
-    let mention = workspace.mention(params)?;
+pub fn hover(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> Option<Hover> {
+    let mention = workspace.mention(place)?;
     let index = &mention.document.index;
     let text = match mention.referent {
         Some(Referent::Local(binding)) => {
@@ -26,7 +25,7 @@ pub fn hover(workspace: &mut Workspace, params: &Value) -> Option<Value> {
         None => describe_keyword(&mention)?,
     };
     let range = places::range(&index.sources, mention.span);
-    (!text.is_empty()).then(|| json!({ "contents": { "kind": "markdown", "value": text }, "range": range }))
+    (!text.is_empty()).then(|| Hover { contents: markdown(text).into(), range: Some(range) })
 }
 
 fn describe(
@@ -40,7 +39,7 @@ fn describe(
         _ => None,
     };
     let kind = verb.zip(definition.span).and_then(|(verb, span)| {
-        let kinds = index::kinds_at(entry, &workspace.texts, options(), span);
+        let kinds = index::kinds_at(entry, &workspace.files, options(), span);
         let names: Vec<_> = kinds.iter().map(|kind| format!("`{}`", kind.name())).collect();
         (!names.is_empty()).then(|| format!(", {verb} {}", names.join(" or ")))
     });
@@ -58,12 +57,15 @@ fn describe(
 fn describe_keyword(mention: &Mention) -> Option<String> {
     let index = &mention.document.index;
     let before = &index.sources.text(mention.span.file)[..mention.span.range().end];
-    let (head, key) = (Caret::after(before)?.call().0, format!(":{}", mention.name()));
-    let (called, others): (Vec<_>, Vec<_>) =
-        manual::forms(index).filter(|it| it.keys().any(|it| it == key)).partition(|it| it.name == head);
+    let (head, _) = Caret::after(before)?.call();
     let mut entries: Vec<_> = mention.keyword_entries().collect();
     entries.sort_by_key(|it| (it.sort == manual::REPLY) != (head == "defmessage"));
-    let entry = entries.into_iter().chain(called).chain(others).next()?;
+
+    let key = format!(":{}", mention.name());
+    let mut readers: Vec<_> = manual::forms(index).filter(|form| form.keys().any(|it| it == key)).collect();
+    readers.sort_by_key(|form| form.name != head);
+
+    let entry = entries.first().or(readers.first())?;
     Some(card(&entry.usage, entry.sort, &entry.doc))
 }
 
@@ -72,64 +74,34 @@ pub fn card(code: &str, origin: &str, doc: &str) -> String {
     format!("```zlisp\n{code}\n```\n{}", format!("{origin}\n\n{doc}").trim())
 }
 
-pub fn definition(workspace: &mut Workspace, params: &Value) -> Option<Value> {
-    let mention = workspace.mention(params)?;
+pub fn markdown(value: String) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+pub fn definition(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> Option<Location> {
+    let mention = workspace.mention(place)?;
     Some(workspace.location(&mention.document.index.sources, mention.definition()?))
 }
 
-pub fn references(workspace: &mut Workspace, params: &Value) -> Option<Value> {
+pub fn references(
+    workspace: &mut Workspace,
+    place: &TextDocumentPositionParams,
+    with_declaration: bool,
+) -> Option<Vec<Location>> {
     workspace.reread();
-    let mention = workspace.mention(params)?;
-    let (mut locations, mut seen) = (Vec::new(), BTreeSet::new());
+    let mention = workspace.mention(place)?;
+    let mut locations = Vec::new();
+    let mut seen = BTreeSet::new();
     for mention in workspace.in_every_story(mention) {
         let sources = &mention.document.index.sources;
-        let left_out = mention.definition().filter(|_| params["context"]["includeDeclaration"] == false);
+        let left_out = if with_declaration { None } else { mention.definition() };
         let mut spans = mention.all();
         spans.sort_by_key(|span| sources.is_library(span.file));
-        spans.retain(|&it| Some(it) != left_out && seen.insert((sources.name(it.file).to_owned(), it.start)));
-        locations.extend(spans.into_iter().map(|span| workspace.location(sources, span)));
+        for span in spans {
+            if Some(span) != left_out && seen.insert((sources.name(span.file).to_owned(), span.start)) {
+                locations.push(workspace.location(sources, span));
+            }
+        }
     }
-    Some(locations.into())
-}
-
-pub fn outline(workspace: &mut Workspace, params: &Value) -> Option<Value> {
-    let Document { index, file, .. } = workspace.document(params)?;
-    let sources = &index.sources;
-    let definitions = index.definitions.iter().filter_map(|it| {
-        let is_written = sources.excerpt(it.span?).trim_matches('"') == it.name;
-        is_written.then_some((it.span?, it.form?, it.name.clone(), icons(it.sort).0))
-    });
-    // An action's form is that of the function which it defines.
-    let actions =
-        manual::keywords(&index).into_iter().filter(|it| it.sort == manual::ACTION).filter_map(|it| {
-            const EVENT: u8 = 24;
-            let span = it.span?;
-            let form = index.definitions.iter().filter_map(|it| it.form).find(|form| form.contains(span))?;
-            Some((span, form, it.name, EVENT))
-        });
-    let is_here = |(span, form, ..): &(Span, Span, String, u8)| form.file == file && form.contains(*span);
-    let written: BTreeSet<_> = definitions.chain(actions).filter(is_here).collect();
-    let symbols = written.into_iter().map(|(span, form, name, kind)| {
-        json!({
-            "name": name,
-            "detail": sources.excerpt(form).trim_start_matches('(').split_whitespace().next(),
-            "kind": kind,
-            "range": places::range(sources, form),
-            "selectionRange": places::range(sources, span),
-        })
-    });
-    Some(symbols.collect())
-}
-
-/// The protocol's numbers for the nearest kind of symbol, and of completion.
-pub fn icons(sort: Sort) -> (u8, u8) {
-    match sort {
-        Sort::SpecialForm | Sort::Macro => (25, 14),
-        Sort::Constant | Sort::ComptimeValue => (14, 21),
-        Sort::Global | Sort::Context => (13, 6),
-        Sort::Table | Sort::Registry => (18, 6),
-        Sort::Attribute | Sort::Property => (7, 10),
-        Sort::Object => (19, 12),
-        _ => (12, 3),
-    }
+    Some(locations)
 }

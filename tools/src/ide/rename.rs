@@ -3,32 +3,36 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
-use serde_json::{Value, json};
+use lsp_types::{Range, TextDocumentPositionParams, TextEdit, WorkspaceEdit};
 use zlisp_compiler::index::{Index, Referent};
 use zlisp_compiler::{Diagnostic, FileId, Span};
 
+use super::files::Files;
 use super::mention::Mention;
 use super::places;
-use super::workspace::{Texts, Workspace, options};
+use super::workspace::{Workspace, options};
 
-pub fn prepare(workspace: &mut Workspace, params: &Value) -> Result<Option<Value>> {
-    let Some(mention) = workspace.mention(params) else { return Ok(None) };
+pub fn prepare(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> Result<Option<Range>> {
+    let Some(mention) = workspace.mention(place) else { return Ok(None) };
     check_owned(&mention)?;
     Ok(Some(places::range(&mention.document.index.sources, mention.span)))
 }
 
-pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Option<Value>> {
+pub fn rename(
+    workspace: &mut Workspace,
+    place: &TextDocumentPositionParams,
+    mut name: &str,
+) -> Result<Option<WorkspaceEdit>> {
     // Not every editor says when a file changes on the disk, and an edit to old text would spoil it.
     workspace.reread();
-    let Some(mention) = workspace.mention(params) else { return Ok(None) };
-    let mut name = params["newName"].as_str().unwrap_or_default();
+    let Some(mention) = workspace.mention(place) else { return Ok(None) };
     let before = &mention.document.index.sources.text(mention.span.file)[..mention.span.start as usize];
     if before.ends_with(':') {
         name = name.strip_prefix(':').unwrap_or(name);
     }
     ensure!(is_name(name), "`{name}` is not a name");
 
-    let mut changes = serde_json::Map::new();
+    let mut changes = HashMap::new();
     for mention in workspace.in_every_story(mention) {
         check_owned(&mention)?;
         let sources = &mention.document.index.sources;
@@ -36,14 +40,15 @@ pub fn rename(workspace: &mut Workspace, params: &Value) -> Result<Option<Value>
         for span in mention.all().into_iter().filter(|span| !sources.is_library(span.file)) {
             by_file.entry(span.file).or_default().push(span);
         }
-        check_harmless(&mention, name, &by_file, workspace.texts.clone())?;
+        check_harmless(&mention, name, &by_file, workspace.files.clone())?;
         for (file, spans) in by_file {
-            let edits =
-                spans.iter().map(|&it| json!({ "range": places::range(sources, it), "newText": name }));
+            let edits = spans
+                .iter()
+                .map(|&span| TextEdit { range: places::range(sources, span), new_text: name.into() });
             changes.entry(workspace.uri(sources, file)).or_insert(edits.collect());
         }
     }
-    Ok(Some(json!({ "changes": changes })))
+    Ok(Some(WorkspaceEdit { changes: Some(changes), ..Default::default() }))
 }
 
 fn check_owned(mention: &Mention) -> Result<()> {
@@ -66,18 +71,20 @@ fn check_harmless(
     mention: &Mention,
     name: &str,
     by_file: &BTreeMap<FileId, Vec<Span>>,
-    mut texts: Texts,
+    mut files: Files,
 ) -> Result<()> {
     let before = &mention.document.index;
     for (&file, spans) in by_file {
-        let (old, mut new, mut copied) = (before.sources.text(file), String::new(), 0);
+        let old = before.sources.text(file);
+        let mut new = String::new();
+        let mut copied = 0;
         for span in spans {
             new.extend([&old[copied..span.range().start], name]);
             copied = span.range().end;
         }
-        texts.0.insert(before.sources.name(file).into(), new + &old[copied..]);
+        files.edited.insert(before.sources.name(file).into(), new + &old[copied..]);
     }
-    let after = Index::new(&mention.document.entry, &texts, options(), &[]);
+    let after = Index::new(&mention.document.entry, &files, options(), &[]);
     if errors(&after).count() > errors(before).count() {
         let new = errors(&after).find(|it| errors(before).all(|old| old.message != it.message));
         bail!("that would make an error: {}", new.map_or("", |it| &it.message));

@@ -6,8 +6,8 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(process: Option<u32>) -> Editor {
-        Editor { process: process.filter(|&process| is_running(process)) }
+    pub fn new(process: u32) -> Editor {
+        Editor { process: is_running(process).then_some(process) }
     }
 
     pub fn has_died(&self) -> bool {
