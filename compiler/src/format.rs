@@ -4,9 +4,9 @@
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
+use crate::catalogue::{Index, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expand::forms::{Indent, Special};
-use crate::index::{Index, Sort};
 use crate::read::{self, Atom, Shape, Syntax};
 use crate::source::{FileId, Sources, Span};
 

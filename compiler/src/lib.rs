@@ -1,5 +1,6 @@
 //! The zlisp compiler, from source text to a story file.
 
+mod catalogue;
 mod compile;
 pub mod debug_map;
 mod diagnostic;
@@ -15,6 +16,7 @@ pub mod live;
 mod lower;
 mod optimise;
 mod options;
+mod plan;
 mod problem;
 mod read;
 mod runtime;

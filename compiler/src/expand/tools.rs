@@ -10,9 +10,8 @@ use super::names::{DefId, Found, Meaning, Space};
 use super::symbols::Sym;
 use super::value::{Data, Value, deeper};
 use super::{Expander, Fallible};
+use crate::catalogue::{self, Datum, Index, Reference, Referent, Shape, Sort};
 use crate::diagnostic::Diagnostic;
-use crate::format::{Style, format};
-use crate::index::{self, Datum, Index, Reference, Referent, Shape, Sort};
 use crate::options::Options;
 use crate::source::{Loader, Sources, Span};
 use crate::tree::Definition;
@@ -53,8 +52,7 @@ pub(crate) fn macroexpand(
     if expander.reports.has_errors() {
         return Err(expander.reports.sorted().into_iter().filter(Diagnostic::is_error).collect());
     }
-    let file = expander.sources.add("<expansion>", &lines, false);
-    Ok(format(expander.sources, file, &Style::default()).unwrap_or(lines))
+    Ok(lines)
 }
 
 pub(super) type Exports = FxHashSet<Rc<str>>;
@@ -106,8 +104,8 @@ impl Expander<'_> {
     }
 
     /// The `defs` in their order, and then the compile-time Lisp's own functions.
-    fn definitions(&self) -> Vec<index::Definition> {
-        let built_in = |name: &str, sort, usage: &str, doc: &str| index::Definition {
+    fn definitions(&self) -> Vec<catalogue::Definition> {
+        let built_in = |name: &str, sort, usage: &str, doc: &str| catalogue::Definition {
             name: name.into(),
             module: "core".into(),
             sort,
@@ -129,7 +127,7 @@ impl Expander<'_> {
             };
             let plain = built_in(&self.symbols[def.name], self.sort(id), &self.usage_of(id), doc);
             let Some(source) = &def.source else { return plain };
-            index::Definition {
+            catalogue::Definition {
                 module: self.modules[source.module].name.to_string(),
                 doc: source.doc.as_ref().map_or(doc.into(), |doc| self.prose(doc)),
                 span: Some(self.call_site(source.name)),
@@ -199,11 +197,11 @@ impl Expander<'_> {
         references
     }
 
-    fn registry_contents(&self) -> Vec<index::Registry> {
+    fn registry_contents(&self) -> Vec<catalogue::Registry> {
         let mut room = MAX_DATA;
         let registries = self.defs.iter().filter_map(|def| {
             let Meaning::Registry(registry) = def.meaning else { return None };
-            Some(index::Registry {
+            Some(catalogue::Registry {
                 name: self.symbols[def.name].to_string(),
                 module: self.modules[def.source.as_ref()?.module].name.to_string(),
                 entries: self.registries[registry]

@@ -6,6 +6,7 @@ use super::{
     Args, Block, BlockId, Const, Exit, Function, FunctionId, Instruction, Op, Operand, OriginId, Place,
     Program, Test, Var, Width,
 };
+use crate::source::Span;
 
 impl Width {
     pub fn size(self) -> usize {
@@ -120,6 +121,15 @@ impl Function {
 }
 
 impl Program {
+    /// The innermost place in the author's own files that led to this code.
+    pub fn authors_span(&self, origin: OriginId) -> Span {
+        let origins = std::iter::successors(Some(origin), |&origin| self.origins[origin].inlined_at);
+        origins
+            .flat_map(|origin| [self.origins[origin].span, self.origins[origin].call_site])
+            .find(|span| self.is_library_file.get(span.file.index()) != Some(&true))
+            .unwrap_or(self.origins[origin].span)
+    }
+
     /// The author's `main`. The REPL puts a function of its own before that.
     pub fn beginning(&self) -> FunctionId {
         let is_it = |function: &Function| function.export.as_deref() == Some(Self::BEGINNING);

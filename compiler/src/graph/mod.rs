@@ -326,6 +326,13 @@ impl Function {
     }
 }
 
+impl Table {
+    /// What `len` gives.
+    pub fn length(&self) -> u16 {
+        (self.contents.iter().map(|element| element.0.size()).sum::<usize>() / self.width.size()) as u16
+    }
+}
+
 impl Block {
     pub fn new(exit: Exit, exit_origin: OriginId) -> Self {
         Self { instructions: Vec::new(), exit, exit_origin }

@@ -8,16 +8,18 @@ use zlisp_zcode::dictionary::Dictionary;
 use zlisp_zcode::header;
 use zlisp_zcode::text::Codec;
 
-use super::cells::Cells;
+use super::chunk::Chunk;
 use super::image::Image;
-use super::plan::Plan;
-use super::storage::{FieldHome, Storage};
-use super::symbol::{Chunk, Symbol};
-use super::text::{Encoded, Sharing, Texts};
+use super::text::{Encoded, Sharing};
 use super::{Story, assemble, describe, tables};
 use crate::debug_map::Memory;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, FieldId, Program};
+use crate::plan::Plan;
+use crate::plan::cells::Cells;
+use crate::plan::storage::{FieldHome, Storage};
+use crate::plan::symbol::Symbol;
+use crate::plan::texts::Texts;
 use crate::select::select;
 
 const SPARE_ARGUMENTS: usize = 12;

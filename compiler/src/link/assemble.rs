@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 use zlisp_zcode::instruction::{encode, long_branch, short_branch};
 use zlisp_zcode::{Opcode, Operand};
 
-use super::plan::Plan;
-use super::symbol::{Chunk, Symbol};
+use super::chunk::Chunk;
 use super::text::Encoded;
 use crate::debug_map::PartKind;
 use crate::diagnostic::Diagnostic;
-use crate::select::code::{Instr, Provenance, Value};
+use crate::plan::Plan;
+use crate::plan::symbol::{Symbol, Value};
+use crate::select::code::{Instr, Provenance};
 use crate::select::{Line, Link, Routine, Target};
 
 /// A branch on the opposite outcome over a `jump`.

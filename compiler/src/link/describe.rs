@@ -5,19 +5,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use zlisp_zcode::object::Layout;
 
-use super::cells::Cells;
 use super::image::{Image, Placed};
-use super::objects::number;
-use super::plan::Plan;
-use super::storage::{FieldHome, FlagHome, values_by_object};
-use super::symbol::{Address, RoutineKey, Symbol};
-use super::tables;
 use crate::debug_map::{
     DebugMap, Field, FieldStorage, Flag, Global, Memory, Name, Origin, Part, PartKind, Routine, Table,
 };
 use crate::graph::{self, Const, OriginId, Width};
+use crate::plan::Plan;
+use crate::plan::cells::Cells;
+use crate::plan::storage::{FieldHome, FlagHome, number, values_by_object};
+use crate::plan::symbol::{Address, RoutineKey, Symbol, Value};
 use crate::runtime;
-use crate::select::code::Value;
 use crate::tree::Definition;
 
 pub(super) fn story(plan: &Plan, image: &Image, cells: &Cells, length: usize) -> DebugMap {
@@ -126,7 +123,7 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
         map.tables.push(Table {
             name: (&table.name).into(),
             address: image.value(Symbol::Table(id)),
-            length: tables::length(table),
+            length: table.length(),
             holds_bytes: table.width == Width::Byte,
             writable: table.writable,
             support: support.get(&Definition::Table(id)).copied(),

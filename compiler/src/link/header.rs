@@ -5,18 +5,19 @@ use zlisp_zcode::object::Layout;
 use zlisp_zcode::{Opcode, put_word};
 
 use super::assemble;
-use super::cells::DIRECT_CELLS;
+use super::chunk::Chunk;
 use super::image::{ADDRESSABLE, Image};
-use super::plan::Plan;
-use super::presets::Preset;
-use super::symbol::{Address, Chunk, RoutineKey, Symbol};
 use super::text::Encoded;
 use crate::debug_map::{Memory, PartKind};
-use crate::select::code::{Instr, Provenance, Value};
+use crate::plan::Plan;
+use crate::plan::cells::DIRECT_CELLS;
+use crate::plan::presets::Preset;
+use crate::plan::symbol::{Address, RoutineKey, Symbol, Value};
+use crate::select::code::{Instr, Provenance};
 
 const RELEASE: u16 = 1;
 /// Fixed, so that the same source gives the same bytes. Tools expect a date.
-pub(super) const SERIAL: &[u8; 6] = b"260101";
+const SERIAL: &[u8; 6] = b"260101";
 
 /// The header, and its extension if the story needs one.
 pub(super) fn chunks(plan: &Plan, texts: &Encoded) -> [Chunk; 2] {

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use zlisp_zcode::{header, put_word};
 
-use super::symbol::{Address, Chunk, Symbol, total_size};
+use super::chunk::{Chunk, total_size};
 use crate::debug_map::{Memory, PartKind};
+use crate::plan::symbol::{Address, Symbol};
 
 /// The end of what `loadb` and `loadw` can reach.
 pub(super) const ADDRESSABLE: usize = 0xfffe;

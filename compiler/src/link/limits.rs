@@ -7,10 +7,10 @@ use zlisp_zcode::header;
 use zlisp_zcode::object::Layout;
 
 use super::image::{ADDRESSABLE, Image, Placed, Sections};
-use super::plan::Plan;
 use crate::debug_map::{Memory, Name, PartKind};
 use crate::diagnostic::Diagnostic;
 use crate::graph::Program;
+use crate::plan::Plan;
 
 const USERS_SHOWN: usize = 6;
 

@@ -13,23 +13,16 @@
 
 mod append;
 mod assemble;
-pub(crate) mod cells;
-pub(crate) mod charset;
-pub(crate) mod classes;
+mod chunk;
 mod describe;
-pub(crate) mod header;
+mod header;
 mod image;
 mod limits;
-pub(crate) mod objects;
+mod objects;
 mod overlap;
-pub(crate) mod plan;
 mod pool;
-pub(crate) mod presets;
-pub(crate) mod storage;
-pub(crate) mod survey;
-pub(crate) mod symbol;
-pub(crate) mod tables;
-pub(crate) mod text;
+mod tables;
+mod text;
 mod twins;
 
 use rustc_hash::FxHashMap;
@@ -37,14 +30,16 @@ use zlisp_zcode::header::{SIZE as HEADER_SIZE, max_length};
 
 use self::append::Opening;
 pub(crate) use self::append::append;
-use self::cells::Cells;
+use self::chunk::{Chunk, total_size};
 use self::image::{Image, Sections};
-use self::plan::Plan;
-use self::symbol::{Chunk, TextId, total_size};
-use self::text::{Encoded, Sharing, Texts};
-use crate::debug_map::DebugMap;
+use self::text::{Encoded, Sharing};
+use crate::debug_map::{DebugMap, PartKind};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, Object, Program};
+use crate::plan::Plan;
+use crate::plan::cells::Cells;
+use crate::plan::symbol::{Symbol, TextId};
+use crate::plan::texts::Texts;
 use crate::select::select;
 
 /// Shared texts go with the tables only while all these stay well within 64 KB.
@@ -134,7 +129,9 @@ fn sections(plan: &Plan, cells: &mut Cells) -> Result<Sections, Vec<Diagnostic>>
     high.extend(shared.into_iter().chain(sharing.values(&encoded)));
 
     let [header, extension] = header::chunks(plan, &encoded);
-    let mut dynamic = vec![header, cells.chunk(), extension];
+    let mut globals = Chunk::labelled(PartKind::Globals, Symbol::Cells, Vec::new());
+    cells.first_values().iter().for_each(|&value| globals.push_word(value));
+    let mut dynamic = vec![header, globals, extension];
     dynamic.extend(writable);
     pad(&mut dynamic, HEADER_SIZE + objects::overhang(plan));
     dynamic.extend(objects);

@@ -1,21 +1,15 @@
 //! The object table, with its defaults and property lists.
 
 use rustc_hash::FxHashMap;
-use zlisp_zcode::Opcode;
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::text::pack;
 
-use super::plan::Plan;
-use super::storage::{Entry, FlagHome};
-use super::symbol::{Chunk, Symbol};
+use super::chunk::Chunk;
 use super::tables::push_element;
 use crate::debug_map::PartKind;
-use crate::graph::{Const, ObjectId};
-use crate::select::code::Value;
-
-pub(crate) fn number(object: ObjectId) -> u16 {
-    (object.index() + 1) as u16
-}
+use crate::plan::Plan;
+use crate::plan::storage::{Entry, FlagHome, blank_status_object, number};
+use crate::plan::symbol::{Symbol, Value};
 
 /// The entries, then the property lists. `names` are encoded.
 pub(super) fn chunks<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> [Chunk; 2] {
@@ -28,18 +22,6 @@ pub(super) fn chunks<'a>(plan: &Plan, names: impl Iterator<Item = &'a [u8]>) -> 
         lists.bytes.extend([&[1], &blank_name()[..], &[0]].concat());
     }
     [entries, lists]
-}
-
-/// The status line of version 3 must name an object. A story that chooses none gets one more, with
-/// no name, unless it has the most already.
-pub(super) fn blank_status_object(plan: &Plan) -> Option<u16> {
-    let is_shown =
-        plan.version == 3 && (plan.survey.uses(Opcode::Sread) || plan.survey.uses(Opcode::ShowStatus));
-    let is_chosen = plan.program.globals.iter_enumerated().any(|(id, global)| {
-        global.status_slot == Some(0)
-            && (global.initial != Const::NIL || plan.survey.global_uses[id] > 0 || plan.program.options.open)
-    });
-    (is_shown && !is_chosen).then(|| number(plan.program.objects.next_idx()).min(Layout::of(3).max_objects))
 }
 
 /// Frotz prints `object#7` for the usual encoding of an empty name, so this has other padding.

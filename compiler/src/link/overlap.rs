@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plan::Plan;
-use super::symbol::{Address, Chunk, Symbol};
+use super::chunk::Chunk;
+use crate::plan::Plan;
+use crate::plan::symbol::{Address, Symbol};
 
 /// How many places are tried for each table.
 const TRIES: usize = 64;

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use zlisp_zcode::Family;
 
-use super::cells::Cells;
+use crate::plan::cells::Cells;
+use crate::plan::symbol::Value;
 use crate::select::Routine;
-use crate::select::code::{Instr, Value};
+use crate::select::code::Instr;
 
 const CELL_SIZE: usize = 2;
 

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use zlisp_zcode::dictionary;
 use zlisp_zcode::text::Codec;
 
-use super::plan::Plan;
-use super::storage::{FieldHome, FlagHome, values_by_object};
-use super::symbol::{Chunk, ColumnId, Symbol};
+use super::chunk::Chunk;
 use crate::debug_map::PartKind;
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Const, Table, TableId, Width, WordId};
-use crate::select::code::Value;
+use crate::graph::{Const, TableId, Width, WordId};
+use crate::plan::Plan;
+use crate::plan::storage::{FieldHome, FlagHome, values_by_object};
+use crate::plan::symbol::{ColumnId, Symbol, Value};
 
 /// Each table and column, with whether it is writable.
 pub(super) fn chunks(plan: &Plan) -> Vec<(Chunk, bool)> {
@@ -48,7 +48,7 @@ pub(super) fn table(plan: &Plan, id: TableId) -> Chunk {
     let table = &plan.program.tables[id];
     let mut chunk = Chunk::new(PartKind::Table, Some((&table.name).into()));
     if table.measured || plan.is_open {
-        chunk.push_word(Value::Number(length(table)));
+        chunk.push_word(Value::Number(table.length()));
     }
     chunk.label(Symbol::Table(id), 0);
     table.contents.iter().for_each(|&element| push_element(&mut chunk, plan, element));
@@ -57,11 +57,6 @@ pub(super) fn table(plan: &Plan, id: TableId) -> Chunk {
         chunk.bytes.push(0);
     }
     chunk
-}
-
-/// What `len` gives.
-pub(crate) fn length(table: &Table) -> u16 {
-    (size(&table.contents) / table.width.size()) as u16
 }
 
 fn size(elements: &[(Width, Const)]) -> usize {

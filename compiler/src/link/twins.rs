@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::plan::Plan;
-use super::symbol::RoutineKey;
+use crate::plan::Plan;
+use crate::plan::symbol::RoutineKey;
 use crate::select::Routine;
 
 /// Merging two routines can make their callers equal, so this repeats.

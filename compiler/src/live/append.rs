@@ -50,13 +50,11 @@ pub(super) fn append(base: &Program, lowered: &mut Lowered) -> Option<Appended> 
         *address = story.values.get(&Const::Function(id)).copied();
     }
     for (id, table) in graph.tables.iter_enumerated().filter(|&(id, _)| reach.tables[id]) {
-        let bytes: usize =
-            table.contents.iter().map(|element| 1 + usize::from(element.0 == Width::Word)).sum();
         let holds_bytes = table.width == Width::Byte;
         tables[id.index()] = story.values.get(&Const::Table(id)).map(|&address| Table {
             name: (&table.name).into(),
             address,
-            length: if holds_bytes { bytes } else { bytes / 2 } as u16,
+            length: table.length(),
             holds_bytes,
             writable: false,
             support: None,

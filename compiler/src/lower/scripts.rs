@@ -13,7 +13,6 @@ use crate::graph::{
     Var, Width,
 };
 use crate::kind::Kind;
-use crate::link::survey::authors_span;
 use crate::optimise;
 use crate::problem::Problem;
 use crate::runtime::{Routine, Store, Variable};
@@ -127,7 +126,7 @@ impl Lowering<'_> {
             let kinds = &self.inferred.instances[id.index()].vars;
             let states = [Function::ENTRY].into_iter().chain(waits.iter().map(|wait| wait.1));
             let live = |state| (0..kept.len()).filter(|&it| liveness.is_live_in(state, kept[it])).collect();
-            let written = |wait: &(BlockId, _)| authors_span(&self.program, step.blocks[wait.0].exit_origin);
+            let written = |wait: &(BlockId, _)| self.program.authors_span(step.blocks[wait.0].exit_origin);
             self.steps.push(Step {
                 function: self.program.functions.next_idx(),
                 variables: kept

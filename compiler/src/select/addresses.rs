@@ -3,7 +3,7 @@
 use zlisp_zcode::Opcode;
 
 use super::code::{Body, Instr, Value};
-use crate::link::symbol::Address;
+use crate::plan::symbol::Address;
 
 /// A temporary that is only ever an address plus a number becomes that constant.
 pub(super) fn fold_sums(body: &mut Body) {

@@ -3,11 +3,12 @@
 use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
-use zlisp_zcode::{Family, Opcode, Variable};
+use zlisp_zcode::{Family, Opcode};
 
 use crate::graph::OriginId;
-use crate::link::cells::DIRECT_CELLS;
-use crate::link::symbol::{Address, TextId};
+use crate::plan::symbol::TextId;
+pub(super) use crate::plan::symbol::Value;
+use crate::plan::texts::{Texts, likely_size};
 
 /// A routine whose instructions are chosen, but not yet in one line.
 #[derive(Clone)]
@@ -51,19 +52,6 @@ pub(crate) struct Instr {
     pub origin: Provenance,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Value {
-    Number(u16),
-    Address(Address),
-    /// A variable that has no home yet.
-    Temp(u32),
-    Stack,
-    /// Counted from 0.
-    Local(u8),
-    /// A word of the globals table.
-    Cell(u32),
-}
-
 /// An origin that comparisons ignore, so that equal code from two places can be shared.
 #[derive(Clone, Copy, Debug, Eq)]
 pub(crate) struct Provenance(pub Option<OriginId>);
@@ -76,36 +64,6 @@ impl PartialEq for Provenance {
 
 impl Hash for Provenance {
     fn hash<H: Hasher>(&self, _: &mut H) {}
-}
-
-impl Value {
-    pub const ZERO: Self = Self::Number(0);
-
-    pub fn temp(self) -> Option<usize> {
-        match self {
-            Self::Temp(temp) => Some(temp as usize),
-            _ => None,
-        }
-    }
-
-    /// The variable that an instruction can name it by.
-    pub fn variable(self) -> Option<Variable> {
-        match self {
-            Self::Stack => Some(Variable::STACK),
-            Self::Local(index) => Some(Variable::local(index)),
-            Self::Cell(index @ ..DIRECT_CELLS) => Some(Variable::global(index as u8)),
-            _ => None,
-        }
-    }
-
-    pub fn is_constant(self) -> bool {
-        matches!(self, Self::Number(_) | Self::Address(_))
-    }
-
-    /// Whether it takes two bytes as an operand.
-    pub fn is_large(self) -> bool {
-        matches!(self, Self::Number(256..) | Self::Address(_))
-    }
 }
 
 impl Instr {
@@ -139,6 +97,11 @@ impl Instr {
         };
         let closing = usize::from(self.dest.is_some()) + usize::from(self.opcode.branches());
         opening + self.args.len() + large + closing
+    }
+
+    /// About how many bytes it will take, with its text.
+    pub fn likely_size(&self, texts: &Texts) -> usize {
+        self.size() + self.text.map_or(0, |text| likely_size(texts.get(text)))
     }
 }
 

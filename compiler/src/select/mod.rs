@@ -35,10 +35,10 @@ use self::flow::Live;
 use self::locals::MAX_LOCALS;
 use self::reentry::Reentry;
 use crate::diagnostic::Diagnostic;
-use crate::link::cells::Cells;
-use crate::link::plan::Plan;
-use crate::link::symbol::RoutineKey;
-use crate::link::text::Texts;
+use crate::plan::Plan;
+use crate::plan::cells::Cells;
+use crate::plan::symbol::RoutineKey;
+use crate::plan::texts::Texts;
 
 pub(crate) struct Routine {
     pub key: RoutineKey,

@@ -6,7 +6,7 @@ use zlisp_zcode::Opcode;
 
 use super::code::{Block, Body, Instr, Next, Provenance};
 use super::{Line, Link, Target, chains};
-use crate::link::text::Texts;
+use crate::plan::texts::Texts;
 
 /// Costs are counted in quarters of a byte.
 const BYTE: usize = 4;
@@ -20,7 +20,7 @@ const SEARCH_EFFORT: usize = 50_000;
 
 /// With `search`, the first order is then improved by moving runs of blocks.
 pub(super) fn lay_out(body: &Body, texts: &Texts, search: bool) -> Vec<Line> {
-    let size = |instrs: &[Instr]| instrs.iter().map(|instr| texts.likely_size(instr)).sum();
+    let size = |instrs: &[Instr]| instrs.iter().map(|instr| instr.likely_size(texts)).sum();
     let sizes: Vec<usize> = body.blocks.iter().map(|block| size(&block.instrs)).collect();
     let depths = body.loop_depths();
     let order = chains::of(body, &sizes, &depths).concat();

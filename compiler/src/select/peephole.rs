@@ -4,7 +4,7 @@ use zlisp_zcode::Opcode;
 use zlisp_zcode::text::NEWLINE;
 
 use super::code::{Block, Body, Instr, Next, Value};
-use crate::link::text::Texts;
+use crate::plan::texts::Texts;
 
 /// Lets the instruction that computes a value also do the test of it.
 pub(super) fn fuse_tests(body: &mut Body) {

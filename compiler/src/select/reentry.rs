@@ -4,8 +4,8 @@ use index_vec::{IndexVec, index_vec};
 
 use super::code::Instr;
 use crate::graph::FunctionId;
-use crate::link::plan::Plan;
-use crate::link::symbol::RoutineKey;
+use crate::plan::Plan;
+use crate::plan::symbol::RoutineKey;
 
 pub(super) struct Reentry {
     /// The functions that can lead to the routine, itself included.

@@ -7,8 +7,8 @@ use zlisp_zcode::Opcode;
 
 use super::code::{Body, Instr, Next, Provenance, Value};
 use super::flow::{Live, LiveSet};
-use crate::link::cells::{DIRECT_CELLS, FIRST_SCRATCH};
-use crate::link::symbol::Symbol;
+use crate::plan::cells::{DIRECT_CELLS, FIRST_SCRATCH};
+use crate::plan::symbol::Symbol;
 
 /// Pushes each live temporary whose home is a cell before these calls, and pops it afterwards.
 pub(super) fn save_around_calls(

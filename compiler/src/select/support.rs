@@ -7,8 +7,8 @@ use super::Selector;
 use super::code::{Body, Value};
 use super::translate::Translator;
 use crate::graph::FieldId;
-use crate::link::objects::number;
-use crate::link::symbol::{Address, RoutineKey, Symbol};
+use crate::plan::storage::number;
+use crate::plan::symbol::{Address, RoutineKey, Symbol};
 
 const ARGUMENT: Value = Value::Temp(0);
 const TRUE: Value = Value::Number(1);

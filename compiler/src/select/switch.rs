@@ -5,7 +5,7 @@ use zlisp_zcode::Opcode;
 
 use super::code::{Next, Value};
 use super::translate::Translator;
-use crate::link::symbol::{Address, Symbol};
+use crate::plan::symbol::{Address, Symbol};
 
 /// Beyond this many tests in a row, halving the cases is worth its four bytes.
 const LONGEST_CHAIN: usize = 12;

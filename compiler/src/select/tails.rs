@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::code::{Block, Body, Instr, Next};
-use crate::link::text::Texts;
+use crate::plan::texts::Texts;
 
 /// A shared ending must be larger than this to pay for a new jump.
 const JUMP_SIZE: usize = 3;
@@ -49,7 +49,7 @@ fn least_ending<'a>(block: &'a Block, in_loop: bool, texts: &Texts) -> &'a [Inst
     };
     let mut size = 0;
     let start = block.instrs.iter().rposition(|instr| {
-        size += texts.likely_size(instr);
+        size += instr.likely_size(texts);
         size > price
     });
     &block.instrs[start.unwrap_or(0)..]

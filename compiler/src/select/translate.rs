@@ -10,12 +10,11 @@ use crate::diagnostic::Diagnostic;
 use crate::graph::{
     Const, Exit, FieldId, FlagId, Function, Instruction, Op, Operand, Place, StringId, Test, Width,
 };
-use crate::link::charset::Piece;
-use crate::link::classes::Classes;
-use crate::link::presets::Preset;
-use crate::link::storage::{FieldHome, FlagHome};
-use crate::link::survey::authors_span;
-use crate::link::symbol::{RoutineKey, Symbol};
+use crate::plan::charset::Piece;
+use crate::plan::classes::Classes;
+use crate::plan::presets::Preset;
+use crate::plan::storage::{FieldHome, FlagHome};
+use crate::plan::symbol::{RoutineKey, Symbol};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -92,7 +91,7 @@ impl<'a, 'p> Translator<'a, 'p> {
             }
             Op::Len => match instruction.args[0] {
                 Operand::Const(Const::Table(table)) => {
-                    let length = crate::link::tables::length(&plan.program.tables[table]);
+                    let length = plan.program.tables[table].length();
                     self.compute(Store, &[Value::Number(length)], dest);
                 }
                 _ => self.load(Width::Word, args[0], Value::Number(u16::MAX), dest),
@@ -332,7 +331,7 @@ impl<'a, 'p> Translator<'a, 'p> {
 
     fn refuse(&mut self, mut error: Diagnostic) {
         if let Some(origin) = self.origin.0 {
-            error = error.at(authors_span(self.selector.plan.program, origin), "used here");
+            error = error.at(self.selector.plan.program.authors_span(origin), "used here");
         }
         if !self.selector.errors.contains(&error) {
             self.selector.errors.push(error);

@@ -1,13 +1,13 @@
 //! Errors about names: unknown, ambiguous, or used as what they are not.
 
 use super::{MAX_ERRORS, closest, count_mismatch, habits};
+use crate::catalogue::Sort;
 use crate::expand::comptime::Builtin;
 use crate::expand::forms::{Special, describe};
 use crate::expand::names::{DefId, Found, Ident, Meaning, ModuleId, Space};
 use crate::expand::tools::{Exports, library_exports};
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Failed, Phase};
-use crate::index::Sort;
 use crate::tree::{Definition, Primitive, Role};
 
 impl Expander<'_> {

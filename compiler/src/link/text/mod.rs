@@ -1,4 +1,4 @@
-//! Gathers the story's text, decides which texts are stored once, and encodes them all.
+//! Decides which texts are stored once, and encodes them all.
 
 mod abbreviate;
 mod alphabet;
@@ -6,43 +6,16 @@ mod repeats;
 mod sharing;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
 use zlisp_zcode::text::{Codec, DEFAULT_ALPHABETS, DEFAULT_EXTRAS};
 
 use self::abbreviate::Abbreviator;
 pub(super) use self::sharing::Sharing;
-use super::plan::Plan;
-use super::symbol::{Chunk, Symbol, TextId};
+use super::chunk::Chunk;
 use super::tables;
 use crate::debug_map::PartKind;
-use crate::select::code::{Instr, Value};
-
-/// Distinct texts, in ZSCII.
-#[derive(Default)]
-pub(crate) struct Texts {
-    list: IndexVec<TextId, Vec<u8>>,
-    ids: FxHashMap<Vec<u8>, TextId>,
-}
-
-impl Texts {
-    pub fn add(&mut self, text: Vec<u8>) -> TextId {
-        *self.ids.entry(text).or_insert_with_key(|text| self.list.push(text.clone()))
-    }
-
-    pub fn get(&self, id: TextId) -> &[u8] {
-        &self.list[id]
-    }
-
-    /// About how many bytes an instruction will take, with its text.
-    pub fn likely_size(&self, instr: &Instr) -> usize {
-        instr.size() + instr.text.map_or(0, |text| likely_size(self.get(text)))
-    }
-}
-
-/// Abbreviated English comes to about half a byte a character.
-fn likely_size(text: &[u8]) -> usize {
-    2 * (text.len() + 1).div_ceil(4)
-}
+use crate::plan::Plan;
+use crate::plan::symbol::{Symbol, TextId, Value};
+use crate::plan::texts::Texts;
 
 /// The bytes of each text, and what an interpreter needs to read them.
 pub(super) struct Encoded {

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use zlisp_zcode::Opcode;
 use zlisp_zcode::text::NEWLINE;
 
-use super::{Encoded, Texts, likely_size};
+use super::Encoded;
 use crate::debug_map::PartKind;
 use crate::graph::StringId;
-use crate::link::plan::Plan;
-use crate::link::symbol::{Chunk, Symbol, TextId};
+use crate::link::chunk::Chunk;
+use crate::plan::Plan;
+use crate::plan::symbol::{Symbol, TextId};
+use crate::plan::texts::{Texts, likely_size};
 use crate::select::code::Instr;
 use crate::select::{Line, Link, Routine};
 

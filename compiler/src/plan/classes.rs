@@ -59,7 +59,7 @@ struct Flow<'a> {
 
 /// What a `Flow` found.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     first_field: usize,
     results: IndexVec<FunctionId, usize>,
     classes: Vec<Classes>,

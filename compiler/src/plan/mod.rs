@@ -1,18 +1,27 @@
-//! All that is decided about a program before any instruction is chosen.
+//! All that is decided about a program before any instruction is chosen, and the names by which
+//! `select` and `link` both speak of its parts.
+
+pub(crate) mod cells;
+pub(crate) mod charset;
+pub(crate) mod classes;
+pub(crate) mod presets;
+pub(crate) mod storage;
+pub(crate) mod survey;
+pub(crate) mod symbol;
+pub(crate) mod texts;
 
 use index_vec::IndexVec;
 use zlisp_zcode::text::Codec;
 
-use super::cells::Cells;
-use super::charset::Charset;
-use super::classes::{Classes, Findings};
-use super::storage::Storage;
-use super::survey::Survey;
-use super::symbol::{RoutineKey, Symbol};
+use self::cells::Cells;
+use self::charset::Charset;
+use self::classes::{Classes, Findings};
+use self::storage::Storage;
+use self::survey::Survey;
+use self::symbol::{RoutineKey, Symbol, Value};
 use crate::debug_map;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, FieldId, ObjectId, Operand, Program, Reach, StringId};
-use crate::select::code::Value;
 
 /// An object's name has at most 765 Z-characters, and a fitted alphabet can double its length.
 const LONGEST_NAME: usize = 765 / 2;
@@ -41,18 +50,14 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// The plan for a whole story.
-    pub(super) fn of(
-        program: &'a Program,
-        is_tight: bool,
-        cells: &mut Cells,
-    ) -> Result<Self, Vec<Diagnostic>> {
+    pub fn of(program: &'a Program, is_tight: bool, cells: &mut Cells) -> Result<Self, Vec<Diagnostic>> {
         let mut plan = Self::without_storage(program, program.options.target.version(), is_tight, None)?;
         plan.storage = Storage::choose(&plan, cells);
         Ok(plan)
     }
 
     /// `codec` is that of the running story, if the program is to be appended to one.
-    pub(super) fn without_storage(
+    pub fn without_storage(
         program: &'a Program,
         version: u8,
         is_tight: bool,
@@ -101,7 +106,7 @@ impl<'a> Plan<'a> {
             Const::Function(function) => RoutineKey::Function(function).into(),
             Const::Table(table) => Symbol::Table(table).into(),
             Const::InTable(table, offset) => {
-                Value::Address(super::symbol::Address { symbol: Symbol::Table(table), offset: offset as u16 })
+                Value::Address(symbol::Address { symbol: Symbol::Table(table), offset: offset as u16 })
             }
             Const::Word(word) => Symbol::Word(word).into(),
             Const::Dictionary => Symbol::Dictionary.into(),
@@ -116,7 +121,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The values that really are strings.
-    pub(super) fn strings(&self) -> impl Iterator<Item = StringId> {
+    pub fn strings(&self) -> impl Iterator<Item = StringId> {
         self.program.strings.indices().filter(|&id| self.reach.string_values[id] && !self.routine_texts[id])
     }
 
@@ -125,11 +130,11 @@ impl<'a> Plan<'a> {
         (!self.program.options.checked || self.is_tight) && !self.is_open
     }
 
-    pub(super) fn abbreviates(&self) -> bool {
+    pub fn abbreviates(&self) -> bool {
         self.saves_bytes() || self.is_tight && !self.is_appended
     }
 
-    pub(super) fn keeps_names_apart(&self) -> bool {
+    pub fn keeps_names_apart(&self) -> bool {
         keeps_names_apart(self.version, self.is_tight)
     }
 
@@ -147,7 +152,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Whether its address is a value, or is known to the host.
-    pub(super) fn has_identity(&self, key: RoutineKey) -> bool {
+    pub fn has_identity(&self, key: RoutineKey) -> bool {
         match key {
             RoutineKey::Function(id) => {
                 self.reach.function_values[id] || self.program.functions[id].export.is_some()
@@ -168,7 +173,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub(super) fn fits_a_byte(&self, field: FieldId) -> bool {
+    pub fn fits_a_byte(&self, field: FieldId) -> bool {
         !self.is_open && self.findings.field(field).fits_a_byte()
     }
 

@@ -134,7 +134,7 @@ impl Uses {
 
 /// Where something that the story holds was written.
 #[derive(Clone, Copy)]
-pub(super) enum Site {
+pub(crate) enum Site {
     Code(OriginId),
     Definition(Span),
 }
@@ -142,14 +142,14 @@ pub(super) enum Site {
 impl Site {
     pub fn span(self, program: &Program) -> Span {
         match self {
-            Self::Code(origin) => authors_span(program, origin),
+            Self::Code(origin) => program.authors_span(origin),
             Self::Definition(span) => span,
         }
     }
 }
 
 /// Visits every constant that the story holds. A string that is printed counts as one.
-pub(super) fn visit_constants(program: &Program, reach: &Reach, mut visit: impl FnMut(Const, Site)) {
+pub(crate) fn visit_constants(program: &Program, reach: &Reach, mut visit: impl FnMut(Const, Site)) {
     for block in reach.function_ids().flat_map(|id| &program.functions[id].blocks) {
         for instruction in &block.instructions {
             let printed =
@@ -189,13 +189,4 @@ fn used<'a, I: index_vec::Idx, T>(
     is_used: &'a IndexVec<I, bool>,
 ) -> impl Iterator<Item = &'a T> {
     items.iter().zip(is_used).filter(|pair| *pair.1).map(|pair| pair.0)
-}
-
-/// The innermost place in the author's own files that led to this code.
-pub(crate) fn authors_span(program: &Program, origin: OriginId) -> Span {
-    let origins = std::iter::successors(Some(origin), |&origin| program.origins[origin].inlined_at);
-    origins
-        .flat_map(|origin| [program.origins[origin].span, program.origins[origin].call_site])
-        .find(|span| program.is_library_file.get(span.file.index()) != Some(&true))
-        .unwrap_or(program.origins[origin].span)
 }

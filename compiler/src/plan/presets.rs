@@ -8,14 +8,15 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use zlisp_zcode::{Opcode, header};
 
-use super::header::SERIAL;
 use crate::graph::{
     Const, Exit, Function, FunctionId, Instruction, Op, Operand, Program, Reach, Test, Width,
 };
 
+const SERIAL_LENGTH: usize = 6;
+
 const CHOSEN_FIELDS: [Range<usize>; 3] = [
     header::FLAGS_1..header::RELEASE + 2,
-    header::SERIAL..header::SERIAL + SERIAL.len(),
+    header::SERIAL..header::SERIAL + SERIAL_LENGTH,
     header::TERMINATORS..header::TERMINATORS + 2,
 ];
 
@@ -42,7 +43,7 @@ enum Course {
     Looks,
 }
 
-pub(super) fn of(program: &Program, reach: &Reach) -> Vec<Preset> {
+pub(crate) fn of(program: &Program, reach: &Reach) -> Vec<Preset> {
     let instructions = reach.function_ids().flat_map(|id| program.functions[id].instructions());
     let is_in_header = |it: &&Instruction| bytes_named(it).is_some_and(|bytes| bytes.start < header::SIZE);
     let stores: Vec<_> =

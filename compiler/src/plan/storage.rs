@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
+use zlisp_zcode::Opcode;
 use zlisp_zcode::object::Layout;
 
+use super::Plan;
 use super::cells::Cells;
-use super::objects::{blank_status_object, number};
-use super::plan::Plan;
-use super::symbol::ColumnId;
-use crate::graph::{Const, Field, FieldId, FlagId, GlobalId, Width};
-use crate::select::code::Value;
+use super::symbol::{ColumnId, Value};
+use crate::graph::{Const, Field, FieldId, FlagId, GlobalId, ObjectId, Width};
 
 /// The most dynamic memory that an open story spends on making every field writable.
 const OPEN_FIELDS_BUDGET: usize = 20_000;
@@ -65,7 +64,7 @@ pub(crate) struct Entry {
 }
 
 impl Storage {
-    pub(super) fn choose(plan: &Plan, cells: &mut Cells) -> Self {
+    pub fn choose(plan: &Plan, cells: &mut Cells) -> Self {
         let mut storage = Self { globals: globals(plan, cells), ..Self::default() };
         storage.choose_flags(plan);
         storage.choose_fields(plan);
@@ -153,10 +152,26 @@ impl Property {
     }
 }
 
-pub(super) fn values_by_object(field: &Field, object_count: usize) -> Vec<Const> {
+pub(crate) fn values_by_object(field: &Field, object_count: usize) -> Vec<Const> {
     let mut values = vec![field.default; object_count];
     field.values.iter().for_each(|&(object, value)| values[object.index()] = value);
     values
+}
+
+pub(crate) fn number(object: ObjectId) -> u16 {
+    (object.index() + 1) as u16
+}
+
+/// The status line of version 3 must name an object. A story that chooses none gets one more, with
+/// no name, unless it has the most already.
+pub(crate) fn blank_status_object(plan: &Plan) -> Option<u16> {
+    let is_shown =
+        plan.version == 3 && (plan.survey.uses(Opcode::Sread) || plan.survey.uses(Opcode::ShowStatus));
+    let is_chosen = plan.program.globals.iter_enumerated().any(|(id, global)| {
+        global.status_slot == Some(0)
+            && (global.initial != Const::NIL || plan.survey.global_uses[id] > 0 || plan.program.options.open)
+    });
+    (is_shown && !is_chosen).then(|| number(plan.program.objects.next_idx()).min(Layout::of(3).max_objects))
 }
 
 /// The busiest globals get the cells that an instruction can name.

@@ -30,7 +30,7 @@ struct Demand {
 
 impl Charset {
     /// With `fixed`, the story exists already and its table cannot change.
-    pub(super) fn of(
+    pub fn of(
         program: &Program,
         reach: &Reach,
         version: u8,
@@ -91,16 +91,16 @@ impl Charset {
         pieces
     }
 
-    pub(super) fn has_codes_for(&self, text: &str) -> bool {
+    pub fn has_codes_for(&self, text: &str) -> bool {
         text.is_ascii() || spell(text, self.options).all(|character| self.codec.zscii(character).is_some())
     }
 
     /// With `?` for each character that has no code.
-    pub(super) fn zscii(&self, text: &str) -> Vec<u8> {
+    pub fn zscii(&self, text: &str) -> Vec<u8> {
         spell(text, self.options).map(|character| self.codec.zscii(character).unwrap_or(b'?')).collect()
     }
 
-    pub(super) fn code(&self, character: char) -> u8 {
+    pub fn code(&self, character: char) -> u8 {
         self.zscii(character.encode_utf8(&mut [0; 4]))[0]
     }
 }

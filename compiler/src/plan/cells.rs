@@ -1,8 +1,6 @@
 //! The globals table. A cell is one of its words, and it may run on past the machine's 240.
 
-use super::symbol::{Chunk, Symbol};
-use crate::debug_map::PartKind;
-use crate::select::code::Value;
+use super::symbol::Value;
 
 /// The cells that an instruction can name.
 pub(crate) const DIRECT_CELLS: u32 = 240;
@@ -22,7 +20,7 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
-    pub(super) fn add(&mut self, initial: Value) -> u32 {
+    pub fn add(&mut self, initial: Value) -> u32 {
         if self.initial.len() == FIRST_SCRATCH as usize {
             self.initial.resize(DIRECT_CELLS as usize, Value::ZERO);
         }
@@ -30,12 +28,12 @@ impl Cells {
     }
 
     /// May use the scratch cells, so nothing else can be added afterwards.
-    pub(super) fn add_constant(&mut self, value: Value) -> u32 {
+    pub fn add_constant(&mut self, value: Value) -> u32 {
         self.constants += 1;
         self.push(value)
     }
 
-    pub(super) fn constants(&self) -> impl Iterator<Item = (u8, Value)> {
+    pub fn constants(&self) -> impl Iterator<Item = (u8, Value)> {
         (0..=u8::MAX).zip(self.initial.iter().copied()).skip(self.initial.len() - self.constants)
     }
 
@@ -44,15 +42,15 @@ impl Cells {
         self.initial.len() as u32 - 1
     }
 
-    pub(super) fn direct_cells_left(&self) -> usize {
+    pub fn direct_cells_left(&self) -> usize {
         (DIRECT_CELLS as usize).saturating_sub(self.initial.len())
     }
 
-    pub(super) fn add_wastebin(&mut self) {
+    pub fn add_wastebin(&mut self) {
         self.wastebin = Some(self.add(Value::ZERO));
     }
 
-    pub(super) fn freeze(&mut self, spare_spills: usize) {
+    pub fn freeze(&mut self, spare_spills: usize) {
         self.spare_spills = (0..spare_spills).map(|_| self.add(Value::ZERO)).collect();
         self.frozen = true;
     }
@@ -84,9 +82,7 @@ impl Cells {
     }
 
     /// The table ends at its last used cell.
-    pub(super) fn chunk(&self) -> Chunk {
-        let mut chunk = Chunk::labelled(PartKind::Globals, Symbol::Cells, Vec::new());
-        self.initial.iter().for_each(|&value| chunk.push_word(value));
-        chunk
+    pub fn first_values(&self) -> &[Value] {
+        &self.initial
     }
 }
