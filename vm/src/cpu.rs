@@ -1,4 +1,4 @@
-//! Variables, the stack, calls and memory: what nearly every instruction needs.
+//! Variables, the stack and calls: what nearly every instruction needs.
 //!
 //! It is all inlined into each handler, where most of the tests fold away.
 
@@ -6,6 +6,7 @@ use zlisp_zcode::Operand;
 
 use crate::Story;
 use crate::fault::{FaultKind, Outcome};
+use crate::memory::{routine_header, set_word, word};
 
 /// The most words that the stack can hold.
 pub(crate) const STACK_LIMIT: usize = 61440;
@@ -242,48 +243,6 @@ impl<'a> Cpu<'a> {
 #[inline(always)]
 fn slot(index: usize) -> usize {
     index & 0xffff
-}
-
-/// The number of a routine's locals, and the address of its first instruction.
-#[inline(always)]
-pub(crate) fn routine_header(memory: &[u8], routine: usize, version: u8) -> Outcome<(u8, usize)> {
-    let locals =
-        *memory.get(routine).filter(|&&locals| locals <= 15).ok_or(FaultKind::BadRoutine(routine))?;
-    let body = routine + 1 + if version <= 4 { 2 * usize::from(locals) } else { 0 };
-    Ok((locals, body))
-}
-
-#[inline(always)]
-pub(crate) fn byte(memory: &[u8], address: usize) -> Outcome<u8> {
-    memory.get(address).copied().ok_or(FaultKind::BadRead(address))
-}
-
-#[inline(always)]
-pub(crate) fn word(memory: &[u8], address: usize) -> Outcome<u16> {
-    zlisp_zcode::word_at(memory, address).ok_or(FaultKind::BadRead(address))
-}
-
-#[inline(always)]
-pub(crate) fn set_byte(dynamic: &mut [u8], address: usize, value: u8) -> Outcome {
-    *dynamic.get_mut(address).ok_or(FaultKind::BadWrite(address))? = value;
-    Ok(())
-}
-
-#[inline(always)]
-pub(crate) fn set_word(dynamic: &mut [u8], address: usize, value: u16) -> Outcome {
-    set_bytes(dynamic, address, &value.to_be_bytes())
-}
-
-pub(crate) fn bytes(memory: &[u8], address: usize, length: usize) -> Outcome<&[u8]> {
-    let first_outside = address.max(memory.len());
-    memory.get(address..address + length).ok_or(FaultKind::BadRead(first_outside))
-}
-
-#[inline(always)]
-pub(crate) fn set_bytes(dynamic: &mut [u8], address: usize, bytes: &[u8]) -> Outcome {
-    let target = dynamic.get_mut(address..address + bytes.len());
-    target.ok_or(FaultKind::BadWrite(address))?.copy_from_slice(bytes);
-    Ok(())
 }
 
 impl Place {

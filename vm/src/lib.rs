@@ -22,34 +22,27 @@
 //! handlers (`execute`) over the stack and memory (`cpu`). The outer loop (`machine`) runs the
 //! `rare` ones, and whatever needs the host.
 
-mod code;
-mod common;
 mod cpu;
 mod execute;
 mod fault;
-mod files;
 mod iff;
-mod input;
-mod inspect;
 mod machine;
+mod memory;
 mod objects;
-mod output;
 mod quetzal;
 mod random;
-mod rare;
 mod screen;
-mod state;
 mod story;
 mod style;
 
 pub use fault::{Fault, FaultKind};
-pub use files::{FileKind, FileRequest};
-pub use input::{Key, LineRequest};
-pub use inspect::CallFrame;
+pub use machine::files::{FileKind, FileRequest};
+pub use machine::input::{Key, LineRequest};
+pub use machine::inspect::CallFrame;
+pub use machine::output::Output;
+pub use machine::state::Snapshot;
 pub use machine::{Machine, Options, Stop};
-pub use output::Output;
 pub use quetzal::RestoreError;
 pub use screen::{Cell, Screen};
-pub use state::Snapshot;
 pub use story::{LoadError, Story};
 pub use style::{Colour, Style};

@@ -5,8 +5,8 @@
 
 use zlisp_zcode::object::{Layout, Link, Property};
 
-use crate::cpu::{byte, set_byte, set_word, word};
 use crate::fault::{FaultKind, Outcome};
+use crate::memory::{byte, set_byte, set_word, word};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Objects {

@@ -5,8 +5,16 @@ use std::fmt;
 use zlisp_zcode::header;
 
 use crate::cpu::{FRAME_WORDS, Frame, Place, STACK_LIMIT};
-use crate::state::Image;
 use crate::{Story, iff};
+
+/// Dynamic memory and the stack, with addresses in place of the indices of ops.
+#[derive(Clone, Debug)]
+pub(crate) struct Image {
+    pub memory: Vec<u8>,
+    pub words: Vec<u16>,
+    pub frames: Vec<Frame>,
+    pub address: usize,
+}
 
 /// Why a file cannot be restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

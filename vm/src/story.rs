@@ -6,8 +6,8 @@ use std::sync::Arc;
 use zlisp_zcode::header;
 use zlisp_zcode::text::Codec;
 
-use crate::cpu::routine_header;
 use crate::iff;
+use crate::memory::routine_header;
 
 /// The unchanging bytes of a story. Clones share them.
 #[derive(Clone, Debug)]

@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::{Instruction, Opcode, Operand, Target, header};
 
+use super::common::handler_for;
+use super::{Handler, Run};
 use crate::Story;
-use crate::common::handler_for;
-use crate::cpu::{Place, routine_header};
-use crate::execute::{Handler, Run};
+use crate::cpu::Place;
+use crate::memory::routine_header;
 
 #[derive(Clone)]
 pub(crate) struct Code {

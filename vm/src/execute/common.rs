@@ -3,10 +3,11 @@
 use zlisp_zcode::Opcode::{self, *};
 use zlisp_zcode::object::Link;
 
-use crate::code::Op;
-use crate::cpu::{ANY, CONSTANT, Call, LOCAL, STACK_OR_GLOBAL, byte, set_byte};
-use crate::execute::{Flow, Handler, Run, Step};
+use super::code::Op;
+use super::{Flow, Handler, Run, Step};
+use crate::cpu::{ANY, CONSTANT, Call, LOCAL, STACK_OR_GLOBAL};
 use crate::fault::{FaultKind, Outcome};
+use crate::memory::{byte, set_byte};
 
 /// Makes a handler for each mix of the things in brackets, and picks the one that suits the op.
 /// The four places are those of [`Step`]'s constants: `0` and `1` are operands, `store` is the

@@ -2,14 +2,17 @@
 //! and each handler ends by calling that of the next op. An optimised build turns those calls into
 //! jumps. Where it does not, a chain is still no deeper than [`CHAIN`].
 
+pub(crate) mod code;
+mod common;
+
 use zlisp_zcode::header;
 use zlisp_zcode::object::Layout;
 
-use crate::code::Op;
-use crate::cpu::{ANY, Cpu};
+use self::code::{Code, Op};
+use crate::Story;
+use crate::cpu::{ANY, Cpu, Stack};
 use crate::fault::Outcome;
 use crate::objects::Objects;
-use crate::{Machine, Story};
 
 /// Runs an op, given the ops that follow it and how many more instructions may run.
 pub(crate) type Handler = for<'a> fn(&mut Run<'a>, &'a Op, &'a [Op], u32);
@@ -62,31 +65,43 @@ pub(crate) struct Step<'r, 'a, const A: u8, const B: u8, const S: u8, const VERS
     pub next: u32,
 }
 
-impl Machine {
-    /// Runs at most `budget` instructions. A fault leaves the program counter at its cause.
-    pub(crate) fn execute(&mut self, budget: u64) -> Outcome<Exit> {
-        let mut run = Run {
-            cpu: Cpu::new(&self.story, &mut self.memory, &mut self.stack),
-            story: &self.story,
-            ops: &self.code.ops,
-            index: &self.code.index,
-            object_table: self.story.address_in_header(header::OBJECTS),
-            pc: self.pc as usize,
-            fuel: 0,
-            exit: Ok(Exit::OutOfFuel),
-        };
-        let mut left = budget;
-        while left > 0 && matches!(run.exit, Ok(Exit::OutOfFuel)) {
-            let fuel = left.min(CHAIN) as u32;
-            run.jump(run.pc as u32, fuel);
-            left -= u64::from(fuel - run.fuel);
-        }
-        let (levels, pc, exit) = (run.cpu.levels(), run.pc, run.exit);
-        self.stack.set_levels(levels);
-        self.pc = pc as u32;
-        self.instructions += budget - left;
-        exit
+/// How far a run of the handlers got.
+pub(crate) struct Progress {
+    pub pc: u32,
+    pub instructions: u64,
+    pub exit: Outcome<Exit>,
+}
+
+/// Runs at most `budget` instructions from `pc`. A fault leaves the program counter at its cause.
+#[inline]
+pub(crate) fn execute(
+    story: &Story,
+    code: &Code,
+    memory: &mut [u8],
+    stack: &mut Stack,
+    pc: u32,
+    budget: u64,
+) -> Progress {
+    let mut run = Run {
+        cpu: Cpu::new(story, memory, stack),
+        story,
+        ops: &code.ops,
+        index: &code.index,
+        object_table: story.address_in_header(header::OBJECTS),
+        pc: pc as usize,
+        fuel: 0,
+        exit: Ok(Exit::OutOfFuel),
+    };
+    let mut left = budget;
+    while left > 0 && matches!(run.exit, Ok(Exit::OutOfFuel)) {
+        let fuel = left.min(CHAIN) as u32;
+        run.jump(run.pc as u32, fuel);
+        left -= u64::from(fuel - run.fuel);
     }
+    let levels = run.cpu.levels();
+    let progress = Progress { pc: run.pc as u32, instructions: budget - left, exit: run.exit };
+    stack.set_levels(levels);
+    progress
 }
 
 impl<'a> Run<'a> {

@@ -2,9 +2,9 @@
 
 use zlisp_zcode::{Instruction, Opcode};
 
-use crate::cpu::{byte, bytes, set_bytes};
+use super::State;
 use crate::fault::{FaultKind, Outcome};
-use crate::machine::State;
+use crate::memory::{byte, bytes, set_bytes};
 use crate::{Machine, RestoreError, Stop, quetzal};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

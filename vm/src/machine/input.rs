@@ -5,9 +5,10 @@ use std::time::Duration;
 use zlisp_zcode::dictionary::Dictionary;
 use zlisp_zcode::{Instruction, Opcode, header};
 
-use crate::cpu::{Place, byte, bytes, set_byte, set_bytes};
+use super::State;
+use crate::cpu::Place;
 use crate::fault::{FaultKind, Outcome};
-use crate::machine::State;
+use crate::memory::{byte, bytes, set_byte, set_bytes};
 use crate::{Machine, Output, Stop};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::object::{Link, Property};
 use zlisp_zcode::{Instruction, Operand, Variable, header, word_at};
 
-use crate::cpu::set_word;
+use crate::memory::set_word;
 use crate::{FaultKind, Machine, Story};
 
 /// One running routine.

@@ -1,5 +1,12 @@
 //! The machine, and the outer loop that runs it until it needs its host.
 
+pub(crate) mod files;
+pub(crate) mod input;
+pub(crate) mod inspect;
+pub(crate) mod output;
+mod rare;
+pub(crate) mod state;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,16 +15,16 @@ use zlisp_zcode::instruction::DecodeError;
 use zlisp_zcode::object::Layout;
 use zlisp_zcode::{Instruction, Operand, header};
 
-use crate::code::{Action, Code, Op, RESUME, has_computed_target};
+use self::files::{FileRequest, Transfer};
+use self::input::{LineRequest, Read};
+use self::output::Streams;
 use crate::cpu::{ANY, Call, Cpu, Place, Stack};
-use crate::execute::Exit;
+use crate::execute::code::{Action, Code, Op, RESUME, has_computed_target};
+use crate::execute::{Exit, execute};
 use crate::fault::{Fault, FaultKind, Outcome};
-use crate::files::{FileRequest, Transfer};
-use crate::input::{LineRequest, Read};
 use crate::objects::Objects;
-use crate::output::Streams;
+use crate::quetzal::Image;
 use crate::random::Random;
-use crate::state::Image;
 use crate::{Screen, Story};
 
 /// A story in play. A clone copies its memory, and shares its decoded code and undo states.
@@ -296,5 +303,12 @@ impl Machine {
     pub(crate) fn objects(&self) -> Objects {
         let table = self.story.address_in_header(header::OBJECTS);
         Objects { table, layout: Layout::of(self.story.version()) }
+    }
+
+    fn execute(&mut self, budget: u64) -> Outcome<Exit> {
+        let progress = execute(&self.story, &self.code, &mut self.memory, &mut self.stack, self.pc, budget);
+        self.pc = progress.pc;
+        self.instructions += progress.instructions;
+        progress.exit
     }
 }

@@ -3,8 +3,8 @@
 use zlisp_zcode::header::{self, flags_2};
 use zlisp_zcode::{put_word, text};
 
-use crate::cpu::{bytes, set_byte, set_word};
 use crate::fault::{FaultKind, Outcome};
+use crate::memory::{bytes, set_byte, set_word};
 use crate::{Machine, Screen, Style};
 
 /// Something for the host to show or do, apart from drawing the [`Screen`].

@@ -2,9 +2,10 @@
 
 use zlisp_zcode::{Branch, Instruction, Opcode, Target, header};
 
-use crate::cpu::{Place, byte, bytes, set_byte, set_bytes, word};
+use super::State;
+use crate::cpu::Place;
 use crate::fault::{FaultKind, Outcome};
-use crate::machine::State;
+use crate::memory::{byte, bytes, set_byte, set_bytes, word};
 use crate::{Colour, Machine, Output};
 
 impl Machine {

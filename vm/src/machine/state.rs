@@ -5,10 +5,12 @@ use std::sync::Arc;
 use zlisp_zcode::header::{self, flags_2};
 use zlisp_zcode::{Branch, put_word};
 
-use crate::code::RESUME;
-use crate::cpu::{FRAME_WORDS, Frame, byte, set_word};
+use super::{State, Suspension};
+use crate::cpu::{FRAME_WORDS, Frame};
+use crate::execute::code::RESUME;
 use crate::fault::{FaultKind, Outcome};
-use crate::machine::{State, Suspension};
+use crate::memory::{byte, set_word};
+use crate::quetzal::Image;
 use crate::random::Random;
 use crate::{Machine, Screen, Story};
 
@@ -21,15 +23,6 @@ pub struct Snapshot {
     suspended: Vec<Suspension>,
     random: Random,
     tables: Vec<(usize, usize)>,
-}
-
-/// Dynamic memory and the stack, with addresses in place of the indices of ops.
-#[derive(Clone, Debug)]
-pub(crate) struct Image {
-    pub memory: Vec<u8>,
-    pub words: Vec<u16>,
-    pub frames: Vec<Frame>,
-    pub address: usize,
 }
 
 impl Snapshot {
