@@ -50,6 +50,7 @@ impl Diagnostic {
     }
 
     /// Whether it says that the story is too large, so that another kind of build may succeed.
+    #[doc(hidden)]
     pub fn is_about_size(&self) -> bool {
         self.is_about_size
     }

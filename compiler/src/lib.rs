@@ -6,12 +6,15 @@ pub mod debug_map;
 mod diagnostic;
 mod expand;
 mod fault;
+#[doc(hidden)]
 pub mod format;
 mod graph;
+#[doc(hidden)]
 pub mod index;
 mod kind;
 mod kinds;
 mod link;
+#[doc(hidden)]
 pub mod live;
 mod lower;
 mod optimise;

@@ -28,12 +28,14 @@ pub struct Options {
     pub checked: bool,
     /// Keep every definition and assume that nothing is constant, so that code compiled later
     /// can join the running story.
+    #[doc(hidden)]
     pub open: bool,
     /// Keep each `deftest`, as a function that the debug map exports.
     pub tests: bool,
     /// Accept a source with no `main`, and give a story that ends at once.
     pub main_is_optional: bool,
     /// Check the graph after each pass. This is slow, and is for testing the compiler.
+    #[doc(hidden)]
     pub verify: bool,
     /// Have libraries look for what is legal but likely to disappoint a player.
     pub lint: bool,

@@ -50,6 +50,7 @@ impl Machine {
     }
 
     /// The routine that has lately been called with the most stack in use, if that is known.
+    #[doc(hidden)]
     pub fn deepest_routine(&self) -> Option<usize> {
         let routine = self.stack.highest_frame().routine;
         (routine != 0).then(|| self.story.routine_address(routine))
@@ -66,16 +67,19 @@ impl Machine {
     }
 
     /// Makes the next random numbers these, and every later one 1, until [`Machine::reseed`].
+    #[doc(hidden)]
     pub fn rig_random(&mut self, results: &[u16]) {
         self.random.rig(results);
     }
 
     /// The range of each number that has been drawn since [`Machine::rig_random`].
+    #[doc(hidden)]
     pub fn rigged_ranges(&self) -> &[u16] {
         self.random.rigged_ranges()
     }
 
     /// The values that the first two operands of an instruction would have if it ran now.
+    #[doc(hidden)]
     pub fn peek_operands(&self, instruction: &Instruction) -> [u16; 2] {
         let (words, frame) = (self.stack.used(), self.stack.frames()[self.stack.depth]);
         let mut pushed = words.iter().rev().copied();

@@ -37,6 +37,7 @@ impl Snapshot {
     }
 
     /// Where each running routine has got to, outermost first.
+    #[doc(hidden)]
     pub fn addresses(&self) -> impl Iterator<Item = usize> + '_ {
         let callers = self.image.frames[1..].iter().map(|frame| frame.return_to as usize);
         callers.chain([self.image.address])
@@ -67,6 +68,7 @@ impl Machine {
     /// Goes on with the same state in another story, such as this one with more code at its end.
     /// Gives false, and does nothing, if their versions or sizes of dynamic memory differ.
     #[must_use]
+    #[doc(hidden)]
     pub fn replace_story(&mut self, story: &Story) -> bool {
         let shape = |story: &Story| (story.version(), story.dynamic_size());
         if shape(story) != shape(&self.story) {
@@ -82,6 +84,7 @@ impl Machine {
 
     /// Takes the screen, the random numbers and the instruction count of the machine whose story
     /// this one's replaces. If that one was keeping a profile, this one begins its own.
+    #[doc(hidden)]
     pub fn succeed(&mut self, earlier: &Machine) {
         self.screen.clone_from(&earlier.screen);
         self.random.clone_from(&earlier.random);
