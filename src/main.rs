@@ -1,15 +1,17 @@
 //! The `zlisp` command. Each subcommand is a module of `commands`.
 
 mod commands;
+mod disk;
+mod environment;
 mod lsp;
+mod messages;
 mod play;
-mod profile;
+mod product;
+mod repl;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use zlisp_tools::{disk, project};
 
 /// The compiler makes very many small values, and the system's allocator would take a fifth of a build.
 #[global_allocator]
@@ -61,7 +63,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| report(&error))
+    run(Cli::parse().command).unwrap_or_else(|error| messages::fail(&error))
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -87,16 +89,4 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Tree(args) => commands::tree::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
     }
-}
-
-fn report(error: &anyhow::Error) -> ExitCode {
-    // A reader such as `head` has seen all that it wants.
-    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
-    match error.downcast_ref::<project::Report>() {
-        Some(report) => anstream::eprint!("{report}"),
-        None => anstream::eprintln!("\x1b[1;31merror\x1b[0m: {error:#}"),
-    }
-    ExitCode::FAILURE
 }

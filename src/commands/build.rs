@@ -7,9 +7,11 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use zlisp_compiler::{Options, Target};
 
-use zlisp_tools::product::{self, Guard, Product};
+use crate::environment::Disk;
+use crate::messages;
+use crate::product::{self, Guard, Product};
+use zlisp_tools::inspect;
 use zlisp_tools::project::{Project, is_source};
-use zlisp_tools::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -80,14 +82,14 @@ impl TargetArg {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let project = Project::build(&args.file, args.target.options(args.debug))?;
-    project.show_warnings();
+    let project = Project::build(&Disk, &args.file, args.target.options(args.debug))?;
+    messages::show(&project.warnings);
     let bytes = &project.story.bytes;
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(format!("z{}", bytes[0])));
     product::check_is_not_input(&output, &args.file)?;
     args.guard.write(&output, Product::Story, bytes)?;
     if args.report {
-        report::write(&project.story, &mut io::stdout().lock())?;
+        inspect::write_sizes(&project.story, &mut io::stdout().lock())?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::build::TargetArg;
+use crate::environment::Disk;
+use crate::messages;
 use zlisp_tools::project::Project;
 
 #[derive(clap::Args)]
@@ -26,6 +28,6 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let mut options = args.target.options(false);
     options.lint = args.lint;
-    Project::build(&args.file, options)?.show_warnings();
+    messages::show(&Project::build(&Disk, &args.file, options)?.warnings);
     Ok(ExitCode::SUCCESS)
 }

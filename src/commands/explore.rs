@@ -13,13 +13,16 @@ use signal_hook::consts::SIGINT;
 use zlisp_compiler::Options;
 use zlisp_compiler::index::Index;
 
+use crate::disk;
+use crate::environment::{Disk, open_playable};
+use crate::messages::warn;
+use crate::product::{Guard, Product};
 use zlisp_tools::explore::{self, Finding, Findings, Watch};
+use zlisp_tools::golden;
 use zlisp_tools::line_ends::as_line_feeds;
 use zlisp_tools::play::Playable;
 use zlisp_tools::play::Settings;
-use zlisp_tools::product::{Guard, Product};
-use zlisp_tools::project::{Disk, Project, entry_name, is_source};
-use zlisp_tools::{disk, golden, warn};
+use zlisp_tools::project::{entry_name, is_source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -46,9 +49,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     ensure!(is_source(&args.file), "{} is not a .zl source, which `explore` needs", args.file.display());
     let mut options = Options::default();
     options.checked = true;
-    let project = Project::build_to_play(&args.file, options, None)?;
-    project.show_warnings();
-    let playable = Playable::of(project)?;
+    let playable = open_playable(&args.file, options, None)?;
     let index = Index::new(entry_name(&args.file)?, &Disk, options, &[]);
     // A folder that cannot be used is better found now than after the search.
     let beside = args.save.as_deref().map(|folder| prepare(folder, &args.file, args.guard)).transpose()?;

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use walkdir::WalkDir;
 use zlisp_compiler::Loader;
 
-use zlisp_tools::disk;
-use zlisp_tools::formatting::formatted;
-use zlisp_tools::project::{Disk, entry_name, is_source};
+use crate::environment::Disk;
+use crate::{disk, messages};
+use zlisp_tools::formatting::Formatter;
+use zlisp_tools::project::{entry_name, is_source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -27,12 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let formatter = Formatter::new(&Disk);
     let mut all_well = true;
     for source in args.paths.iter().flat_map(|path| sources_under(path)) {
-        all_well &= source.and_then(|source| format(&source, args.check)).unwrap_or_else(|error| {
-            crate::report(&error);
-            false
-        });
+        all_well &=
+            source.and_then(|source| format(&formatter, &source, args.check)).unwrap_or_else(|error| {
+                messages::fail(&error);
+                false
+            });
     }
     Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -50,7 +53,7 @@ fn sources_under(path: &Path) -> Vec<Result<PathBuf>> {
 }
 
 /// Tells whether the source is formatted now.
-fn format(path: &Path, only_check: bool) -> Result<bool> {
+fn format(formatter: &Formatter, path: &Path, only_check: bool) -> Result<bool> {
     let name = entry_name(path.strip_prefix(".").unwrap_or(path))?;
     let is_piped = name == "-";
     // `zlisp fmt *` must not take a transcript for Lisp.
@@ -59,7 +62,7 @@ fn format(path: &Path, only_check: bool) -> Result<bool> {
         true => io::read_to_string(io::stdin()).context("cannot read standard input")?,
         false => Disk.file(name).map_err(|reason| anyhow!("cannot read `{name}`: {reason}"))?,
     };
-    let new = formatted(name, &old)?;
+    let new = formatter.format(name, &old)?;
     if only_check && old != new {
         let diff =
             similar::TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use zlisp_compiler::Options;
 
+use crate::environment::Disk;
+use crate::product::{self, Guard, Product};
 use zlisp_tools::map::{self, Map};
-use zlisp_tools::model::records::Records;
-use zlisp_tools::product::{self, Guard, Product};
 use zlisp_tools::project;
 
 #[derive(clap::Args)]
@@ -32,8 +32,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let name = args.file.display();
     ensure!(project::is_source(&args.file), "{name} is not a .zl source, and a map is drawn from one");
-    let map = Map::of(&Records::read(&args.file, Options::default())?);
-    ensure!(!map.rooms.is_empty(), "{name} defines no `room`, so there is nothing to draw");
+    let map = Map::of(&project::index(&Disk, &args.file, Options::default())?);
+    ensure!(map.has_rooms(), "{name} defines no `room`, so there is nothing to draw");
     let (extension, text) = if args.dot { ("dot", map::dot(&map)) } else { ("svg", map::svg(&map)) };
     let output = args.output.clone().unwrap_or_else(|| args.file.with_extension(extension));
     product::check_is_not_input(&output, &args.file)?;

@@ -7,15 +7,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use uuid::Uuid;
+use zlisp_tools::project::{self, entry_name};
+use zlisp_tools::starter;
 
-use zlisp_tools::play::Playable;
-use zlisp_tools::play::{Settings, Step};
-use zlisp_tools::project::entry_name;
-use zlisp_tools::{disk, golden};
+use crate::disk;
+use crate::environment::open_playable;
 
-const TEMPLATE: &str = include_str!("new.zl");
-const WALKTHROUGH: [&str; 5] =
-    ["examine flowerpot", "look under flowerpot", "unlock door with key", "north", "take towel"];
 const IGNORED: &str = "*.z[358]\n*.zblorb\n*.html\n*.qzl\n";
 
 #[derive(clap::Args)]
@@ -37,11 +34,7 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
     ensure!(!name.is_empty(), "`{shown}` gives the game no name");
 
     let file = format!("{name}.zl");
-    let ifid = Uuid::new_v4().to_string().to_uppercase();
-    let text = TEMPLATE
-        .replace("@IFID@", &ifid)
-        .replace("@TITLE@", &title_of(name))
-        .replace("@FILE@", &for_shell(&file));
+    let text = starter::source(name, &new_ifid(), &for_shell(&file));
     let source = folder.join(&file);
     disk::uninterrupted(|| {
         let mut made = Made::default();
@@ -57,6 +50,10 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+pub fn new_ifid() -> String {
+    Uuid::new_v4().to_string().to_uppercase()
+}
+
 /// A folder that holds only hidden things, such as `.git`, counts as empty.
 fn is_free(folder: &Path) -> bool {
     let is_hidden = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with('.');
@@ -70,10 +67,7 @@ fn fill(folder: &Path, source: &Path, text: &str, made: &mut Made) -> Result<()>
     fs::create_dir_all(folder).with_context(|| format!("cannot make `{}`", folder.display()))?;
     made.create(source, text)?;
 
-    // It is recorded, so that it passes whatever the library says in this release.
-    let steps = WALKTHROUGH.map(|line| Step::Line(line.into()));
-    let comment = ["The winning path.".into()];
-    let transcript = golden::record(&Playable::open(source)?, Settings::default(), &comment, &steps);
+    let transcript = starter::transcript(&open_playable(source, project::checked(), None)?);
     made.create(&source.with_extension("transcript"), &transcript)?;
     if !folder.join(".gitignore").exists() {
         made.create(&folder.join(".gitignore"), IGNORED)?;
@@ -105,17 +99,6 @@ impl Made {
             _ = fs::remove_dir(folder);
         }
     }
-}
-
-/// Leaves out what would need an escape in a string, and what a story cannot print.
-fn title_of(name: &str) -> String {
-    let is_kept = |it: char| it.len_utf16() == 1 && !it.is_control() && !"-_\"\\{}@".contains(it);
-    let words = name.split(|it: char| it.is_whitespace() || !is_kept(it)).filter_map(|word| {
-        let mut letters = word.chars();
-        Some(letters.next()?.to_uppercase().chain(letters).collect::<String>())
-    });
-    let title = words.collect::<Vec<_>>().join(" ");
-    if title.is_empty() { "Untitled".into() } else { title }
 }
 
 /// The word as it is typed at a prompt, on one line. Only double quotes suit cmd.exe, so single ones

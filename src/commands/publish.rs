@@ -5,17 +5,17 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use uuid::Uuid;
+use anyhow::{Context, Result, ensure};
+use zlisp_tools::project::{self, Project};
+use zlisp_tools::publish::{self, Cover, Metadata};
 
 use super::build::TargetArg;
-use zlisp_tools::model::records::Records;
-use zlisp_tools::play::Playable;
-use zlisp_tools::product::{self, Guard, Product};
-use zlisp_tools::project::{self, Project};
-use zlisp_tools::publish::metadata::{Cover, Metadata};
-use zlisp_tools::publish::{blorb, page};
-use zlisp_tools::warn;
+use super::new::new_ifid;
+use crate::environment::{Disk, open_playable};
+use crate::messages;
+use crate::product::{self, Guard, Product};
+
+const LARGEST_COVER: u64 = 32 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -39,12 +39,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     args.target.check_ascii(&args.file)?;
-    let cover = args.cover.as_deref().map(Cover::read).transpose()?;
+    let cover = args.cover.as_deref().map(read_cover).transpose()?;
     let (story, metadata) = if project::is_source(&args.file) {
         build(args, cover)?
     } else {
-        let story = Playable::open(&args.file)?.story.bytes().to_vec();
-        let metadata = Metadata { cover, ..Metadata::of_story(&story) };
+        let story = open_playable(&args.file, project::checked(), None)?.story.bytes().to_vec();
+        let mut metadata = Metadata::of_story(&story);
+        metadata.cover = cover;
         (story, metadata)
     };
 
@@ -54,8 +55,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         stem = folder.join(args.file.file_name().unwrap_or_default());
     }
     let name = Path::new(args.file.file_stem().unwrap_or_default()).to_string_lossy();
-    let blorb = blorb::write(&story, &metadata);
-    let page = page::write(&story, &metadata, &name).into_bytes();
+    let blorb = publish::blorb(&story, &metadata);
+    let page = publish::page(&story, &metadata, &name).into_bytes();
     let files = [
         (stem.with_extension("zblorb"), Product::Blorb, blorb),
         (stem.with_extension("html"), Product::Page, page),
@@ -74,26 +75,22 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 fn build(args: &Args, cover: Option<Cover>) -> Result<(Vec<u8>, Metadata)> {
     let options = args.target.options(false);
-    let project = Project::build(&args.file, options)?;
-    project.show_warnings();
-    let records = Records::read(&args.file, options)?;
-    let metadata = Metadata::of_source(&project.story.bytes, &records, cover)?;
-    if records.story("title").is_none() {
-        warn(
-            "the source has no `story` form, so the Blorb calls it “An Interactive Fiction”, by “Anonymous”",
-        );
-    } else {
-        if !metadata.is_ifid_lasting {
-            warn(&format!(
-                "the story has no IFID, so it gets {}, which changes whenever the story does\n  \
-                 = to give it a lasting one, add this to `story`: :ifid \"{}\"",
-                metadata.ifid,
-                Uuid::new_v4().to_string().to_uppercase(),
-            ));
-        }
-        if metadata.author.is_none() {
-            warn("the story has no `:author`, so it is by “Anonymous”");
-        }
+    let project = Project::build(&Disk, &args.file, options)?;
+    messages::show(&project.warnings);
+    let index = project::index(&Disk, &args.file, options)?;
+    let metadata = Metadata::of_source(&project.story.bytes, &index, cover, read_cover)?;
+    for warning in metadata.warnings(&new_ifid()) {
+        messages::warn(&warning);
     }
     Ok((project.story.bytes, metadata))
+}
+
+fn read_cover(path: &Path) -> Result<Cover> {
+    let name = path.display();
+    let unreadable = || format!("cannot read the cover {name}");
+    let file = fs::metadata(path).with_context(unreadable)?;
+    ensure!(file.is_file(), "the cover {name} is not a file");
+    ensure!(file.len() <= LARGEST_COVER, "the cover {name} is over {} MB", LARGEST_COVER >> 20);
+    let bytes = fs::read(path).with_context(unreadable)?;
+    Cover::of(path, bytes)
 }

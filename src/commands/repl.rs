@@ -7,7 +7,8 @@ use anyhow::Result;
 use zlisp_compiler::Target;
 
 use zlisp_tools::play::Settings;
-use zlisp_tools::repl;
+
+use crate::repl;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

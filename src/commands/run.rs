@@ -9,11 +9,12 @@ use anyhow::Result;
 use zlisp_vm::Options;
 
 use super::build::TargetArg;
+use crate::environment::open_playable;
+use crate::messages;
 use crate::play::{self, Files, Interface, Pipe, Terminal};
-use crate::profile;
-use zlisp_tools::play::Playable;
+use crate::product::Guard;
+use zlisp_tools::inspect;
 use zlisp_tools::play::Player;
-use zlisp_tools::product::Guard;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -43,7 +44,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     args.target.check_ascii(&args.file)?;
-    let playable = Playable::open_as(&args.file, args.target.options(!args.profile), args.target.chosen())?;
+    let playable = open_playable(&args.file, args.target.options(!args.profile), args.target.chosen())?;
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
     let mut interface: Box<dyn Interface> = match Terminal::is_available() && !args.trace {
@@ -58,11 +59,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     // The terminal must be given back before anything is reported on it.
     drop(interface);
     if let Some(warning) = player.take_stack_warning() {
-        zlisp_tools::warn(&warning);
+        messages::warn(&warning);
     }
     if args.profile {
-        let map = player.symbols.source.as_deref().map(|source| &source.0);
-        profile::write(&player.machine, map, &mut io::stderr().lock())?;
+        inspect::write_profile(&player, &mut io::stderr().lock())?;
     }
     if args.stats {
         eprintln!("instructions: {}", player.machine.instructions());

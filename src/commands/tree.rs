@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use zlisp_vm::{Machine, Options};
+use zlisp_tools::{inspect, project};
 
-use zlisp_tools::play::Playable;
-use zlisp_tools::tree::write_forest;
+use crate::environment::open_playable;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,8 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let Playable { story, symbols, .. } = Playable::open(&args.file)?;
-    let machine = Machine::new(&story, Options::default());
-    write_forest(&machine, &symbols, args.details, &mut BufWriter::new(io::stdout()))?;
+    let playable = open_playable(&args.file, project::checked(), None)?;
+    inspect::write_forest(&playable, args.details, &mut BufWriter::new(io::stdout()))?;
     Ok(ExitCode::SUCCESS)
 }

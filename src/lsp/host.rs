@@ -8,7 +8,9 @@ use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 use zlisp_compiler::Loader;
 use zlisp_tools::ide::Host;
-use zlisp_tools::project::{Disk, is_source};
+use zlisp_tools::project::is_source;
+
+use crate::environment::Disk;
 
 /// Starts the name of a folder that holds copies of the bundled files, whichever server made it.
 const LIBRARY_PREFIX: &str = "zlisp-library-";

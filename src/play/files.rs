@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use zlisp_vm::{FileKind, FileRequest, Key, Machine, Output};
 
 use super::{Interface, Reply};
-use zlisp_tools::disk;
-use zlisp_tools::product::{Guard, Product};
+use crate::disk;
+use crate::product::{Guard, Product};
 
 pub struct Files {
     /// The story's file name without its folder, from which other names are suggested.

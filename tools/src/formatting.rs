@@ -1,26 +1,30 @@
 //! Formatting a source as its author saved it.
 
-use std::sync::LazyLock;
-
-use zlisp_compiler::Sources;
 use zlisp_compiler::format::{Style, format};
 use zlisp_compiler::index::Index;
+use zlisp_compiler::{Loader, Sources};
 
-use crate::project::{Disk, Report};
+use crate::project::Report;
 use crate::{line_ends, manual};
 
-/// Every library counts, whichever a file uses, since a file that is included names none.
-static STYLE: LazyLock<Style> =
-    LazyLock::new(|| Style::of(&Index::of_libraries(&manual::libraries(), &Disk)));
+/// It reads every library as it is made, so one should serve many sources.
+pub struct Formatter(Style);
 
-/// Keeps a byte-order mark, and the style of the first line break.
-pub fn formatted(name: &str, text: &str) -> Result<String, Report> {
-    let mut sources = Sources::new();
-    let file = sources.add(name, text, false);
-    let formatted = format(&sources, file, &STYLE).map_err(|errors| Report::of(&errors, &sources))?;
-    let mut formatted = line_ends::like(text, &formatted);
-    if text.starts_with('\u{feff}') {
-        formatted.insert(0, '\u{feff}');
+impl Formatter {
+    /// Every library counts, whichever a file uses, since a file that is included names none.
+    pub fn new(loader: &dyn Loader) -> Formatter {
+        Formatter(Style::of(&Index::of_libraries(&manual::libraries(loader), loader)))
     }
-    Ok(formatted)
+
+    /// Keeps a byte-order mark, and the style of the first line break.
+    pub fn format(&self, name: &str, text: &str) -> Result<String, Report> {
+        let mut sources = Sources::new();
+        let file = sources.add(name, text, false);
+        let formatted = format(&sources, file, &self.0).map_err(|errors| Report::of(&errors, &sources))?;
+        let mut formatted = line_ends::like(text, &formatted);
+        if text.starts_with('\u{feff}') {
+            formatted.insert(0, '\u{feff}');
+        }
+        Ok(formatted)
+    }
 }

@@ -1,24 +1,42 @@
-//! The tools that work on a game.
+//! The tools that work on a zlisp game: testing, the REPL, exploring, mapping, the editor server and
+//! publishing.
+//!
+//! This crate serves zlisp's own programs, and promises nothing to others: any release may change it.
+//! To build or play a story from Rust, use `zlisp-compiler` and `zlisp-vm`.
+//!
+//! It touches no file, clock or terminal, and builds for WebAssembly without its feature `threads`. A
+//! program gives it an `Environment`, and takes its output through small traits.
 
-pub mod disk;
+mod environment;
+#[doc(hidden)]
 pub mod explore;
+#[doc(hidden)]
 pub mod formatting;
+#[doc(hidden)]
 pub mod golden;
+#[doc(hidden)]
 pub mod ide;
+#[doc(hidden)]
+pub mod inspect;
+#[doc(hidden)]
 pub mod line_ends;
 mod live;
+#[doc(hidden)]
 pub mod manual;
+#[doc(hidden)]
 pub mod map;
-pub mod model;
+mod model;
+#[doc(hidden)]
 pub mod play;
-pub mod product;
+#[doc(hidden)]
 pub mod project;
+#[doc(hidden)]
 pub mod publish;
+#[doc(hidden)]
 pub mod repl;
-pub mod report;
-pub mod threads;
-pub mod tree;
+#[doc(hidden)]
+pub mod starter;
+mod threads;
 
-pub fn warn(message: &str) {
-    anstream::eprint!("{}", project::Report::warning(message));
-}
+#[doc(hidden)]
+pub use environment::Environment;

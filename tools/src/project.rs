@@ -1,23 +1,23 @@
-//! An author's source on disk: where its files come from, and building it.
+//! Building an author's source, and what the compiler has to say of it.
 
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::{env, fmt, fs, io};
+use std::fmt;
+use std::path::Path;
 
 use anyhow::{Context, Result};
+use zlisp_compiler::index::Index;
 use zlisp_compiler::{Diagnostic, Loader, Options, Sources, Story, Target};
+
+use crate::Environment;
 
 /// A source that compiled.
 pub struct Project {
     pub story: Story,
     pub sources: Sources,
-    pub warnings: Vec<Diagnostic>,
-    /// Whether checks were asked for, and did not fit.
-    has_lost_checks: bool,
+    pub warnings: Report,
 }
 
 /// Diagnostics, already laid out with their source lines and colours.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     pub text: String,
     /// Whether all that is wrong is that the story does not fit.
@@ -25,51 +25,75 @@ pub struct Report {
 }
 
 /// Said of a game that is played as a plain build, because no checked one fits.
-pub const NO_ROOM_FOR_CHECKS: &str = "the story leaves no room for its checks, so it runs without them: a fault or a failed `assert` may go unseen";
+pub(crate) const NO_ROOM_FOR_CHECKS: &str = "the story leaves no room for its checks, so it runs without them: a fault or a failed `assert` may go unseen";
 
 impl Project {
     /// A source with errors gives a [`Report`] of them, with its warnings.
-    pub fn build(path: &Path, mut options: Options) -> Result<Project> {
-        options.verify |= env::var_os("ZLISP_VERIFY").is_some();
-        let build = zlisp_compiler::compile(entry_name(path)?, &Disk, options);
+    pub fn build(environment: &dyn Environment, path: &Path, mut options: Options) -> Result<Project> {
+        options.verify |= environment.verifies_builds();
+        let build = zlisp_compiler::compile(entry_name(path)?, environment, options);
+        let report = Report::of(&build.diagnostics, &build.sources);
         match build.story {
-            Some(story) => Ok(Project {
-                story,
-                sources: build.sources,
-                warnings: build.diagnostics,
-                has_lost_checks: false,
-            }),
-            None => Err(Report::of(&build.diagnostics, &build.sources).into()),
+            Some(story) => Ok(Project { story, sources: build.sources, warnings: report }),
+            None => Err(report.into()),
         }
     }
 
     /// For a story that is only to be played here: whatever `zlisp build` can build for some target,
     /// this can. With no `target` it takes version 5, or else 8.
-    pub fn build_to_play(path: &Path, mut options: Options, target: Option<Target>) -> Result<Project> {
+    pub fn build_to_play(
+        environment: &dyn Environment,
+        path: &Path,
+        mut options: Options,
+        target: Option<Target>,
+    ) -> Result<Project> {
         options.target = target.unwrap_or_default();
-        let is_checked = options.checked;
-        loop {
-            match Project::build(path, options) {
-                // A checked build has already tried version 8.
-                Err(error) if is_too_large(&error) && options.checked => options.checked = false,
-                Err(error) if is_too_large(&error) && target.is_none() && options.target == Target::Z5 => {
-                    options.target = Target::Z8;
-                }
-                built => return Ok(Project { has_lost_checks: is_checked && !options.checked, ..built? }),
+        let build = |mut options: Options| match Project::build(environment, path, options) {
+            // A checked build has already tried version 8.
+            Err(error) if is_too_large(&error) && !options.checked && target.is_none() => {
+                options.target = Target::Z8;
+                Project::build(environment, path, options)
             }
-        }
-    }
-
-    pub fn show_warnings(&self) {
-        anstream::eprint!("{}", Report::of(&self.warnings, &self.sources));
-        if self.has_lost_checks {
-            crate::warn(NO_ROOM_FOR_CHECKS);
-        }
+            built => built,
+        };
+        let (mut project, lost_checks) = checked_if_it_fits(options, build)?;
+        project.warnings.text += &lost_checks.text;
+        Ok(project)
     }
 }
 
-pub fn is_too_large(error: &anyhow::Error) -> bool {
+/// Builds again without the checks if they do not fit, and then gives a warning of that too.
+pub(crate) fn checked_if_it_fits<T>(
+    mut options: Options,
+    build: impl Fn(Options) -> Result<T>,
+) -> Result<(T, Report)> {
+    match build(options) {
+        Err(error) if options.checked && is_too_large(&error) => {
+            options.checked = false;
+            Ok((build(options)?, Report::warning(NO_ROOM_FOR_CHECKS)))
+        }
+        built => Ok((built?, Report::default())),
+    }
+}
+
+/// What the compiler knows of a source's names. A source with errors gives a [`Report`] of them.
+pub fn index(loader: &dyn Loader, path: &Path, options: Options) -> Result<Index> {
+    let index = Index::new(entry_name(path)?, loader, options, &[]);
+    if index.diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(Report::of(&index.diagnostics, &index.sources).into());
+    }
+    Ok(index)
+}
+
+pub(crate) fn is_too_large(error: &anyhow::Error) -> bool {
     error.downcast_ref::<Report>().is_some_and(|report| report.is_about_size)
+}
+
+/// The options of a build that stops the story on a fault.
+pub fn checked() -> Options {
+    let mut options = Options::default();
+    options.checked = true;
+    options
 }
 
 pub fn is_source(path: &Path) -> bool {
@@ -80,49 +104,19 @@ pub fn entry_name(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("the name of {} is not UTF-8", path.display()))
 }
 
-/// The author's files from the disk, and the libraries from this program.
-pub struct Disk;
-
-impl Loader for Disk {
-    fn library(&self, path: &str) -> Option<&str> {
-        LIBRARY.iter().find(|file| file.0 == path).map(|file| file.1.as_ref())
-    }
-
-    fn file(&self, path: &str) -> Result<String, String> {
-        fs::read_to_string(path).map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidData => "it is not UTF-8 text; save it again with that encoding".into(),
-            _ => error.to_string(),
-        })
-    }
-
-    fn is_same_file(&self, first: &str, second: &str) -> bool {
-        fs::canonicalize(first)
-            .is_ok_and(|first| fs::canonicalize(second).is_ok_and(|second| first == second))
-    }
-
-    fn library_names(&self) -> Vec<String> {
-        let names = LIBRARY.iter().filter_map(|file| file.0.strip_suffix(".zl"));
-        names.filter(|name| !name.contains('/')).map(String::from).collect()
-    }
-}
-
-/// The files in the folder that `ZLISP_STDLIB` names come first, and so replace the bundled ones.
-static LIBRARY: LazyLock<Vec<(String, std::borrow::Cow<str>)>> = LazyLock::new(|| {
-    let folder = env::var_os("ZLISP_STDLIB").map(PathBuf::from);
-    let own = folder.iter().flat_map(|folder| {
-        walkdir::WalkDir::new(folder).into_iter().flatten().filter_map(move |entry| {
-            let name = entry.path().strip_prefix(folder).ok()?.to_str()?.replace('\\', "/");
-            Some((name, fs::read_to_string(entry.path()).ok()?.into()))
-        })
-    });
-    own.chain(zlisp_stdlib::files().map(|(name, text)| (name.into(), text.into()))).collect()
-});
-
 impl Report {
-    pub fn of(diagnostics: &[Diagnostic], sources: &Sources) -> Report {
+    pub(crate) fn of(diagnostics: &[Diagnostic], sources: &Sources) -> Report {
         Report {
             text: diagnostics.iter().map(|diagnostic| diagnostic.render(sources, true)).collect(),
             is_about_size: diagnostics.iter().filter(|it| it.is_error()).all(Diagnostic::is_about_size),
+        }
+    }
+
+    /// Any error, as it is shown to the author.
+    pub fn of_error(error: &anyhow::Error) -> Report {
+        match error.downcast_ref::<Report>() {
+            Some(report) => report.clone(),
+            None => Report { text: format!("\x1b[1;31merror\x1b[0m: {error:#}\n"), is_about_size: false },
         }
     }
 

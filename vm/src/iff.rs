@@ -1,6 +1,6 @@
 //! The IFF container that both Quetzal and Blorb use.
 
-pub(crate) type Id = [u8; 4];
+pub type Id = [u8; 4];
 
 /// The type of the form that `file` claims to be.
 pub(crate) fn form_type(file: &[u8]) -> Option<&Id> {
@@ -14,7 +14,7 @@ pub(crate) fn chunks(file: &[u8]) -> Option<Vec<(&Id, &[u8])>> {
     while !rest.is_empty() {
         let (id, data) = chunk(rest)?;
         chunks.push((id, data));
-        rest = rest.get(8 + data.len().next_multiple_of(2)..).unwrap_or_default();
+        rest = rest.get(chunk_size(data)..).unwrap_or_default();
     }
     Some(chunks)
 }
@@ -26,7 +26,12 @@ pub(crate) fn chunk(bytes: &[u8]) -> Option<(&Id, &[u8])> {
     Some((id, rest.get(..u32::from_be_bytes(*length) as usize)?))
 }
 
-pub(crate) fn form(form_type: &Id, chunks: &[(&Id, &[u8])]) -> Vec<u8> {
+/// The bytes that a chunk with this data takes up in a form.
+pub fn chunk_size(data: &[u8]) -> usize {
+    8 + data.len().next_multiple_of(2)
+}
+
+pub fn form(form_type: &Id, chunks: &[(&Id, &[u8])]) -> Vec<u8> {
     let mut body = form_type.to_vec();
     for (id, data) in chunks {
         write_chunk(id, data, &mut body);

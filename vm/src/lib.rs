@@ -25,7 +25,8 @@
 mod cpu;
 mod execute;
 mod fault;
-mod iff;
+#[doc(hidden)]
+pub mod iff;
 mod machine;
 mod memory;
 mod objects;

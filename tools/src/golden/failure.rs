@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use similar::{Algorithm, ChangeTag, TextDiff};
 
@@ -16,8 +15,6 @@ pub struct Failure {
 /// The most lines of a story's text to show, and the most characters of each.
 const MOST_LINES: usize = 60;
 const MOST_COLUMNS: usize = 1000;
-
-const DIFF_TIME: Duration = Duration::from_secs(1);
 
 impl Failure {
     pub fn new(heading: impl Into<String>) -> Failure {
@@ -58,8 +55,7 @@ impl Failure {
     /// `expected` has the number of each line.
     pub fn with_diff(mut self, expected: &[(usize, &str)], actual: &[&str]) -> Failure {
         let old: Vec<&str> = expected.iter().map(|line| line.1).collect();
-        let diff =
-            TextDiff::configure().algorithm(Algorithm::Patience).timeout(DIFF_TIME).diff_slices(&old, actual);
+        let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_slices(&old, actual);
         let groups = diff.grouped_ops(3);
         let mut changes = groups.iter().flatten().flat_map(|op| diff.iter_changes(op));
         for change in changes.by_ref().take(MOST_LINES) {

@@ -12,11 +12,13 @@ use zlisp_compiler::{Options, Target};
 use super::coverage::{Coverage, Trace};
 use super::failure::Failure;
 use super::session::{Reply, Session};
+use crate::Environment;
 use crate::play::Playable;
 use crate::play::{Settings, Step};
-use crate::project::{Disk, NO_ROOM_FOR_CHECKS, Project, Report};
+use crate::project::{NO_ROOM_FOR_CHECKS, Project, Report};
 
 pub struct Game {
+    pub environment: Arc<dyn Environment>,
     pub source: PathBuf,
     /// Plain then checked, for no target and for each.
     builds: [OnceLock<Result<Playable, Unbuilt>>; 8],
@@ -27,11 +29,12 @@ pub struct Game {
 
 /// Why a source does not compile. Every test of it fails with this, which is shown once.
 #[derive(Clone, Debug)]
-pub struct Unbuilt(pub Arc<str>);
+pub struct Unbuilt(Arc<str>);
 
 impl Game {
-    pub fn new(source: &Path, is_traced: bool) -> Game {
+    pub fn new(environment: Arc<dyn Environment>, source: &Path, is_traced: bool) -> Game {
         Game {
+            environment,
             source: source.to_owned(),
             builds: Default::default(),
             warnings: Mutex::default(),
@@ -44,7 +47,7 @@ impl Game {
         let index =
             [None, Some(Target::Z3), Some(Target::Z5)].iter().position(|&it| it == target).unwrap_or(3);
         let build = self.builds[2 * index + usize::from(checked)].get_or_init(|| {
-            Project::build_to_play(&self.source, options(checked), target)
+            Project::build_to_play(&*self.environment, &self.source, options(checked), target)
                 .and_then(Playable::of)
                 .map_err(Unbuilt::of)
         });
@@ -69,7 +72,7 @@ impl Game {
     pub fn coverage(&self) -> Option<Coverage> {
         let trace = self.trace.as_ref()?.lock().ok()?;
         let playable = self.build(None, true).ok()?;
-        let index = Index::new(self.source.to_str()?, &Disk, options(true), &[]);
+        let index = Index::new(self.source.to_str()?, &*self.environment, options(true), &[]);
         Some(Coverage::of(&playable.story, &playable.symbols.source.as_ref()?.0, &index, &trace))
     }
 }
@@ -99,7 +102,7 @@ pub struct Pair {
 impl Pair {
     pub fn new(game: &Game, settings: Settings, uses_lisp: bool) -> Result<Pair, Unbuilt> {
         let session = |checked| match uses_lisp {
-            true => Session::open(&game.source, settings, checked).map_err(Unbuilt::of),
+            true => Session::open(game, settings, checked).map_err(Unbuilt::of),
             false => Ok(Session::new(game.build(settings.target, checked)?, settings)),
         };
         let mut checked = session(true)?.traced(game.trace.as_ref());

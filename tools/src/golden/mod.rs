@@ -1,32 +1,42 @@
 //! Golden tests: transcripts, RegTest files and `deftest`.
 //!
-//! `discover` groups the scripts by source. A `game` is built once for all its tests, and each
+//! A `game` is built once for all its tests, and each
 //! script is played on its checked and plain builds side by side, in two `session`s. `transcript`
 //! is the file format, and `replay` plays and blesses it. `coverage` finds what they all missed.
 
 mod coverage;
-mod discover;
 mod dropped;
 mod failure;
 mod game;
 mod regtest;
 mod replay;
 mod session;
-pub mod transcript;
+mod transcript;
 mod unit;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use zlisp_compiler::Loader;
 
 pub use self::coverage::Coverage;
-use self::discover::Tests;
 use self::game::Game;
 pub use self::game::Unbuilt;
-pub use self::replay::{record, record_source};
-use crate::project::{self, Disk};
-use crate::threads;
+pub use self::replay::record;
+pub(crate) use self::replay::record_source;
+use crate::{Environment, project, threads};
+
+/// What to run, by source. A source that is missing is here too, so that its scripts fail.
+pub type Suite = BTreeMap<PathBuf, Tests>;
+
+#[derive(Default)]
+pub struct Tests {
+    pub scripts: BTreeSet<PathBuf>,
+    /// Whether to run its unit tests.
+    pub units: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -63,11 +73,9 @@ pub struct Results {
     pub coverage: Coverage,
 }
 
-/// Runs every test under the paths, on all cores.
-pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<Results> {
-    let found = discover::discover(paths)?;
-    let each = threads::map(&Vec::from_iter(found), |(source, tests)| {
-        let game = Game::new(source, wishes.coverage);
+pub fn run(environment: Arc<dyn Environment>, suite: &Suite, wishes: Wishes) -> Results {
+    let each = threads::map(&Vec::from_iter(suite), |(source, tests)| {
+        let game = Game::new(environment.clone(), source, wishes.coverage);
         (test_game(&game, tests, wishes), game.coverage(), game.into_warnings())
     });
     let mut results = Results::default();
@@ -76,7 +84,11 @@ pub fn run(paths: &[PathBuf], wishes: Wishes) -> Result<Results> {
         results.warnings.extend(warnings);
         coverage.into_iter().for_each(|coverage| results.coverage.merge(coverage));
     }
-    Ok(results)
+    results
+}
+
+pub fn is_regtest(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "regtest")
 }
 
 fn test_game(game: &Game, tests: &Tests, wishes: Wishes) -> Vec<Outcome> {
@@ -90,14 +102,14 @@ fn test_game(game: &Game, tests: &Tests, wishes: Wishes) -> Vec<Outcome> {
 
 fn test_script(game: &Game, path: &Path, wishes: Wishes) -> Vec<Outcome> {
     let name = path.display().to_string();
-    if !game.source.exists() {
+    if !game.environment.exists(&game.source) {
         let error = anyhow!("{name} has no source: there is no {}", game.source.display());
         return vec![Outcome { name, result: Err(error) }];
     }
-    if !discover::is_regtest(path) {
+    if !is_regtest(path) {
         return vec![Outcome { name, result: replay::test(game, path, wishes) }];
     }
-    match regtest::File::open(path) {
+    match regtest::File::open(&*game.environment, path) {
         Ok(file) => {
             let outcome = |&test: &&str| Outcome {
                 name: format!("{name}: {test}"),
@@ -118,7 +130,7 @@ fn test_units(game: &Game, scripts: &[Outcome]) -> Vec<Outcome> {
     }
 }
 
-fn read_script(path: &Path) -> Result<String> {
+fn read_script(loader: &dyn Loader, path: &Path) -> Result<String> {
     let name = project::entry_name(path)?;
-    Disk.file(name).map_err(|reason| anyhow!("cannot read {name}: {reason}"))
+    loader.file(name).map_err(|reason| anyhow!("cannot read {name}: {reason}"))
 }

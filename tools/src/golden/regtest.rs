@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use regex::Regex;
+use zlisp_compiler::Loader;
 use zlisp_vm::Key;
 
 use super::failure::Failure;
@@ -63,9 +64,9 @@ const MOST_COMMANDS: usize = 100_000;
 const DEEPEST_INCLUDE: usize = 1_000;
 
 impl File {
-    pub fn open(path: &Path) -> Result<File> {
+    pub fn open(loader: &dyn Loader, path: &Path) -> Result<File> {
         let mut file = File { preamble: Vec::new(), tests: Vec::new() };
-        let text = as_line_feeds(&read_script(path)?);
+        let text = as_line_feeds(&read_script(loader, path)?);
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             file.read_line(line.trim(), number).map_err(|message| Failure::at(path, number, message))?;
         }

@@ -1,6 +1,7 @@
 //! Plays a transcript, and writes what it should have said.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
@@ -12,11 +13,11 @@ use super::transcript::{self, Printed, Reader, SyntaxError};
 use super::{Verdict, Wishes, read_script};
 use crate::play::Playable;
 use crate::play::{Settings, Step};
-use crate::{disk, line_ends};
+use crate::{Environment, line_ends};
 
 /// With `bless`, a transcript that differs is rewritten, but only once all of it has played.
 pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Result<Verdict> {
-    let as_saved = read_script(path)?;
+    let as_saved = read_script(&*game.environment, path)?;
     let text = line_ends::as_line_feeds(&as_saved);
     let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
     let mut reader = Reader::new(&text).map_err(misread)?;
@@ -59,7 +60,7 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Re
         refuse_to_drop_input(path, &dropped)?;
     }
     let blessed = line_ends::like(&as_saved, &blessed.finish());
-    disk::write(path, blessed.as_bytes())?;
+    game.environment.write(path, blessed.as_bytes())?;
     if !dropped.is_empty() {
         let lines: String = dropped.iter().map(|it| format!("\n{:>6} - {}", it.line, it.text)).collect();
         game.warn(format!(
@@ -89,11 +90,17 @@ pub fn record(playable: &Playable, settings: Settings, comments: &[String], step
 }
 
 /// The same for a source, and for steps that may evaluate Lisp. A fault is an error.
-pub fn record_source(source: &Path, settings: Settings, steps: &[Step]) -> Result<String> {
+pub fn record_source(
+    environment: Arc<dyn Environment>,
+    source: &Path,
+    settings: Settings,
+    steps: &[Step],
+) -> Result<String> {
+    let game = Game::new(environment, source, false);
     let session = if steps.iter().any(|step| matches!(step, Step::Eval(_))) {
-        Session::open(source, settings, true)?
+        Session::open(&game, settings, true)?
     } else {
-        Session::new(Game::new(source, false).build(settings.target, true)?, settings)
+        Session::new(game.build(settings.target, true)?, settings)
     };
     match write_up(session, settings, &[], steps) {
         (text, None) => Ok(text),

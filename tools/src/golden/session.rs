@@ -1,12 +1,12 @@
 //! One run of a story under a script.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail, ensure};
 use zlisp_vm::Stop;
 
 use super::coverage::Trace;
+use super::game::Game;
 use crate::live::Live;
 use crate::play::Playable;
 use crate::play::{Host, Player};
@@ -54,10 +54,11 @@ impl Session {
     }
 
     /// Builds the source afresh, for a script that evaluates Lisp.
-    pub fn open(source: &Path, settings: Settings, checked: bool) -> Result<Session> {
+    pub fn open(game: &Game, settings: Settings, checked: bool) -> Result<Session> {
         let mut options = zlisp_compiler::Options::default();
         (options.target, options.checked) = (settings.target.unwrap_or_default(), checked);
-        let (live, _warnings) = Live::open(source, options, settings.machine_options())?;
+        let (live, _warnings) =
+            Live::open(game.environment.clone(), &game.source, options, settings.machine_options())?;
         Ok(Session { story: Story::Open(live.into()), trace: None })
     }
 

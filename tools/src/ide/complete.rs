@@ -22,9 +22,10 @@ pub fn complete(
     let Some(caret) = Caret::after(&text[..end as usize]) else { return Some(Vec::new()) };
     let typed = Span { file, start: end - caret.typed.len() as u32, end };
     let mut offers = match (caret.call(), caret.typed.split_once('/')) {
-        (("use", _), _) => {
-            manual::libraries().into_iter().map(|it| plain(it, Kind::Module, "library")).collect()
-        }
+        (("use", _), _) => manual::libraries(&workspace.files)
+            .into_iter()
+            .map(|it| plain(it, Kind::Module, "library"))
+            .collect(),
         _ if caret.typed.starts_with(':') => keywords(&index, &caret, typed),
         (_, Some((module, _))) if !module.is_empty() => qualified(&index, module),
         _ => names(&index, &caret, typed),

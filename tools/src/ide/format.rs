@@ -4,7 +4,6 @@ use lsp_types::{Range, TextEdit, Uri};
 
 use super::places;
 use super::workspace::Workspace;
-use crate::formatting::formatted;
 use crate::line_ends;
 
 /// One edit for each line that changes, sparing its end, so that the cursor and marks stay where
@@ -12,7 +11,7 @@ use crate::line_ends;
 pub fn edits(workspace: &Workspace, uri: &Uri) -> Option<Vec<TextEdit>> {
     let as_edited = workspace.text(uri)?;
     let old_text = line_ends::as_line_feeds(as_edited);
-    let new_text = formatted("", &old_text).ok()?;
+    let new_text = workspace.formatter().format("", &old_text).ok()?;
     // The last of these takes in all that is left.
     let lines = 1 + old_text.matches('\n').count().min(new_text.matches('\n').count());
     let mut edits = Vec::new();

@@ -1,5 +1,6 @@
 //! The files that the editor has open, and an index of each story that they belong to.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -12,6 +13,7 @@ use super::files::{Files, Host};
 use super::mention::Mention;
 use super::places;
 use super::stories::Stories;
+use crate::formatting::Formatter;
 use crate::manual;
 
 pub struct Workspace {
@@ -19,6 +21,7 @@ pub struct Workspace {
     /// The editor's own spelling of each open file's URI.
     uris: BTreeMap<PathBuf, Uri>,
     stories: Stories,
+    formatter: OnceCell<Formatter>,
     /// By entry file. Emptied by any edit.
     indexes: BTreeMap<PathBuf, Rc<Index>>,
     /// The URIs that were last given diagnostics.
@@ -49,6 +52,7 @@ impl Workspace {
             files: Files { host, edited: BTreeMap::new() },
             uris: BTreeMap::new(),
             stories: Stories::default(),
+            formatter: OnceCell::new(),
             indexes: BTreeMap::new(),
             diagnosed: BTreeSet::new(),
         }
@@ -82,6 +86,10 @@ impl Workspace {
         self.indexes.clear();
     }
 
+    pub fn formatter(&self) -> &Formatter {
+        self.formatter.get_or_init(|| Formatter::new(&self.files))
+    }
+
     pub fn text(&self, uri: &Uri) -> Option<&str> {
         self.files.edited.get(&places::path_of(uri)).map(String::as_str)
     }
@@ -111,7 +119,7 @@ impl Workspace {
             }
         }
         // No open story uses this file of the libraries.
-        manual::libraries().into_iter().find_map(|library| {
+        manual::libraries(&self.files).into_iter().find_map(|library| {
             let index = Index::of_libraries(&[library], &self.files);
             Document::find(String::new(), Rc::new(index), name, true)
         })

@@ -2,27 +2,32 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use zlisp_compiler::Loader;
 
-use crate::project::Disk;
+use crate::Environment;
 
 /// Reads each file once, so that a half-made edit on the disk does not spoil a redefinition.
-#[derive(Default)]
 pub struct Files {
+    pub environment: Arc<dyn Environment>,
     read: RefCell<BTreeMap<String, Result<String, String>>>,
     /// A source that is not on the disk.
     made_up: Option<(String, String)>,
 }
 
 impl Files {
-    pub(super) fn with(name: &str, text: &str) -> Files {
-        Files { made_up: Some((name.into(), text.into())), ..Files::default() }
+    pub(super) fn new(environment: Arc<dyn Environment>) -> Files {
+        Files { environment, read: RefCell::default(), made_up: None }
+    }
+
+    pub(super) fn with(environment: Arc<dyn Environment>, name: &str, text: &str) -> Files {
+        Files { made_up: Some((name.into(), text.into())), ..Files::new(environment) }
     }
 
     /// The same, with nothing read yet.
     pub fn afresh(&self) -> Files {
-        Files { made_up: self.made_up.clone(), ..Files::default() }
+        Files { made_up: self.made_up.clone(), ..Files::new(self.environment.clone()) }
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -31,14 +36,15 @@ impl Files {
 
     /// What the disk now holds for each file that has changed since it was read.
     pub fn changes(&self) -> Vec<Result<String, String>> {
-        let changed = |(path, text): (&String, &_)| Some(Disk.file(path)).filter(|now| now != text);
+        let changed =
+            |(path, text): (&String, &_)| Some(self.environment.file(path)).filter(|now| now != text);
         self.read.borrow().iter().filter_map(changed).collect()
     }
 }
 
 impl Loader for Files {
     fn library(&self, path: &str) -> Option<&str> {
-        Disk.library(path)
+        self.environment.library(path)
     }
 
     fn file(&self, path: &str) -> Result<String, String> {
@@ -47,16 +53,16 @@ impl Loader for Files {
         }
         let mut read = self.read.borrow_mut();
         if !matches!(read.get(path), Some(Ok(_))) {
-            read.insert(path.into(), Disk.file(path));
+            read.insert(path.into(), self.environment.file(path));
         }
         read[path].clone()
     }
 
     fn is_same_file(&self, first: &str, second: &str) -> bool {
-        Disk.is_same_file(first, second)
+        self.environment.is_same_file(first, second)
     }
 
     fn library_names(&self) -> Vec<String> {
-        Disk.library_names()
+        self.environment.library_names()
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use zlisp_compiler::live::{Program, quoted};
@@ -19,6 +19,7 @@ use zlisp_zcode::text::Codec;
 use zlisp_zcode::{header, put_word, word_at};
 
 use super::{Files, Live, Player};
+use crate::Environment;
 use crate::play::Playable;
 use crate::play::Symbols;
 
@@ -43,13 +44,18 @@ const GLOBALS: &str = "story-globals";
 const GLOBAL_COUNT: usize = 240;
 
 impl Live {
-    /// Opens a story file or a Blorb. Its story has not begun to run.
-    pub fn open_story(path: &Path, mut options: Options, machine_options: zlisp_vm::Options) -> Result<Live> {
-        let player = Player::new(&Playable::open(path)?, machine_options);
+    /// For a story whose source cannot be had. It has not begun to run.
+    pub fn open_story(
+        environment: Arc<dyn Environment>,
+        playable: &Playable,
+        mut options: Options,
+        machine_options: zlisp_vm::Options,
+    ) -> Result<Live> {
+        let player = Player::new(playable, machine_options);
         let machine = &player.machine;
         options.target = if machine.story().version() <= 3 { Target::Z3 } else { Target::Z5 };
         let copy = TableCopy::of(machine, options.target.version());
-        let files = Files::with(ENTRY, &source(machine, copy.bytes.len())?);
+        let files = Files::with(environment, ENTRY, &source(machine, copy.bytes.len())?);
         let (mut live, _) = Live::of(ENTRY, files, options, machine_options)?;
         live.guest = Some(Guest { player, copy: copy.into() });
         Ok(live)

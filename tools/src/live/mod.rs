@@ -13,6 +13,7 @@ mod shelf;
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use zlisp_compiler::index::Index;
@@ -23,6 +24,7 @@ use zlisp_vm::Story;
 pub use self::files::Files;
 use self::guest::Guest;
 pub use self::shelf::Shelved;
+use crate::Environment;
 use crate::play::Playable;
 use crate::play::Symbols;
 use crate::play::{Host, Player};
@@ -64,14 +66,23 @@ pub struct Effects {
 
 impl Live {
     /// Builds a source. Its story has not begun to run.
-    pub fn open(path: &Path, options: Options, machine_options: zlisp_vm::Options) -> Result<(Live, Report)> {
-        Live::of(project::entry_name(path)?, Files::default(), options, machine_options)
+    pub fn open(
+        environment: Arc<dyn Environment>,
+        path: &Path,
+        options: Options,
+        machine_options: zlisp_vm::Options,
+    ) -> Result<(Live, Report)> {
+        Live::of(project::entry_name(path)?, Files::new(environment), options, machine_options)
     }
 
     /// Has nothing but `core`.
-    pub fn empty(options: Options, machine_options: zlisp_vm::Options) -> Result<Live> {
+    pub fn empty(
+        environment: Arc<dyn Environment>,
+        options: Options,
+        machine_options: zlisp_vm::Options,
+    ) -> Result<Live> {
         const ENTRY: &str = "<repl>";
-        Ok(Live::of(ENTRY, Files::with(ENTRY, ""), options, machine_options)?.0)
+        Ok(Live::of(ENTRY, Files::with(environment, ENTRY, ""), options, machine_options)?.0)
     }
 
     fn of(
@@ -162,26 +173,18 @@ impl Source {
     /// Gives the warnings about the author's files too.
     fn build(&self, expressions: &[String]) -> Result<(Program, Report)> {
         let mut options = self.options;
-        options.verify |= std::env::var_os("ZLISP_VERIFY").is_some();
+        options.verify |= self.files.environment.verifies_builds();
         let build = |options| {
             Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions)
-                .map_err(|failure| anyhow::Error::from(report(failure)))
+                .map_err(|failure| report(failure).into())
         };
-        let mut built = build(options);
-        let loses_checks = options.checked && built.as_ref().is_err_and(project::is_too_large);
-        if loses_checks {
-            options.checked = false;
-            built = build(options);
-        }
-        let (program, mut warnings) = built?;
+        let ((program, mut warnings), lost_checks) = project::checked_if_it_fits(options, build)?;
         let sources = program.sources();
         warnings.retain(|warning| {
             warning.labels.first().is_none_or(|it| self.files.has(sources.name(it.0.file)))
         });
         let mut warnings = Report::of(&warnings, sources);
-        if loses_checks {
-            warnings.text += &Report::warning(project::NO_ROOM_FOR_CHECKS).text;
-        }
+        warnings.text += &lost_checks.text;
         Ok((program, warnings))
     }
 }

@@ -1,17 +1,24 @@
 //! A page of the manual, and its two layouts: for a terminal, and in Markdown.
 
 use std::fmt::Write;
-use std::io::{IsTerminal, stdout};
 use std::path::Path;
 
 use zlisp_compiler::Loader;
 use zlisp_compiler::index::{Definition, Index, Sort};
 
 use super::{Entry, exports, introduction, libraries};
-use crate::project::Disk;
 
 /// Longer lines are hard to read, however wide the terminal is.
 const MAX_WIDTH: usize = 100;
+
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// With no `columns`, lines stay whole.
+    Terminal {
+        columns: Option<u16>,
+    },
+    Markdown,
+}
 
 #[derive(Default)]
 pub struct Page {
@@ -37,9 +44,9 @@ impl Page {
         Page { sections: vec![section], ..Page::default() }
     }
 
-    pub fn of_library(library: &str) -> Page {
-        let index = Index::of_libraries(&[library], &Disk);
-        Page::of_module(library, library_text(library), &index, exports(&index, library).collect())
+    pub fn of_library(loader: &dyn Loader, library: &str) -> Page {
+        let index = Index::of_libraries(&[library], loader);
+        Page::of_module(library, library_text(loader, library), &index, exports(&index, library).collect())
     }
 
     /// It has a section for each of the module's files.
@@ -64,7 +71,14 @@ impl Page {
         Page { title: title.into(), introduction: introduction(text), sections }
     }
 
-    pub fn for_terminal(&self) -> String {
+    pub fn laid_out(&self, layout: Layout) -> String {
+        match layout {
+            Layout::Terminal { columns } => self.for_terminal(columns),
+            Layout::Markdown => self.in_markdown(),
+        }
+    }
+
+    fn for_terminal(&self, columns: Option<u16>) -> String {
         let mut page = String::new();
         if !self.title.is_empty() {
             _ = write!(page, "\x1b[1;4m{}\x1b[0m\n\n{}\n\n", self.title, self.introduction);
@@ -79,14 +93,14 @@ impl Page {
                     page,
                     "\x1b[1m{}\x1b[0m{label}\n{}\n",
                     entry.usage,
-                    indented(&wrapped(&entry.doc))
+                    indented(&wrapped(&entry.doc, columns))
                 );
             }
         }
         format!("{}\n", page.trim_end())
     }
 
-    pub fn in_markdown(&self) -> String {
+    fn in_markdown(&self) -> String {
         let mut page = String::new();
         if !self.title.is_empty() {
             _ = writeln!(page, "# {}\n\n{}", self.title, self.introduction);
@@ -106,32 +120,35 @@ impl Page {
 }
 
 /// Each library, with the first paragraph of its introduction.
-pub fn contents(in_markdown: bool) -> String {
-    let mut page = match in_markdown {
-        true => "# Reference\n\nEach page is made from docstrings, by `zlisp doc --markdown LIBRARY`.\n\n\
+pub fn contents(loader: &dyn Loader, layout: Layout) -> String {
+    let mut page = match layout {
+        Layout::Markdown => {
+            "# Reference\n\nEach page is made from docstrings, by `zlisp doc --markdown LIBRARY`.\n\n\
                  | library | holds |\n|---|---|\n"
-            .to_owned(),
-        false => "Give a name, or one of these libraries.\n\n".to_owned(),
+                .to_owned()
+        }
+        Layout::Terminal { .. } => "Give a name, or one of these libraries.\n\n".to_owned(),
     };
-    for library in libraries() {
-        let introduction = introduction(library_text(&library));
+    for library in libraries(loader) {
+        let introduction = introduction(library_text(loader, &library));
         let summary = introduction.split("\n\n").next().unwrap_or_default().replace('\n', " ");
-        _ = match in_markdown {
-            true => writeln!(page, "| [{library}]({library}.md) | {summary} |"),
-            false => write!(page, "\x1b[1m{library}\x1b[0m\n{}", indented(&wrapped(&summary))),
+        _ = match layout {
+            Layout::Markdown => writeln!(page, "| [{library}]({library}.md) | {summary} |"),
+            Layout::Terminal { columns } => {
+                write!(page, "\x1b[1m{library}\x1b[0m\n{}", indented(&wrapped(&summary, columns)))
+            }
         };
     }
     page
 }
 
-fn library_text(library: &str) -> &'static str {
-    Disk.library(&format!("{library}.zl")).unwrap_or_default()
+fn library_text<'a>(loader: &'a dyn Loader, library: &str) -> &'a str {
+    loader.library(&format!("{library}.zl")).unwrap_or_default()
 }
 
-/// Lines stay whole in a pipe, for `grep`.
-fn wrapped(text: &str) -> String {
-    match stdout().is_terminal().then(crossterm::terminal::size) {
-        Some(Ok((columns @ 20.., _))) => {
+fn wrapped(text: &str, columns: Option<u16>) -> String {
+    match columns {
+        Some(columns @ 20..) => {
             let options = textwrap::Options::new(usize::from(columns).min(MAX_WIDTH) - 2);
             textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
         }

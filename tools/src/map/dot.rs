@@ -1,6 +1,6 @@
 //! The map as a graph for Graphviz.
 
-use super::{Map, StubEnd, Way};
+use super::{Compass, Map, StubEnd, Way};
 
 pub fn write(map: &Map) -> String {
     let mut lines = vec![

@@ -1,14 +1,14 @@
 //! A game's rooms and the ways between them, and drawing them.
 //!
-//! `exits` works out where each exit leads. `floors` lays out each set of rooms that compass
+//! `links` pairs the exits that lead to each other. `floors` lays out each set of rooms that compass
 //! directions join, `place` puts those sets on one grid, `route` finds a line for each link, and
 //! `svg` draws it all.
 
 mod dot;
-mod exits;
 mod floors;
 mod geometry;
 mod labels;
+mod links;
 mod place;
 mod route;
 mod svg;
@@ -17,14 +17,16 @@ pub use dot::write as dot;
 use geometry::Point;
 pub use svg::write as svg;
 
+use crate::model::Direction;
+
 pub struct Map {
-    pub title: Option<String>,
-    pub rooms: Vec<Room>,
+    title: Option<String>,
+    rooms: Vec<Room>,
     links: Vec<Link>,
     stubs: Vec<Stub>,
 }
 
-pub struct Room {
+struct Room {
     id: String,
     /// With the identifier after it, if another room has the same.
     name: String,
@@ -72,58 +74,58 @@ enum StubEnd {
     SameRoom,
 }
 
-/// A place in `DIRECTIONS`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Direction(usize);
+/// How a direction is drawn.
+trait Compass {
+    fn label(self) -> &'static str;
 
-/// The key, the label, and the step on a page. Opposites are side by side.
-const DIRECTIONS: [(&str, &str, Option<Point>); 12] = [
-    ("north", "N", Some(Point::new(0, -1))),
-    ("south", "S", Some(Point::new(0, 1))),
-    ("east", "E", Some(Point::new(1, 0))),
-    ("west", "W", Some(Point::new(-1, 0))),
-    ("northeast", "NE", Some(Point::new(1, -1))),
-    ("southwest", "SW", Some(Point::new(-1, 1))),
-    ("northwest", "NW", Some(Point::new(-1, -1))),
-    ("southeast", "SE", Some(Point::new(1, 1))),
-    ("up", "up", None),
-    ("down", "down", None),
-    ("inside", "in", None),
-    ("outside", "out", None),
-];
-
-impl Direction {
-    fn named(key: &str) -> Option<Direction> {
-        DIRECTIONS.iter().position(|direction| direction.0 == key).map(Direction)
-    }
-
-    fn name(self) -> &'static str {
-        DIRECTIONS[self.0].0
-    }
-
-    fn label(self) -> &'static str {
-        DIRECTIONS[self.0].1
-    }
-
-    /// Up, down, in and out have none.
-    fn step(self) -> Option<Point> {
-        DIRECTIONS[self.0].2
-    }
-
-    fn opposite(self) -> Direction {
-        Direction(self.0 ^ 1)
-    }
+    /// The step on a page. Up, down, in and out have none.
+    fn step(self) -> Option<Point>;
 
     /// 1 for up, -1 for down, and otherwise 0.
+    fn climb(self) -> i32;
+}
+
+impl Compass for Direction {
+    fn label(self) -> &'static str {
+        match self {
+            Direction::North => "N",
+            Direction::South => "S",
+            Direction::East => "E",
+            Direction::West => "W",
+            Direction::Northeast => "NE",
+            Direction::Southwest => "SW",
+            Direction::Northwest => "NW",
+            Direction::Southeast => "SE",
+            Direction::Up => "up",
+            Direction::Down => "down",
+            Direction::Inside => "in",
+            Direction::Outside => "out",
+        }
+    }
+
+    fn step(self) -> Option<Point> {
+        Some(match self {
+            Direction::North => Point::new(0, -1),
+            Direction::South => Point::new(0, 1),
+            Direction::East => Point::new(1, 0),
+            Direction::West => Point::new(-1, 0),
+            Direction::Northeast => Point::new(1, -1),
+            Direction::Southwest => Point::new(-1, 1),
+            Direction::Northwest => Point::new(-1, -1),
+            Direction::Southeast => Point::new(1, 1),
+            Direction::Up | Direction::Down | Direction::Inside | Direction::Outside => return None,
+        })
+    }
+
     fn climb(self) -> i32 {
-        i32::from(self.name() == "up") - i32::from(self.name() == "down")
+        i32::from(self == Direction::Up) - i32::from(self == Direction::Down)
     }
 }
 
 impl Way {
     fn directions(self) -> impl Iterator<Item = Direction> {
-        let others = (0..DIRECTIONS.len()).filter(move |index| self.synonyms >> index & 1 != 0);
-        [self.direction].into_iter().chain(others.map(Direction))
+        let others = Direction::all().filter(move |&it| self.synonyms >> it as u16 & 1 != 0);
+        [self.direction].into_iter().chain(others)
     }
 
     /// The labels of the directions that a line's own course cannot show.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::floors::{self, Bearing};
 use super::geometry::{Point, bounds, ring};
-use super::{Link, Map};
+use super::{Compass, Link, Map};
 
 /// How much further to look for a better place for a floor, in cells, once one is found.
 const SEARCH: i32 = 3;

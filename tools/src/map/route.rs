@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::geometry::{Point, within};
-use super::{Link, Map, Way};
+use super::{Compass, Link, Map, Way};
 
 /// From a room's centre to its corner, and to the centre of the next room. The gaps are square, so
 /// that diagonal neighbours' corners face each other.

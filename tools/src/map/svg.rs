@@ -7,7 +7,7 @@ use html_escape::encode_text;
 use super::geometry::{Point, bounds};
 use super::labels::{self, LINE_HEIGHT, Label};
 use super::route::{HALF_ROOM, Port, Route, Routes};
-use super::{Door, Link, Map, Room, Stub, StubEnd, Way, place};
+use super::{Compass, Door, Link, Map, Room, Stub, StubEnd, Way, place};
 
 /// The pixels between two points of the lattice. All else here is in pixels.
 const UNIT: i32 = 16;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use zlisp_compiler::index::{Datum, Index};
 use zlisp_compiler::{DebugMap, Sources, Span};
 
+use super::records::{Registry, records};
+
 /// The addresses of the instructions that came from each span of the author's files.
 pub struct AuthorCode(BTreeMap<Span, Vec<usize>>);
 
@@ -37,8 +39,8 @@ impl AuthorCode {
 
     /// The rules that have any code, in source order.
     pub fn rules(&self, index: &Index) -> Vec<Rule> {
-        let records = ["rules-written", "actions"].into_iter().flat_map(|name| index.registry("world", name));
-        let mut rules: Vec<_> = records.filter_map(|record| rule(record, &index.sources)).collect();
+        let written = records(index, Registry::Rules).iter().chain(records(index, Registry::Actions));
+        let mut rules: Vec<_> = written.filter_map(|record| rule(record, &index.sources)).collect();
         rules.retain(|rule| self.within(rule.body).next().is_some());
         rules.sort_by_key(|rule| rule.body);
         // A macro or a kind may make many rules from one text.

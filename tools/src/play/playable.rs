@@ -1,6 +1,5 @@
-//! What `run`, `disasm` and `tree` make of the file that they are given.
+//! A story that is ready to be played, from a source or from a story file.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -8,7 +7,8 @@ use zlisp_compiler::{Options, Target};
 use zlisp_vm::Story;
 
 use super::Symbols;
-use crate::project::{self, Project};
+use crate::Environment;
+use crate::project::{self, Project, Report};
 
 /// A story, and whatever is known of its source.
 pub struct Playable {
@@ -17,22 +17,22 @@ pub struct Playable {
 }
 
 impl Playable {
-    /// A source gives its checked build.
-    pub fn open(path: &Path) -> Result<Playable> {
-        let mut options = Options::default();
-        options.checked = true;
-        Playable::open_as(path, options, None)
-    }
-
-    pub fn open_as(path: &Path, options: Options, target: Option<Target>) -> Result<Playable> {
+    /// Reads a story file or a Blorb, or builds a source as [`Project::build_to_play`] does. Gives the
+    /// warnings too.
+    pub fn open(
+        environment: &dyn Environment,
+        path: &Path,
+        options: Options,
+        target: Option<Target>,
+    ) -> Result<(Playable, Report)> {
         if project::is_source(path) {
-            let project = Project::build_to_play(path, options, target)?;
-            project.show_warnings();
-            return Playable::of(project);
+            let mut project = Project::build_to_play(environment, path, options, target)?;
+            let warnings = std::mem::take(&mut project.warnings);
+            return Ok((Playable::of(project)?, warnings));
         }
-        let file = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let file = environment.read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let story = Story::load(&file).with_context(|| path.display().to_string())?;
-        Ok(Playable { story, symbols: Symbols::default() })
+        Ok((Playable { story, symbols: Symbols::default() }, Report::default()))
     }
 
     pub fn of(project: Project) -> Result<Playable> {

@@ -1,35 +1,38 @@
 //! What the Treaty of Babel asks to be known of a story, and its iFiction record.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use html_escape::encode_text;
 use imagesize::ImageType;
 use regex::Regex;
+use zlisp_compiler::index::Index;
 use zlisp_zcode::header;
 
-use crate::model::records::{Records, on_one_line};
+use crate::model::records::on_one_line;
+use crate::model::{Detail, Story};
 
 pub struct Metadata {
-    pub ifid: String,
+    pub(super) ifid: String,
     /// Whether the IFID names the work, and not just this build of it.
-    pub is_ifid_lasting: bool,
-    pub title: Option<String>,
-    pub author: Option<String>,
-    pub language: String,
-    pub headline: Option<String>,
+    is_ifid_lasting: bool,
+    /// Whether a source has given it even a title.
+    is_described: bool,
+    pub(super) title: Option<String>,
+    pub(super) author: Option<String>,
+    pub(super) language: String,
+    pub(super) headline: Option<String>,
     /// Its paragraphs.
-    pub description: Vec<String>,
+    pub(super) description: Vec<String>,
     pub cover: Option<Cover>,
 }
 
 pub struct Cover {
-    pub bytes: Vec<u8>,
-    pub is_png: bool,
-    pub width: usize,
-    pub height: usize,
-    pub description: Option<String>,
+    pub(super) bytes: Vec<u8>,
+    pub(super) is_png: bool,
+    pub(super) width: usize,
+    pub(super) height: usize,
+    pub(super) description: Option<String>,
 }
 
 /// The cover's number among a Blorb's pictures.
@@ -41,7 +44,6 @@ pub const IFICTION_START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
 pub const IFICTION_END: &str = "  </story>\n</ifindex>\n";
 
 const SHORTEST_SIDE: usize = 120;
-const LARGEST_COVER: u64 = 32 << 20;
 
 impl Metadata {
     /// All that a story file says of itself.
@@ -50,6 +52,7 @@ impl Metadata {
         Metadata {
             is_ifid_lasting: branded.is_some(),
             ifid: branded.unwrap_or_else(|| header_ifid(story)),
+            is_described: false,
             title: None,
             author: None,
             language: "en".into(),
@@ -59,49 +62,85 @@ impl Metadata {
         }
     }
 
-    /// The same, and what the source's `story` form adds. A `cover` takes the place of its own.
-    pub fn of_source(story: &[u8], records: &Records, cover: Option<Cover>) -> Result<Metadata> {
-        let text = |key: &str| {
-            let read = |datum| {
-                let place = records.place(datum);
-                records.text(datum).with_context(|| format!("{place}: `:{key}` should be a text in quotes"))
-            };
-            records.story(key).map(read).transpose()
+    /// The same, and what the source's `story` form adds. A `cover` takes the place of the one that it
+    /// names, which `read_cover` would fetch.
+    pub fn of_source(
+        story: &[u8],
+        index: &Index,
+        cover: Option<Cover>,
+        read_cover: impl FnOnce(&Path) -> Result<Cover>,
+    ) -> Result<Metadata> {
+        let place = |detail: &Detail| {
+            let (line, column) = index.sources.line_column(detail.span);
+            format!("{}:{line}:{column}", index.sources.name(detail.span.file))
         };
-        let line = |key| text(key).map(|text| text.map(|it| on_one_line(&it)).filter(|it| !it.is_empty()));
-        let place = |key| records.story(key).map(|datum| records.place(datum)).unwrap_or_default();
-        let code = |key, pattern: &str, rule: &str| match line(key)? {
-            Some(code) if !Regex::new(pattern)?.is_match(&code) => bail!("{}: {rule}", place(key)),
-            code => Ok(code),
+        let text = |detail: &Option<Detail>| match detail {
+            Some(detail @ Detail { text: None, key, .. }) => {
+                bail!("{}: `:{key}` should be a text in quotes", place(detail))
+            }
+            _ => Ok(detail.as_ref().and_then(|it| it.text.clone())),
+        };
+        let line =
+            |detail| text(detail).map(|text| text.map(|it| on_one_line(&it)).filter(|it| !it.is_empty()));
+        let code = |detail, pattern: &str, rule: &str| match (line(detail)?, detail) {
+            (Some(code), Some(detail)) if !Regex::new(pattern)?.is_match(&code) => {
+                bail!("{}: {rule}", place(detail))
+            }
+            (code, _) => Ok(code),
         };
 
+        let said = Story::of(index);
         let mut metadata = Metadata::of_story(story);
+        metadata.is_described = said.title.is_some();
         let rule = "an IFID is 8 to 63 digits, letters and hyphens";
-        if let Some(ifid) = code("ifid", "^[0-9A-Za-z-]{8,63}$", rule)? {
-            (metadata.ifid, metadata.is_ifid_lasting) = (ifid.to_uppercase(), true);
+        if let Some(ifid) = code(&said.ifid, "^[0-9A-Za-z-]{8,63}$", rule)? {
+            metadata.ifid = ifid.to_uppercase();
+            metadata.is_ifid_lasting = true;
         }
         let rule = "a language is a code such as \"fr\" or \"en-GB\"";
-        metadata.language = code("language", "^[a-z]{2,3}(-[A-Z]{2})?$", rule)?.unwrap_or(metadata.language);
-        (metadata.title, metadata.author) = (line("title")?, line("author")?);
-        metadata.headline = line("headline")?;
-        let description = text("description")?.unwrap_or_default();
+        metadata.language =
+            code(&said.language, "^[a-z]{2,3}(-[A-Z]{2})?$", rule)?.unwrap_or(metadata.language);
+        metadata.title = line(&said.title)?;
+        metadata.author = line(&said.author)?;
+        metadata.headline = line(&said.headline)?;
+        let description = text(&said.description)?.unwrap_or_default();
         metadata.description = description.lines().map(on_one_line).filter(|it| !it.is_empty()).collect();
         if cover.is_some() {
             metadata.cover = cover;
-        } else if let Some((datum, name)) = records.story("cover").zip(text("cover")?) {
-            let path = Path::new(records.index.sources.name(datum.span.file)).with_file_name(name);
-            let cover = Cover::read(&path).with_context(|| place("cover"))?;
-            metadata.cover = Some(Cover { description: line("cover-description")?, ..cover });
+        } else if let Some((detail, name)) = said.cover.as_ref().zip(text(&said.cover)?) {
+            let path = Path::new(index.sources.name(detail.span.file)).with_file_name(name);
+            let cover = read_cover(&path).with_context(|| place(detail))?;
+            metadata.cover = Some(Cover { description: line(&said.cover_description)?, ..cover });
         }
         Ok(metadata)
     }
 
-    pub fn author(&self) -> &str {
+    /// What the author of a source has left out. `spare_ifid` is a new one to suggest.
+    pub fn warnings(&self, spare_ifid: &str) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if !self.is_described {
+            let warning = "the source has no `story` form, so the Blorb calls it “An Interactive Fiction”, by “Anonymous”";
+            return vec![warning.into()];
+        }
+        if !self.is_ifid_lasting {
+            warnings.push(format!(
+                "the story has no IFID, so it gets {}, which changes whenever the story does\n  \
+                 = to give it a lasting one, add this to `story`: :ifid \"{spare_ifid}\"",
+                self.ifid,
+            ));
+        }
+        if self.author.is_none() {
+            warnings.push("the story has no `:author`, so it is by “Anonymous”".into());
+        }
+        warnings
+    }
+
+    pub(super) fn author(&self) -> &str {
         self.author.as_deref().unwrap_or("Anonymous")
     }
 
     /// It has no colophon, whose date would make each day's file differ.
-    pub fn ifiction(&self, story: &[u8]) -> String {
+    pub(super) fn ifiction(&self, story: &[u8]) -> String {
         let escaped = |text: &str| Some(encode_text(text).into_owned());
         let number = |number: usize| Some(number.to_string());
         let paragraphs: Vec<_> = self.description.iter().map(encode_text).collect();
@@ -143,13 +182,8 @@ impl Metadata {
 
 impl Cover {
     /// Refuses a picture that breaks the Treaty's requirements.
-    pub fn read(path: &Path) -> Result<Cover> {
+    pub fn of(path: &Path, bytes: Vec<u8>) -> Result<Cover> {
         let name = path.display();
-        let unreadable = || format!("cannot read the cover {name}");
-        let file = fs::metadata(path).with_context(unreadable)?;
-        ensure!(file.is_file(), "the cover {name} is not a file");
-        ensure!(file.len() <= LARGEST_COVER, "the cover {name} is over {} MB", LARGEST_COVER >> 20);
-        let bytes = fs::read(path).with_context(unreadable)?;
         let (Ok(format @ (ImageType::Png | ImageType::Jpeg)), Ok(size)) =
             (imagesize::image_type(&bytes), imagesize::blob_size(&bytes))
         else {

@@ -1,5 +1,9 @@
-//! The two forms in which a story goes out to players: a Blorb, and a page that plays it.
+//! What is handed to players: a Blorb, and a web page that plays the story.
 
-pub mod blorb;
-pub mod metadata;
-pub mod page;
+mod blorb;
+mod metadata;
+mod page;
+
+pub use self::blorb::{is_ours as is_our_blorb, write as blorb};
+pub use self::metadata::{Cover, Metadata};
+pub use self::page::{is_ours as is_our_page, write as page};

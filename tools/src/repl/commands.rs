@@ -2,22 +2,21 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::console::Console;
+use super::Console;
 use super::inspect;
 use super::sitting::{Flow, Sitting};
-use crate::play::Host;
 use crate::play::Step;
 
-pub struct Command {
+struct Command {
     /// Its name, and then its argument: in brackets if that may be left out.
     usage: &'static str,
     about: &'static str,
-    run: fn(&mut Sitting, &str, &mut Console) -> Result<()>,
+    run: fn(&mut Sitting, &str, &mut dyn Console) -> Result<()>,
 }
 
 const QUIT: &str = ",quit";
 
-pub const COMMANDS: &[Command] = &[
+const COMMANDS: &[Command] = &[
     Command {
         usage: ",reload",
         about: "Read the source again, and keep the state of play",
@@ -73,12 +72,16 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 impl Command {
-    pub fn name(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         self.usage.split(' ').next().unwrap_or_default()
     }
 }
 
-pub fn obey(sitting: &mut Sitting, entry: &str, console: &mut Console) -> Result<Flow> {
+pub fn command_names() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().map(Command::name)
+}
+
+pub fn obey(sitting: &mut Sitting, entry: &str, console: &mut dyn Console) -> Result<Flow> {
     let (name, argument) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
     let Some(command) = COMMANDS.iter().find(|command| command.name() == name) else {
         bail!("there is no command `{name}`; `,help` lists them");
@@ -94,7 +97,7 @@ fn step(name: &str, argument: &str) -> Result<Step> {
     Step::read(name, argument).map_err(|message| anyhow!(message.replace("`@", "`,")))
 }
 
-fn cost(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
+fn cost(sitting: &mut Sitting, form: &str, console: &mut dyn Console) -> Result<()> {
     let instructions = sitting.enter(form, console)?;
     console.remark(&match instructions {
         0 => "0 instructions: the compiler has left nothing to run".into(),
@@ -104,7 +107,7 @@ fn cost(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> 
     Ok(())
 }
 
-fn help(_: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
+fn help(_: &mut Sitting, _: &str, console: &mut dyn Console) -> Result<()> {
     let entries =
         [("> COMMAND", "Send a command to the game"), ("FORM…", "Evaluate expressions and definitions")];
     for (usage, about) in entries.into_iter().chain(COMMANDS.iter().map(|it| (it.usage, it.about))) {

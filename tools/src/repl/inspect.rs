@@ -8,50 +8,38 @@ use zlisp_vm::Machine;
 use zlisp_zcode::Instruction;
 use zlisp_zcode::object::Link;
 
-use super::console::Console;
+use super::Console;
 use super::sitting::Sitting;
+use crate::inspect::tree::{self, Drawing, Margin, Printer};
 use crate::live::Live;
-use crate::play::Host;
 use crate::play::Symbols;
 use crate::project::Report;
-use crate::tree;
 
-/// Deeper objects are not indented further, so that the drawing grows only with the story.
-const MOST_DEPTH: usize = 100;
-
-pub fn tree(sitting: &mut Sitting, root: &str, console: &mut Console) -> Result<()> {
+pub fn tree(sitting: &mut Sitting, root: &str, console: &mut dyn Console) -> Result<()> {
     let (live, machine) = (&sitting.live, &sitting.live.game().machine);
     let count = if live.has_source() {
         live.program().story().debug.objects.len() as u16
     } else {
         machine.object_count()
     };
-    let mut pending: Vec<(u16, usize)> = match root {
-        "" => (1..=count).rev().filter(|&it| machine.link(it, Link::Parent) == 0).map(|it| (it, 0)).collect(),
-        _ => vec![(live.object(root, console)?, 0)],
+    let roots = match root {
+        "" => (1..=count).filter(|&it| machine.link(it, Link::Parent) == 0).collect(),
+        _ => vec![live.object(root, console)?],
     };
-    let mut is_drawn = vec![false; usize::from(count) + 1];
-    // For each level above the current object, whether more is to come at that level.
-    let mut goes_on: Vec<bool> = Vec::new();
-    while let Some((object, depth)) = pending.pop() {
-        let is_new = is_drawn.get_mut(usize::from(object)).is_some_and(|it| !std::mem::replace(it, true));
-        ensure!(is_new, "the object table is damaged at object {object}");
-        let sibling = if depth == 0 { 0 } else { machine.link(object, Link::Sibling) };
-        goes_on.truncate(depth.saturating_sub(1));
-        let mut line: String =
-            goes_on.iter().take(MOST_DEPTH).map(|&more| if more { "│  " } else { "   " }).collect();
-        if depth > 0 {
-            line += if sibling == 0 { "└─ " } else { "├─ " };
-            goes_on.push(sibling != 0);
+    let mut printer = Printer::new(machine, count, Margin::Branches);
+    for root in roots {
+        let Drawing { rows, damage } = printer.draw(root);
+        for (margin, object) in rows {
+            console.lines(&(margin + &title(live, object)));
         }
-        console.lines(&(line + &title(live, object)));
-        let next = [(sibling, depth), (machine.link(object, Link::Child), depth + 1)];
-        pending.extend(next.into_iter().filter(|&(object, _)| object != 0));
+        if let Some(object) = damage {
+            bail!("the object table is damaged at object {object}");
+        }
     }
     Ok(())
 }
 
-pub fn show(sitting: &mut Sitting, object: &str, console: &mut Console) -> Result<()> {
+pub fn show(sitting: &mut Sitting, object: &str, console: &mut dyn Console) -> Result<()> {
     let (live, game) = (&sitting.live, sitting.live.game());
     let object = live.object(object, console)?;
     console.lines(&title(live, object));
@@ -86,7 +74,7 @@ fn title(live: &Live, object: u16) -> String {
     }
 }
 
-pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
+pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut dyn Console) -> Result<()> {
     let scripts = sitting.live.program().running_scripts(sitting.live.player.machine.memory());
     scripts.iter().for_each(|script| console.lines(script));
     if scripts.is_empty() {
@@ -95,7 +83,7 @@ pub fn scripts(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<
     Ok(())
 }
 
-pub fn screen(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<()> {
+pub fn screen(sitting: &mut Sitting, _: &str, console: &mut dyn Console) -> Result<()> {
     let rows = sitting.live.game().machine.screen().text();
     rows.iter().for_each(|row| console.lines(&format!("| {row}")));
     if rows.is_empty() {
@@ -104,7 +92,7 @@ pub fn screen(sitting: &mut Sitting, _: &str, console: &mut Console) -> Result<(
     Ok(())
 }
 
-pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<()> {
+pub fn doc(sitting: &mut Sitting, name: &str, console: &mut dyn Console) -> Result<()> {
     let index = sitting.live.source().index();
     let mut definitions: Vec<_> = index.lookup(name.trim_start_matches(':')).collect();
     // The compile-time Lisp has its own `map`, `first` and so on, which are seldom the ones meant.
@@ -127,7 +115,7 @@ pub fn doc(sitting: &mut Sitting, name: &str, console: &mut Console) -> Result<(
     Ok(())
 }
 
-pub fn expand(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
+pub fn expand(sitting: &mut Sitting, form: &str, console: &mut dyn Console) -> Result<()> {
     let source = sitting.live.source();
     match index::macroexpand(&source.entry, &*source.files, source.options, &source.definitions, form, false)
     {
@@ -138,7 +126,7 @@ pub fn expand(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
 }
 
 /// A function that the story has no routine for is compiled now, as a form is.
-pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Result<()> {
+pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut dyn Console) -> Result<()> {
     let (live, name) = (&sitting.live, form.rsplit('/').next().unwrap_or(form));
     let routines = &live.program().story().debug.routines;
     let named: Vec<_> = routines.iter().filter(|it| &*it.name.text == name).collect();
@@ -163,7 +151,12 @@ pub fn disasm(sitting: &mut Sitting, form: &str, console: &mut Console) -> Resul
     list(&routines, &Machine::new(&playable.story, Default::default()), &playable.symbols, console)
 }
 
-fn list(routines: &[&Routine], machine: &Machine, symbols: &Symbols, console: &mut Console) -> Result<()> {
+fn list(
+    routines: &[&Routine],
+    machine: &Machine,
+    symbols: &Symbols,
+    console: &mut dyn Console,
+) -> Result<()> {
     for routine in routines {
         let name = if routine.name.text.starts_with('%') { "<input>" } else { &routine.name.text };
         console.lines(&format!("routine {name}, {} bytes", routine.range.len()));

@@ -1,62 +1,29 @@
-//! The REPL: reads entries, and hands them to a [`Sitting`].
-//!
-//! Input is read on a thread of its own, so that the sitting can reload a source while the prompt
-//! is showing.
+//! The REPL, but for its reading and its screen: a [`Sitting`] takes entries, and answers on a [`Console`].
 
 mod commands;
-mod console;
-mod editor;
-mod input;
+mod entry;
 mod inspect;
 mod sitting;
 
 use std::path::Path;
-use std::process::ExitCode;
-use std::sync::mpsc::RecvTimeoutError;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use zlisp_compiler::Options;
+use anyhow::Result;
 
-use self::console::Console;
-use self::input::Input;
-use self::sitting::{Flow, Sitting};
-use crate::play::Settings;
+pub use self::commands::command_names;
+pub use self::entry::{is_unfinished, lisp_start};
+pub use self::sitting::{Flow, Sitting};
+use crate::play::Host;
+use crate::project::Report;
 
-/// How often the files are looked at.
-const POLL: Duration = Duration::from_millis(50);
+pub trait Console: Host {
+    /// Whole lines of the REPL's own.
+    fn lines(&mut self, text: &str);
 
-/// What a shell reports for a program that Ctrl-C has ended.
-const INTERRUPTED: u8 = 130;
+    /// Shows a command to the game, unless the author can already see it.
+    fn echo(&mut self, command: &str);
 
-pub fn run(path: Option<&Path>, options: Options, settings: Settings, watch: bool) -> Result<ExitCode> {
-    let mut console = Console::new()?;
-    let mut sitting = Sitting::open(path, options, settings, &mut console)?;
-    ensure!(!watch || sitting.live.has_source(), "`--watch` needs a source, not a story file");
-    let mut input = Input::start(console.is_interactive(), watch)?;
-    console.greet(sitting.is_playing());
-    loop {
-        console.finish()?;
-        input.request(&sitting.live);
-        let entry = loop {
-            match input.next(POLL) {
-                Ok(entry) => break entry?,
-                Err(RecvTimeoutError::Disconnected) => return Ok(ExitCode::SUCCESS),
-                Err(RecvTimeoutError::Timeout) if console.take_interrupt() && !console.is_interactive() => {
-                    return Ok(ExitCode::from(INTERRUPTED));
-                }
-                Err(RecvTimeoutError::Timeout) if watch && sitting.has_been_saved() => {
-                    console.above_prompt(&mut input, |console| sitting.obey(",reload", console))?;
-                    input.learn(&sitting.live);
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-            }
-        };
-        if watch && sitting.has_been_saved() {
-            sitting.obey(",reload", &mut console);
-        }
-        if sitting.obey(&entry, &mut console) == Flow::Leave {
-            return console.finish().map(|()| ExitCode::SUCCESS);
-        }
-    }
+    fn report(&mut self, report: &Report);
+
+    /// Without `force`, it must not take the place of a file that holds something else.
+    fn write_transcript(&mut self, path: &Path, text: &str, force: bool) -> Result<()>;
 }

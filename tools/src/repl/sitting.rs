@@ -1,24 +1,22 @@
 //! One sitting at the REPL: the live story, what has been done to it, and the way back.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use zlisp_compiler::Options;
 
+use super::Console;
 use super::commands;
-use super::console::Console;
-use crate::live::{Effects, Files, Live, Shelved};
-use crate::play::Host;
-use crate::play::{Settings, Step};
-use crate::product::{Guard, Product};
+use crate::live::{Effects, Files, Live, Shelved, Source};
+use crate::play::{Playable, Settings, Step};
 use crate::project::Report;
-use crate::{golden, project};
+use crate::{Environment, golden, manual, project};
 
 pub struct Sitting {
-    pub live: Live,
+    pub(super) live: Live,
     path: Option<PathBuf>,
     settings: Settings,
     /// The commands, and the expressions that changed the world, since the start.
@@ -28,6 +26,8 @@ pub struct Sitting {
     watched: Rc<Files>,
     /// What `,save-test` has written in this sitting, and so may replace.
     saved_tests: BTreeSet<String>,
+    /// What the names for completion were last taken from.
+    names_from: Option<Source>,
 }
 
 /// How things stood before an entry.
@@ -48,28 +48,31 @@ const MOST_MOMENTS: usize = 100;
 const NO_ROOM_FOR_LISP: &str = "the story leaves no room for the REPL's code, so it is opened as a story file \
     would be: it can be played and inspected, but its names are unknown and it cannot be reloaded";
 
-/// An editor may write a file in several steps.
-const SETTLING_TIME: std::time::Duration = std::time::Duration::from_millis(15);
-
 impl Sitting {
     pub fn open(
+        environment: Arc<dyn Environment>,
         path: Option<&Path>,
         options: Options,
         settings: Settings,
-        console: &mut Console,
+        console: &mut dyn Console,
     ) -> Result<Sitting> {
         let machine_options = settings.machine_options();
+        let open_story = |path, console: &mut dyn Console| {
+            let (playable, warnings) = Playable::open(&*environment, path, project::checked(), None)?;
+            console.report(&warnings);
+            Live::open_story(environment.clone(), &playable, options, machine_options)
+        };
         let mut live = match path {
-            None => Live::empty(options, machine_options)?,
-            Some(path) if !project::is_source(path) => Live::open_story(path, options, machine_options)?,
-            Some(path) => match Live::open(path, options, machine_options) {
+            None => Live::empty(environment.clone(), options, machine_options)?,
+            Some(path) if !project::is_source(path) => open_story(path, console)?,
+            Some(path) => match Live::open(environment.clone(), path, options, machine_options) {
                 Ok((live, warnings)) => {
-                    console.diagnostics(&warnings.text);
+                    console.report(&warnings);
                     live
                 }
                 Err(error) if project::is_too_large(&error) => {
-                    let live = Live::open_story(path, options, machine_options)?;
-                    console.diagnostics(&Report::warning(NO_ROOM_FOR_LISP).text);
+                    let live = open_story(path, console)?;
+                    console.report(&Report::warning(NO_ROOM_FOR_LISP));
                     live
                 }
                 Err(error) => return Err(error),
@@ -78,7 +81,7 @@ impl Sitting {
         // A game that fails as it starts can still be mended, and then begun with `,replay`.
         if let Err(error) = live.atomically(|live| live.begin(console)) {
             ensure!(live.has_source(), error);
-            console.error(&error);
+            console.report(&Report::of_error(&error));
             live.stand_still();
         }
         let (path, watched) = (path.map(Path::to_owned), live.source().files.clone());
@@ -90,27 +93,28 @@ impl Sitting {
             past: VecDeque::new(),
             watched,
             saved_tests: BTreeSet::new(),
+            names_from: None,
         })
     }
 
     /// Carries out one entry, and shows any error.
-    pub fn obey(&mut self, entry: &str, console: &mut Console) -> Flow {
+    pub fn obey(&mut self, entry: &str, console: &mut dyn Console) -> Flow {
         let entry = entry.trim();
         let outcome = match entry.chars().next() {
             Some(',') => commands::obey(self, entry, console),
             _ => self.enter(entry, console).map(|_| Flow::Stay),
         };
         if let Some(warning) = self.live.player.take_stack_warning() {
-            console.diagnostics(&Report::warning(&warning).text);
+            console.report(&Report::warning(&warning));
         }
         outcome.unwrap_or_else(|error| {
-            console.error(&error);
+            console.report(&Report::of_error(&error));
             Flow::Stay
         })
     }
 
     /// Takes Lisp, or a command after `>`. Gives how many instructions it ran.
-    pub fn enter(&mut self, entry: &str, console: &mut Console) -> Result<u64> {
+    pub(super) fn enter(&mut self, entry: &str, console: &mut dyn Console) -> Result<u64> {
         if let Some(command) = entry.strip_prefix('>') {
             let before = self.live.game().machine.instructions();
             for command in command.split("\n>").map(str::trim) {
@@ -128,7 +132,7 @@ impl Sitting {
         outcome.map(|()| effects.instructions)
     }
 
-    pub fn play(&mut self, step: Step, console: &mut Console) -> Result<()> {
+    pub(super) fn play(&mut self, step: Step, console: &mut dyn Console) -> Result<()> {
         ensure!(
             self.is_playing(),
             "no game is running; `,replay` begins one again, and `,back` undoes a step"
@@ -147,7 +151,7 @@ impl Sitting {
         self.live.game_mut().wants_input()
     }
 
-    pub fn back(&mut self, console: &mut Console) -> Result<()> {
+    pub(super) fn back(&mut self, console: &mut dyn Console) -> Result<()> {
         let moment = self.past.pop_back().context("there is nothing to go back over")?;
         self.live = moment.live.take_down(&self.live)?;
         self.steps.truncate(moment.steps);
@@ -155,7 +159,7 @@ impl Sitting {
         Ok(())
     }
 
-    pub fn replay(&mut self, console: &mut Console) -> Result<()> {
+    pub(super) fn replay(&mut self, console: &mut dyn Console) -> Result<()> {
         let moment = self.moment(",replay");
         self.live.atomically(|live| {
             live.begin(console)?;
@@ -169,30 +173,44 @@ impl Sitting {
         Ok(())
     }
 
-    pub fn reload(&mut self, console: &mut Console) -> Result<()> {
+    pub(super) fn reload(&mut self, console: &mut dyn Console) -> Result<()> {
         let name = self.source_path()?.display().to_string();
         let (moment, files) = (self.moment(",reload"), Rc::new(self.watched.afresh()));
         self.watched = files.clone();
         let warnings = self.live.atomically(|live| live.reload(files, console))?;
-        console.diagnostics(&warnings.text);
+        console.report(&warnings);
         console.remark(&format!("reloaded {name}"));
         self.remember(moment);
         Ok(())
     }
 
-    /// Whether a file has changed since the last reload, and is no longer changing.
-    pub fn has_been_saved(&self) -> bool {
-        let changes = self.watched.changes();
-        !changes.is_empty() && {
-            std::thread::sleep(SETTLING_TIME);
-            changes == self.watched.changes()
-        }
+    pub fn has_source(&self) -> bool {
+        self.live.has_source()
+    }
+
+    /// The present text, or the error, of each file that has changed since the last reload.
+    pub fn changed_files(&self) -> Vec<Result<String, String>> {
+        self.watched.changes()
+    }
+
+    /// Whether [`Sitting::names`] may give anything that it has not given before.
+    pub fn has_new_names(&self) -> bool {
+        self.names_from.as_ref().is_none_or(|known| !known.is_same(self.live.source()))
+    }
+
+    /// The names and keywords that an entry can use, in order.
+    pub fn names(&mut self) -> Vec<String> {
+        let index = self.names_from.insert(self.live.source().clone()).index();
+        let visible = manual::visible(&index).filter(|it| !it.sort.is_comptime());
+        let keywords = index.keywords.iter().map(|keyword| format!(":{keyword}"));
+        let names = visible.map(|it| it.name.clone()).chain(keywords).filter(|name| !name.contains('%'));
+        Vec::from_iter(BTreeSet::from_iter(names))
     }
 
     /// A bare name such as `lever` stands for `GAME.lever.transcript`, beside the source.
-    pub fn save_test(&mut self, argument: &str, console: &mut Console) -> Result<()> {
+    pub(super) fn save_test(&mut self, argument: &str, console: &mut dyn Console) -> Result<()> {
         let unforced = argument.strip_prefix("--force ").or(argument.strip_suffix(" --force"));
-        let (name, guard) = (unforced.unwrap_or(argument).trim(), Guard { force: unforced.is_some() });
+        let name = unforced.unwrap_or(argument).trim();
         ensure!(name != "--force", "it is written `,save-test FILE --force`");
         let source = self.source_path()?;
         let mut path = PathBuf::from(name);
@@ -203,9 +221,11 @@ impl Sitting {
         let definitions = &self.live.source().definitions;
         let mut steps = self.steps.clone();
         steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
-        let text = golden::record_source(source, self.settings, &steps)?;
-        let is_own = fs::read_to_string(&path).is_ok_and(|old| self.saved_tests.contains(&old));
-        Guard { force: guard.force || is_own }.write(&path, Product::Transcript(&text), text.as_bytes())?;
+        let environment = &self.watched.environment;
+        let text = golden::record_source(environment.clone(), source, self.settings, &steps)?;
+        let is_own =
+            environment.file(project::entry_name(&path)?).is_ok_and(|old| self.saved_tests.contains(&old));
+        console.write_transcript(&path, &text, unforced.is_some() || is_own)?;
         console.remark(&format!("wrote {}", path.display()));
         if !definitions.is_empty() {
             console.warn("it begins with the definitions entered here, which the source does not have");

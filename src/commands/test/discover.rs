@@ -1,6 +1,6 @@
 //! Finds the scripts and unit tests under some paths, and the source that each belongs to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -8,22 +8,12 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail};
 use regex::Regex;
 use walkdir::WalkDir;
+use zlisp_tools::golden::{Suite, is_regtest};
+use zlisp_tools::line_ends::as_line_feeds;
+use zlisp_tools::project::is_source;
 
-use crate::line_ends::as_line_feeds;
-use crate::project::is_source;
-
-/// What to run, by source. A source that is missing is here too, so that its scripts fail.
-pub type Found = BTreeMap<PathBuf, Tests>;
-
-#[derive(Default)]
-pub struct Tests {
-    pub scripts: BTreeSet<PathBuf>,
-    /// Whether to run its unit tests.
-    pub units: bool,
-}
-
-pub fn discover(paths: &[PathBuf]) -> Result<Found> {
-    let mut found = Found::new();
+pub fn discover(paths: &[PathBuf]) -> Result<Suite> {
+    let mut found = Suite::new();
     for path in paths {
         if fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
             add_folder(&files_under(path, usize::MAX)?, &mut found);
@@ -44,10 +34,6 @@ pub fn discover(paths: &[PathBuf]) -> Result<Found> {
     Ok(found)
 }
 
-pub fn is_regtest(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "regtest")
-}
-
 fn is_script(path: &Path) -> bool {
     is_regtest(path) || path.extension().is_some_and(|extension| extension == "transcript")
 }
@@ -62,7 +48,7 @@ fn source_of(script: &Path) -> PathBuf {
 }
 
 /// A file that another one uses or includes has its unit tests run as part of that one.
-fn add_folder(files: &[PathBuf], found: &mut Found) {
+fn add_folder(files: &[PathBuf], found: &mut Suite) {
     for script in files.iter().filter(|file| is_script(file)) {
         let source = source_of(script);
         let tests = found.entry(source.clone()).or_default();

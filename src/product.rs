@@ -6,9 +6,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::project::is_source;
-use crate::publish::{blorb, page};
-use crate::{disk, map};
+use zlisp_tools::project::is_source;
+use zlisp_tools::{map, publish};
+
+use crate::disk;
 
 #[derive(Clone, Copy)]
 pub enum Product<'a> {
@@ -91,8 +92,8 @@ impl Product<'_> {
                 (text.starts_with("TN:") || text.starts_with("SF:"))
                     && text.trim_end().ends_with("end_of_record")
             }
-            Self::Blorb => blorb::is_ours(old),
-            Self::Page => page::is_ours(text),
+            Self::Blorb => publish::is_our_blorb(old),
+            Self::Page => publish::is_our_page(text),
             Self::Transcript(new) => new.as_bytes().starts_with(old),
             Self::SavedGame => old.starts_with(b"FORM") && old.get(8..12) == Some(b"IFZS"),
             // A table has no mark of its own, nor has a log.

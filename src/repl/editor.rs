@@ -12,8 +12,7 @@ use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use zlisp_compiler::live::{self, Part};
-
-use super::commands::COMMANDS;
+use zlisp_tools::repl::{command_names, is_unfinished, lisp_start};
 
 pub struct Helper {
     names: Arc<Mutex<Vec<String>>>,
@@ -37,22 +36,6 @@ impl Helper {
     }
 }
 
-/// Where the Lisp in an entry begins. A command to the game has none.
-fn lisp_start(entry: &str) -> Option<usize> {
-    let start = match entry.trim_start().starts_with(',') {
-        true => entry.len() - entry.trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len(),
-        false => 0,
-    };
-    let is_lisp =
-        !entry[start..].trim_start().starts_with('>') && !entry.trim_start().starts_with(",save-test");
-    is_lisp.then_some(start)
-}
-
-pub fn is_unfinished(entry: &str) -> bool {
-    let is_keys = entry.trim_start().starts_with(",key");
-    !is_keys && lisp_start(entry).is_some_and(|start| live::is_unfinished(&entry[start..]))
-}
-
 impl Validator for Helper {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         Ok(if is_unfinished(context.input()) {
@@ -72,7 +55,7 @@ impl Completer for Helper {
             let (start, files) = FilenameCompleter::new().complete_path(line, cursor)?;
             return Ok((start, files.into_iter().map(|file| file.replacement).collect()));
         }
-        let commands = COMMANDS.iter().map(|command| command.name()).filter(|name| name.starts_with(before));
+        let commands = command_names().filter(|name| name.starts_with(before));
         if before.starts_with(',') && !before.contains(char::is_whitespace) {
             return Ok((0, commands.map(String::from).collect()));
         }

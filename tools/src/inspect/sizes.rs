@@ -28,7 +28,7 @@ struct Sizes {
     data: usize,
 }
 
-pub fn write(story: &Story, out: &mut impl Write) -> io::Result<()> {
+pub fn write_sizes(story: &Story, out: &mut impl Write) -> io::Result<()> {
     let parts = &story.debug.parts;
     writeln!(out, "version {}, {} bytes", story.bytes[header::VERSION], story.bytes.len())?;
     sizes(out, "kind", parts.iter().map(|part| (part.kind.to_string(), part)), usize::MAX)?;

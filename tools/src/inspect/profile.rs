@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use zlisp_compiler::DebugMap;
-use zlisp_vm::Machine;
+use super::routines::routine_addresses;
+use crate::play::Player;
 
-use crate::commands::disasm;
-
-/// With a map, code that was inlined counts for the function that it was written in.
-pub fn write(machine: &Machine, map: Option<&DebugMap>, out: &mut impl Write) -> io::Result<()> {
-    let routines = if map.is_none() { disasm::routine_addresses(machine.story()) } else { Vec::new() };
+/// With a source, code that was inlined counts for the function that it was written in.
+pub fn write_profile(Player { machine, symbols, .. }: &Player, out: &mut impl Write) -> io::Result<()> {
+    let map = symbols.source.as_deref().map(|source| &source.0);
+    let routines = if map.is_none() { routine_addresses(machine.story()) } else { Vec::new() };
     let name = |address: usize| match map {
         Some(map) => match (map.origins_at(address).next(), map.routine_at(address)) {
             (Some(origin), Some(routine)) if origin.function != routine.name.text => {

@@ -1,17 +1,20 @@
 //! The REPL's output: the game's text, values, remarks and errors, each on lines of its own.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Result, bail};
+use zlisp_tools::play::Host;
+use zlisp_tools::project::Report;
+use zlisp_tools::repl::Console;
 
 use super::input::Input;
-use crate::play::Host;
-use crate::project::Report;
+use crate::product::{Guard, Product};
 
-pub struct Console {
+pub struct Stdio {
     is_interactive: bool,
     /// What the story has printed since its last line break.
     line: String,
@@ -26,13 +29,13 @@ pub struct Console {
 /// An unfinished line is shown once it is this long.
 const LONGEST_LINE: usize = 1 << 16;
 
-impl Console {
-    pub fn new() -> Result<Console> {
+impl Stdio {
+    pub fn new() -> Result<Stdio> {
         let interrupt = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(signal_hook::consts::SIGINT, interrupt.clone())?;
         let is_interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
         let (line, owes_blank_line) = (String::new(), false);
-        Ok(Console { is_interactive, line, owes_blank_line, held: None, interrupt, failure: None })
+        Ok(Stdio { is_interactive, line, owes_blank_line, held: None, interrupt, failure: None })
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -43,34 +46,6 @@ impl Console {
         if self.is_interactive {
             let game = if has_game { "`> look` goes to the game, and the rest is Lisp. " } else { "" };
             self.remark(&format!("{game}`,help` lists the commands."));
-        }
-    }
-
-    /// Shows a command to the game, unless the terminal already has.
-    pub fn echo(&mut self, command: &str) {
-        if !self.is_interactive {
-            self.lines(format!("> {command}").trim_end());
-        }
-    }
-
-    /// Whole lines of the REPL's own.
-    pub fn lines(&mut self, text: &str) {
-        self.end_line();
-        text.lines().for_each(|line| self.write(&format!("{line}\n")));
-    }
-
-    pub fn error(&mut self, error: &anyhow::Error) {
-        match error.downcast_ref::<Report>() {
-            Some(report) => self.diagnostics(&report.text),
-            None => self.diagnostics(&format!("\x1b[1;31merror\x1b[0m: {error:#}\n")),
-        }
-    }
-
-    pub fn diagnostics(&mut self, text: &str) {
-        self.end_line();
-        match &mut self.held {
-            Some(held) => held.push_str(text),
-            None => anstream::eprint!("{text}"),
         }
     }
 
@@ -86,7 +61,7 @@ impl Console {
         self.interrupt.swap(false, Ordering::Relaxed)
     }
 
-    pub fn above_prompt<T>(&mut self, input: &mut Input, work: impl FnOnce(&mut Console) -> T) -> Result<()> {
+    pub fn above_prompt<T>(&mut self, input: &mut Input, work: impl FnOnce(&mut Stdio) -> T) -> Result<()> {
         self.held = input.printer().map(|_| String::new());
         work(self);
         self.finish()?;
@@ -135,7 +110,32 @@ impl Console {
     }
 }
 
-impl Host for Console {
+impl Console for Stdio {
+    fn lines(&mut self, text: &str) {
+        self.end_line();
+        text.lines().for_each(|line| self.write(&format!("{line}\n")));
+    }
+
+    fn echo(&mut self, command: &str) {
+        if !self.is_interactive {
+            self.lines(format!("> {command}").trim_end());
+        }
+    }
+
+    fn report(&mut self, report: &Report) {
+        self.end_line();
+        match &mut self.held {
+            Some(held) => held.push_str(&report.text),
+            None => anstream::eprint!("{report}"),
+        }
+    }
+
+    fn write_transcript(&mut self, path: &Path, text: &str, force: bool) -> Result<()> {
+        Guard { force }.write(path, Product::Transcript(text), text.as_bytes())
+    }
+}
+
+impl Host for Stdio {
     fn print(&mut self, text: &str) {
         for piece in text.split_inclusive('\n') {
             self.line += piece.trim_end_matches('\n');

@@ -1,14 +1,20 @@
 //! `zlisp test`: plays transcripts and RegTest files, and runs unit tests.
 
+mod discover;
+
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
 use zlisp_tools::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
-use zlisp_tools::product::{Guard, Product};
+
+use crate::environment::Disk;
+use crate::messages;
+use crate::product::{Guard, Product};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -42,7 +48,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
     let wishes =
         Wishes { bless: args.bless, force: args.guard.force, coverage: args.coverage || args.lcov.is_some() };
-    let Results { outcomes, warnings, coverage } = threads.install(|| golden::run(&args.paths, wishes))?;
+    let suite = discover::discover(&args.paths)?;
+    let Results { outcomes, warnings, coverage } =
+        threads.install(|| golden::run(Arc::new(Disk), &suite, wishes));
     ensure!(
         !outcomes.is_empty(),
         "found no tests: put a NAME.transcript beside NAME.zl, or a `deftest` in it"
@@ -56,7 +64,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         };
         writeln!(out, "\x1b[{label}\x1b[0m {}", outcome.name)?;
     }
-    warnings.iter().for_each(|warning| zlisp_tools::warn(warning));
+    warnings.iter().for_each(|warning| messages::warn(warning));
     show_failures(&outcomes, &mut out)?;
     // A source that does not compile would be left out, and so flatter the figure.
     let is_whole = !outcomes.iter().any(Outcome::is_unbuilt);

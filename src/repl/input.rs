@@ -11,9 +11,9 @@ use anyhow::Result;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor, ExternalPrinter};
+use zlisp_tools::repl::{Sitting, is_unfinished};
 
-use super::editor::{Helper, is_unfinished};
-use crate::live::{Live, Source};
+use super::editor::Helper;
 
 const PROMPT: &str = "zlisp> ";
 const HISTORY_LENGTH: usize = 1000;
@@ -25,13 +25,13 @@ pub struct Input {
     printer: Option<Box<dyn ExternalPrinter>>,
     /// What the line editor completes, if there is one.
     names: Option<Arc<Mutex<Vec<String>>>>,
-    names_from: Option<Source>,
+    has_names: bool,
 }
 
 impl Input {
     pub fn start(is_interactive: bool, may_be_interrupted: bool) -> Result<Input> {
         let ((requests, requested), (sender, entries)) = (mpsc::channel(), mpsc::channel());
-        let mut input = Input { requests, entries, printer: None, names: None, names_from: None };
+        let mut input = Input { requests, entries, printer: None, names: None, has_names: false };
         let mut read: Box<dyn FnMut() -> Result<Option<String>> + Send> = Box::new(from_pipe);
         if is_interactive {
             let config =
@@ -53,13 +53,13 @@ impl Input {
         Ok(input)
     }
 
-    pub fn request(&mut self, live: &Live) {
+    pub fn request(&mut self, sitting: &mut Sitting) {
         // The first names are found before the prompt shows, and later ones while the user types.
-        if self.names_from.is_none() {
-            self.learn(live);
+        if !self.has_names {
+            self.learn(sitting);
         }
         _ = self.requests.send(());
-        self.learn(live);
+        self.learn(sitting);
     }
 
     pub fn next(&self, patience: Duration) -> Result<Result<String>, RecvTimeoutError> {
@@ -67,21 +67,15 @@ impl Input {
     }
 
     /// Brings the names for completion up to date.
-    pub fn learn(&mut self, live: &Live) {
-        let source = live.source();
-        let is_known = self.names_from.as_ref().is_some_and(|known| known.is_same(source));
-        let Some(Ok(mut names)) = self.names.as_ref().filter(|_| !is_known).map(|names| names.lock()) else {
+    pub fn learn(&mut self, sitting: &mut Sitting) {
+        if !sitting.has_new_names() {
             return;
-        };
-        let index = source.index();
-        let visible =
-            index.visible.iter().map(|&id| &index.definitions[id]).filter(|it| !it.sort.is_comptime());
-        let keywords = index.keywords.iter().map(|keyword| format!(":{keyword}"));
-        *names =
-            visible.map(|it| it.name.clone()).chain(keywords).filter(|name| !name.contains('%')).collect();
-        names.sort();
-        names.dedup();
-        self.names_from = Some(source.clone());
+        }
+        // The lock is taken first, so that a completion waits for the new names.
+        if let Some(Ok(mut names)) = self.names.as_ref().map(|names| names.lock()) {
+            *names = sitting.names();
+            self.has_names = true;
+        }
     }
 
     /// Prints above the line that is being edited, if there is one.
