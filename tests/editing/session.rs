@@ -16,7 +16,7 @@ pub const CASES: &[Case] = &[
 
 const FILES: [(&str, &str); 2] = [
     ("/été 1/main.zl", "(include \"parts/a.zl\") (defn shared [] 1) (defn main [] (a))"),
-    ("/été 1/parts/a.zl", "(defn a [] (println (shared)))"),
+    ("/été 1/parts/a.zl", "(defn a [] (count (shared)))"),
 ];
 const FOLDER: &str = "file:///%C3%A9t%C3%A9%201";
 /// Editors differ in what they escape.
@@ -91,7 +91,7 @@ fn files_in_memory() {
     let mut server = with_part_open(json!({ "workspaceFolders": [{ "uri": FOLDER }] }));
     assert_eq!(definition(&mut server, "shared")["uri"], format!("{FOLDER}/main.zl"));
 
-    let in_library = definition(&mut server, "println");
+    let in_library = definition(&mut server, "count");
     assert!(in_library["uri"].as_str().unwrap().starts_with("file:///library/core"), "{in_library}");
     let place =
         json!({ "textDocument": { "uri": in_library["uri"] }, "position": in_library["range"]["start"] });

@@ -12,6 +12,9 @@ use super::places;
 use super::workspace::{Document, Workspace};
 use crate::manual::{self, Entry};
 
+/// The protocol's own "keyword" is a word of the language, such as `if`.
+const KEYWORD: Kind = Kind::EnumMember;
+
 pub fn complete(
     workspace: &mut Workspace,
     place: &TextDocumentPositionParams,
@@ -108,7 +111,7 @@ fn keywords(index: &Index, caret: &Caret, typed: Span) -> Vec<CompletionItem> {
         for span in index.keywords_in(file) {
             let is_being_typed = span.file == typed.file && span.start == typed.start + 1;
             if !is_being_typed {
-                offers.push(plain(format!(":{}", index.sources.excerpt(span)), Kind::Keyword, "keyword"));
+                offers.push(plain(format!(":{}", index.sources.excerpt(span)), KEYWORD, "keyword"));
             }
         }
     }
@@ -117,13 +120,13 @@ fn keywords(index: &Index, caret: &Caret, typed: Span) -> Vec<CompletionItem> {
 
 fn keywords_of_sort(index: &Index, sort: &str) -> Vec<CompletionItem> {
     let entries = manual::keywords(index).into_iter().filter(|entry| entry.sort == sort);
-    entries.map(|entry| documented(entry.name.clone(), Kind::Keyword, sort, &entry)).collect()
+    entries.map(|entry| documented(entry.name.clone(), KEYWORD, sort, &entry)).collect()
 }
 
 /// A key that a macro reads for itself is no definition, but the macro's docstring names it.
 fn keys_of(form: &Entry) -> Vec<CompletionItem> {
     let detail = format!("see {}", form.name);
-    form.keys().map(|key| documented(key.into(), Kind::Keyword, &detail, form)).collect()
+    form.keys().map(|key| documented(key.into(), KEYWORD, &detail, form)).collect()
 }
 
 fn plain(label: String, kind: Kind, detail: &str) -> CompletionItem {
