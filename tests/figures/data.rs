@@ -7,6 +7,7 @@ use zlisp_compiler::{Story, Target};
 use zlisp_zcode::header;
 
 use super::built;
+use super::ceiling::assert_ceiling;
 
 pub fn trials() -> Vec<Trial> {
     support::trials!["data::": a_repeated_phrase_is_abbreviated, the_alphabet_is_fitted_where_the_machine_allows, a_text_that_is_printed_often_is_stored_once, a_field_takes_bytes_if_it_can_and_is_dynamic_only_if_it_is_written, the_commonest_value_is_the_default, tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low, a_clock_on_version_3_is_marked_in_the_file]
@@ -38,9 +39,10 @@ fn babble(letters: &str, seed: u32, length: usize) -> String {
 fn a_repeated_phrase_is_abbreviated() {
     let phrase = "the Keeper of the Western Lighthouse";
     let lines: Vec<String> = ('a'..='t').map(|letter| format!("{letter} {phrase} {letter}")).collect();
-    for target in stories::TARGETS {
+    for (target, ceiling) in [(Target::Z3, 129), (Target::Z5, 129), (Target::Z8, 129)] {
         let (story, size) = text_size(&lines, target);
-        assert!(size_of(&story, PartKind::Abbreviations) > 0 && size < 130, "{size} bytes");
+        assert!(size_of(&story, PartKind::Abbreviations) > 0);
+        assert_ceiling(&format!("bytes for {target:?}"), size as u64, ceiling);
     }
 }
 
@@ -54,7 +56,7 @@ fn the_alphabet_is_fitted_where_the_machine_allows() {
 fn a_text_that_is_printed_often_is_stored_once() {
     let line = babble("abcdefghijklmnopqrstuvwxyz", 1, 300);
     let (_, size) = text_size(&vec![line; 8], Target::Z5);
-    assert!(size <= 204, "{size} bytes");
+    assert_ceiling("bytes", size as u64, 204);
 }
 
 /// Sixty objects with a field `size`, which is read.

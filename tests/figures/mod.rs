@@ -1,6 +1,7 @@
 //! Holds the ceilings on the exact figures of docs/performance.md, and checks each optimisation
 //! and the two reports.
 
+mod ceiling;
 mod code;
 mod data;
 mod reports;
@@ -9,6 +10,8 @@ mod slips;
 use libtest_mimic::Trial;
 use support::{big_game, stories};
 use zlisp_compiler::{Story, Target};
+
+use self::ceiling::assert_ceiling;
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = support::trials!["": the_smallest_game_is_small, a_crowded_room_is_small_and_quick, walks_are_quick, the_generated_game_plays_and_is_the_same_each_time];
@@ -28,22 +31,22 @@ fn plain(source: &str, target: Target) -> Vec<u8> {
 
 fn the_smallest_game_is_small() {
     let size = plain(include_str!("../../benches/stories/minimal.zl"), Target::Z5).len();
-    assert!(size <= 16_000, "{size} bytes");
+    assert_ceiling("bytes", size as u64, 12_640);
 }
 
 fn a_crowded_room_is_small_and_quick() {
     let story = plain(include_str!("../../benches/stories/crowd.zl"), Target::Z5);
-    assert!(story.len() <= 18_000, "{} bytes", story.len());
+    assert_ceiling("bytes", story.len() as u64, 15_360);
     let play = stories::play(&story, include_str!("../../benches/stories/crowd.commands").lines()).unwrap();
     assert!(play.text.contains("It is a ring.") && play.text.contains("red ball"), "{}", play.text);
     let instructions = play.machine.instructions() - play.opening;
-    assert!(instructions <= 17_000, "{instructions} instructions");
+    assert_ceiling("instructions", instructions, 15_150);
 }
 
 fn walks_are_quick() {
     let play = stories::play(&plain(include_str!("../../benches/stories/walks.zl"), Target::Z5), []).unwrap();
     assert_eq!(play.text, "11935\n");
-    assert!(play.machine.instructions() <= 45_000, "{} instructions", play.machine.instructions());
+    assert_ceiling("instructions", play.machine.instructions(), 44_200);
 }
 
 fn the_generated_game_plays_and_is_the_same_each_time() {

@@ -9,13 +9,21 @@ use support::{big_game, stories};
 use zlisp_compiler::Target;
 use zlisp_vm::{Machine, Stop};
 
+use super::ceiling::assert_ceiling;
 use super::plain;
 
 pub fn trials() -> Vec<Trial> {
     support::trials!["slips::": a_wrong_word_is_cheap_in_the_examples, a_wrong_word_is_cheap_among_a_thousand_objects, every_slip_is_corrected_whatever_codes_its_letters_have]
 }
 
-const CEILING: u64 = 6_000;
+/// What docs/performance.md promises for any wrong word.
+const PROMISE: u64 = 6_000;
+
+/// In instructions.
+struct Ceilings {
+    unknown: u64,
+    slip: u64,
+}
 
 /// Some begin as many words do, and the short ones end as many do.
 const UNKNOWN_WORDS: [&str; 12] = [
@@ -62,7 +70,7 @@ fn slips(word: &str, strays: &str) -> BTreeSet<String> {
 }
 
 /// The dearest unknown word, and the most that a slip adds to a command, anywhere on the route.
-fn assert_quick(name: &str, story: &[u8], route: &[&str]) {
+fn assert_quick(name: &str, story: &[u8], route: &[&str], ceilings: Ceilings) {
     let mut machine = stories::play(story, []).unwrap().machine;
     let (mut unknown, mut mistyped) = ((0, String::new()), (0, String::new()));
     for (turn, command) in route.iter().enumerate() {
@@ -85,25 +93,32 @@ fn assert_quick(name: &str, story: &[u8], route: &[&str]) {
             break;
         }
     }
-    println!("{name}, version {}: {unknown:?}, {mistyped:?}", story[0]);
-    assert!(unknown.0.max(mistyped.0) <= CEILING, "{name}, version {}: {unknown:?}, {mistyped:?}", story[0]);
+    let game = format!("{name}, version {}", story[0]);
+    println!("{game}: {unknown:?}, {mistyped:?}");
+    assert!(unknown.0.max(mistyped.0) <= PROMISE, "{game}: {unknown:?}, {mistyped:?}");
+    assert_ceiling(&format!("{game}, {:?}", unknown.1), unknown.0, ceilings.unknown);
+    assert_ceiling(&format!("{game}, {:?}", mistyped.1), mistyped.0, ceilings.slip);
 }
 
 fn a_wrong_word_is_cheap_in_the_examples() {
-    for name in ["adventure", "as-addressed"] {
+    for (name, target, ceilings) in [
+        ("adventure", Target::Z3, Ceilings { unknown: 3_990, slip: 3_655 }),
+        ("adventure", Target::Z5, Ceilings { unknown: 3_110, slip: 2_945 }),
+        ("as-addressed", Target::Z3, Ceilings { unknown: 4_490, slip: 4_780 }),
+        ("as-addressed", Target::Z5, Ceilings { unknown: 3_770, slip: 3_690 }),
+    ] {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.zl"));
         let transcript = fs::read_to_string(source.with_extension("transcript")).unwrap();
         let route: Vec<_> = transcript.lines().filter_map(|line| line.strip_prefix("> ")).collect();
-        for target in [Target::Z3, Target::Z5] {
-            let story = stories::build_file(&source, stories::options(target, false)).unwrap();
-            assert_quick(name, &story.bytes, &route);
-        }
+        let story = stories::build_file(&source, stories::options(target, false)).unwrap();
+        assert_quick(name, &story.bytes, &route, ceilings);
     }
 }
 
 fn a_wrong_word_is_cheap_among_a_thousand_objects() {
     let story = plain(&big_game::source(175), Target::Z8);
-    assert_quick("175 rooms", &story, &["listen", "west", "take all", "inventory", "east", "examine myself"]);
+    let route = ["listen", "west", "take all", "inventory", "east", "examine myself"];
+    assert_quick("175 rooms", &story, &route, Ceilings { unknown: 3_745, slip: 2_350 });
 }
 
 /// No two are near each other, or near a word of the library's.
