@@ -16,6 +16,7 @@ mod live;
 mod portability;
 mod publishing;
 mod random_programs;
+mod released;
 
 use libtest_mimic::Arguments;
 
@@ -34,6 +35,7 @@ fn main() {
         ("portability", portability::trials()),
         ("publishing", publishing::trials()),
         ("random_programs", random_programs::trials()),
+        ("released", released::trials()),
     ];
     let mut all = Vec::new();
     for (area, trials) in areas {

@@ -24,12 +24,14 @@ pub fn trial(
 ) -> Trial {
     match needs.iter().find(|name| find_program(name).is_none()) {
         None => Trial::test(name, test),
-        Some(missing) => {
-            let message = format!("{missing} is not installed");
-            let required = env::var_os("ZLISP_REQUIRE_PROGRAMS").is_some();
-            Trial::test(name, move || Err(message.into())).with_ignored_flag(!required)
-        }
+        Some(missing) => lacking(name, format!("{missing} is not installed")),
     }
+}
+
+/// Stands for a test that cannot run here.
+pub fn lacking(name: impl Into<String>, reason: String) -> Trial {
+    let is_required = env::var_os("ZLISP_REQUIRE_PROGRAMS").is_some();
+    Trial::test(name, move || Err(reason.into())).with_ignored_flag(!is_required)
 }
 
 /// A test for each of these functions, which fail by panicking. It has the function's name, after a prefix.

@@ -1,0 +1,39 @@
+//! The games of the release must pass their own tests, unchanged, on today's program. They are taken
+//! from git, at the commit that the file `commit` names, and `BLESS` does not touch them.
+
+use libtest_mimic::{Failed, Trial};
+use support::{feed, find_program, play, program, project_file, zlisp};
+
+const COMMIT: &str = include_str!("commit").trim_ascii();
+/// Each folder of games, and how many tests it has.
+const FOLDERS: [(&str, usize); 2] = [("examples", 15), ("tests/games", 41)];
+
+pub fn trials() -> Vec<Trial> {
+    let has_commit =
+        find_program("git").is_some() && feed(git().args(["cat-file", "-e", COMMIT]), "").status.success();
+    let mut trials = Vec::new();
+    for (folder, count) in FOLDERS {
+        trials.push(match has_commit {
+            true => support::trial(folder, &["tar"], move || passes(folder, count)),
+            false => support::lacking(folder, format!("git has no commit {COMMIT} here")),
+        });
+    }
+    trials
+}
+
+fn passes(folder: &str, count: usize) -> Result<(), Failed> {
+    let scratch = tempfile::tempdir()?;
+    play(git().args(["archive", COMMIT, folder, "-o"]).arg(scratch.path().join("games.tar")), "");
+    play(program("tar").args(["-xf", "games.tar"]).current_dir(&scratch), "");
+
+    let output = feed(zlisp().args(["test", folder]).env("NO_COLOR", "1").current_dir(&scratch), "");
+    let report = String::from_utf8([output.stdout, output.stderr].concat())?;
+    let has_all_passed = report.lines().any(|line| line == format!("{count} passed, 0 failed"));
+    if output.status.success() && has_all_passed { Ok(()) } else { Err(report.into()) }
+}
+
+fn git() -> std::process::Command {
+    let mut git = program("git");
+    git.current_dir(project_file(""));
+    git
+}
