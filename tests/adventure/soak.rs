@@ -45,18 +45,20 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
             Typist { random, grammar: &grammar, vocabulary: &vocabulary, names: &names, recent: Vec::new() };
         let walkthrough = &walkthroughs[typist.below(walkthroughs.len())];
         let mut opening = walkthrough[..typist.below(walkthrough.len())].iter().cloned();
-        let mut player = Player::new(&story, bout);
+        let mut playthrough = Playthrough::new(&story, bout);
         let mut wanted = left.min(COMMANDS_IN_A_BOUT);
-        while player.reach_prompt().map_err(|fault| format!("{}\nbout {bout}: {fault}", player.log))?
+        while playthrough
+            .reach_prompt()
+            .map_err(|fault| format!("{}\nbout {bout}: {fault}", playthrough.log))?
             && wanted > 0
         {
-            typist.notice(&player.reply);
-            let has_ended = player.reply.contains("***");
+            typist.notice(&playthrough.reply);
+            let has_ended = playthrough.reply.contains("***");
             let command = opening.next().or(has_ended.then(|| way_back.into())).unwrap_or_else(|| {
                 (wanted, left) = (wanted - 1, left - 1);
                 typist.line()
             });
-            player.machine.enter_line(&command);
+            playthrough.machine.enter_line(&command);
         }
     }
     Ok(())
@@ -88,18 +90,18 @@ fn words_in(text: &str) -> impl Iterator<Item = String> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase)
 }
 
-struct Player {
+struct Playthrough {
     machine: Machine,
     saved: Option<Vec<u8>>,
     reply: String,
     log: String,
 }
 
-impl Player {
-    fn new(story: &Story, seed: u64) -> Player {
+impl Playthrough {
+    fn new(story: &Story, seed: u64) -> Playthrough {
         let mut options = Options::default();
         options.seed = seed;
-        Player {
+        Playthrough {
             machine: Machine::new(story, options),
             saved: None,
             reply: String::new(),
