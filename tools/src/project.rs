@@ -41,7 +41,7 @@ impl Project {
 
     /// For a story that is only to be played here: whatever `zlisp build` can build for some target,
     /// this can. With no `target` it takes version 5, or else 8.
-    pub fn build_to_play(
+    pub(crate) fn build_to_play(
         environment: &dyn Environment,
         path: &Path,
         mut options: Options,

@@ -12,10 +12,13 @@ mod step;
 mod symbols;
 mod unattended;
 
-pub use self::crash::Crash;
+pub(crate) use self::crash::Crash;
 pub use self::playable::Playable;
-pub use self::player::{Attendant, PROMISED_STACK, Player};
+pub(crate) use self::player::PROMISED_STACK;
+pub use self::player::{Attendant, Player};
 pub use self::scripted::Host;
-pub use self::step::{Settings, Step, read_key, read_seed};
-pub use self::symbols::{Symbols, bytes_of};
-pub use self::unattended::{MOST_BEFORE_A_PROMPT, Unanswered};
+pub use self::step::Settings;
+pub(crate) use self::step::{Step, read_key, read_seed};
+pub(crate) use self::symbols::{Symbols, bytes_of};
+pub(crate) use self::unattended::MOST_BEFORE_A_PROMPT;
+pub use self::unattended::Unanswered;

@@ -117,28 +117,28 @@ impl Player {
     }
 
     /// A muted story runs faster, and prints only to its own memory.
-    pub fn set_muted(&mut self, is_muted: bool) {
+    pub(crate) fn set_muted(&mut self, is_muted: bool) {
         self.is_muted = is_muted;
         self.machine.set_muted(is_muted);
     }
 
-    pub fn is_muted(&self) -> bool {
+    pub(crate) fn is_muted(&self) -> bool {
         self.is_muted
     }
 
     /// Much smaller than a clone, and any player of the same story can return to it. It leaves out the
     /// screen, the undo states and the saved games.
-    pub fn snapshot(&self) -> Snapshot {
+    pub(crate) fn snapshot(&self) -> Snapshot {
         self.machine.snapshot()
     }
 
-    pub fn rewind(&mut self, snapshot: &Snapshot) {
+    pub(crate) fn rewind(&mut self, snapshot: &Snapshot) {
         self.machine.rewind(snapshot);
     }
 
     /// Takes the screen, the random numbers, the counts and the saved games of the player whose story
     /// this one's replaces.
-    pub fn succeed(&mut self, earlier: &Player) {
+    pub(crate) fn succeed(&mut self, earlier: &Player) {
         self.machine.succeed(&earlier.machine);
         self.progress.clone_from(&earlier.progress);
     }

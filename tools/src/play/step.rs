@@ -49,7 +49,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn machine_options(self) -> Options {
+    pub(crate) fn machine_options(self) -> Options {
         let mut options = Options::default();
         options.seed = self.seed;
         options.timers = self.timers;
