@@ -27,6 +27,7 @@ mod select;
 mod signal;
 mod source;
 mod specialise;
+mod stack;
 mod tree;
 
 pub use compile::{Build, compile};

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use super::value::{Value, deeper};
+use super::value::{Data, Value};
 
 /// `rest`, `cons` and `join` take constant time. A list that the last two made is copied into one
 /// piece when it is first read as a slice.
@@ -92,8 +92,28 @@ impl List {
     }
 }
 
+impl Node {
+    /// Empties it, and adds to `orphans` the nodes that nothing else holds.
+    fn release(&mut self, orphans: &mut Vec<Node>) {
+        if let Some((front, back)) = self.halves.take() {
+            orphans.extend(Rc::into_inner(front.node));
+            orphans.extend(Rc::into_inner(back.node));
+        }
+        for item in self.flat.take().unwrap_or_default() {
+            if let Data::List(list) | Data::Brackets(list) | Data::Text(list) = item.data {
+                orphans.extend(Rc::into_inner(list.node));
+            }
+        }
+    }
+}
+
+/// A loop, because a list that was built piecemeal is as deep as it is long.
 impl Drop for Node {
     fn drop(&mut self) {
-        deeper(|| drop((self.flat.take(), self.halves.take())));
+        let mut orphans = Vec::new();
+        self.release(&mut orphans);
+        while let Some(mut node) = orphans.pop() {
+            node.release(&mut orphans);
+        }
     }
 }

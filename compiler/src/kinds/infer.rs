@@ -14,12 +14,15 @@ use crate::graph::{Block, Exit, Width};
 use crate::graph::{Const, FieldId, FunctionId, Generic, GlobalId, Instruction, Op, Operand, Place, TableId};
 use crate::kind::Kind;
 use crate::specialise::{Specialised, with_stack};
+use crate::stack;
 
 /// The variables that all the instances may have together, and how many more for each of the templates'.
 const FUEL: usize = 2_000_000;
 const FUEL_PER_VARIABLE: usize = 32;
 /// What an instance costs besides its variables.
 const FUEL_PER_INSTANCE: usize = 32;
+/// How many analyses may wait for their callees'. Any deeper one joins the queue.
+const MOST_DEPTH: usize = if stack::CAN_GROW { usize::MAX } else { 400 };
 
 pub(super) struct Inference<'s> {
     pub specialised: &'s Specialised,
@@ -34,6 +37,7 @@ pub(super) struct Inference<'s> {
     readings: FxHashSet<(Cell, InstanceId)>,
     stale: VecDeque<InstanceId>,
     fuel: usize,
+    depth: usize,
 }
 
 pub(super) struct Analysis {
@@ -73,6 +77,7 @@ impl<'s> Inference<'s> {
             readings: FxHashSet::default(),
             stale: VecDeque::new(),
             fuel: FUEL + FUEL_PER_VARIABLE * variables,
+            depth: 0,
         };
         for &root in specialised.roots.iter().chain(&specialised.routines) {
             this.value_instance(root);
@@ -265,8 +270,10 @@ impl<'s> Inference<'s> {
             self.assign(instance, Place::Var(param), arg);
         }
         // At once, so that the caller goes on with the result's kind and makes fewer false starts.
-        if self.fuel > 0 {
+        if self.fuel > 0 && self.depth < MOST_DEPTH {
+            self.depth += 1;
             with_stack(|| self.analyse(instance));
+            self.depth -= 1;
         } else {
             self.make_stale(instance);
         }

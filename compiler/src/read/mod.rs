@@ -17,9 +17,10 @@ use std::borrow::Cow;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
+use crate::stack;
 
 /// How deep forms may nest, as written and as macros make them.
-pub(crate) const MAX_NESTING: usize = 4000;
+pub(crate) const MAX_NESTING: usize = if stack::CAN_GROW { 4000 } else { 400 };
 
 /// Reads a whole file. If there are errors, the forms are a best guess.
 pub(crate) fn read(file: FileId, text: &str) -> Reading<'_> {

@@ -7,9 +7,10 @@ use super::code::{Closure, Container, Node, Op, Part, Pattern, Variable};
 use crate::expand::scope::context_named;
 use crate::expand::value::{Data, Origin, Value, deeper};
 use crate::expand::{Expander, Failed};
+use crate::stack;
 
 /// How many forms may be part-way through being evaluated.
-const MAX_DEPTH: usize = 60_000;
+const MAX_DEPTH: usize = if stack::CAN_GROW { 60_000 } else { 1600 };
 /// What a list or a closure costs, besides its contents.
 pub(super) const FUEL_PER_ALLOCATION: usize = 8;
 
