@@ -11,7 +11,7 @@ mod repl;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// The compiler makes very many small values, and the system's allocator would take a fifth of a build.
 #[global_allocator]
@@ -87,6 +87,6 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Explore(args) => commands::explore::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Tree(args) => commands::tree::run(&args),
-        Command::Completions(args) => commands::completions::run(&args),
+        Command::Completions(args) => commands::completions::run(&args, Cli::command()),
     }
 }

@@ -1,5 +1,7 @@
 //! Lists every file under `zl/`, so that a new library needs no line of Rust.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "a build script does I/O")]
+
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 

@@ -11,6 +11,7 @@ mod figures;
 mod games;
 mod interpreter;
 mod language;
+mod layers;
 mod limits;
 mod live;
 mod portability;
@@ -30,6 +31,7 @@ fn main() {
         ("games", games::trials()),
         ("interpreter", interpreter::trials()),
         ("language", language::trials()),
+        ("layers", layers::trials()),
         ("limits", limits::trials()),
         ("live", live::trials()),
         ("portability", portability::trials()),

@@ -1,14 +1,11 @@
 #!/usr/bin/env bash
 # Builds the WebAssembly module of a published page: web/build.sh [OUT]
-# With no OUT it replaces the committed copy. WASM_RUST names the folder of a toolchain that has the
-# wasm32-unknown-unknown target; without it, micromamba installs one under target/.
+# With no OUT it replaces the committed copy.
 set -euo pipefail
 out=$(realpath -m "${1:-$(dirname "$0")/../tools/src/publish/page/vm.wasm}")
 cd "$(dirname "$0")/.."
 
-toolchain=${WASM_RUST:-$PWD/target/wasm-rust}
-[[ -x $toolchain/bin/cargo ]] ||
-  micromamba create -y -q -p "$toolchain" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+toolchain=$(web/toolchain.sh)
 export PATH="$toolchain/bin:$PATH"
 
 # Panic messages name their files, and the module must not depend on where it was built.

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -16,10 +15,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, mut program: clap::Command) -> Result<ExitCode> {
     // The generator panics if it cannot write, as when a pipe is closed.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "zlisp", &mut script);
+    clap_complete::generate(args.shell, &mut program, "zlisp", &mut script);
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

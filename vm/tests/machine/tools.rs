@@ -82,6 +82,8 @@ fn snapshots_and_clones_go_their_own_ways_on_other_threads() {
     machine.rewind(&snapshot);
     for mut each in [machine, clone, fresh] {
         each.enter_line("next");
-        assert_eq!(std::thread::spawn(move || text(&mut each)).join().unwrap(), "next\n1 4");
+        #[expect(clippy::disallowed_methods, reason = "a machine must be able to change threads")]
+        let thread = std::thread::spawn(move || text(&mut each));
+        assert_eq!(thread.join().unwrap(), "next\n1 4");
     }
 }

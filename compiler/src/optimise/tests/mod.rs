@@ -1,6 +1,8 @@
 //! Random graphs must print the same before and after they are optimised. These have shapes that
 //! no source gives, such as loops with several ways in. `ZLISP_GRAPHS` sets how many are tried.
 
+#![allow(clippy::disallowed_methods, reason = "tests read their cases and their settings")]
+
 mod cases;
 mod generate;
 mod interpret;
