@@ -43,7 +43,7 @@ pub(crate) fn graph_of(
         None if options.main_is_optional => Helper::NoMain.id(&tree.roles),
         None => return Err(vec![missing_main(entry, sources)]),
     };
-    let mut exports: Vec<(tree::FunctionId, String)> = Vec::new();
+    let mut exports = tree.exports.clone();
     if options.open {
         exports.extend(tree.on_resume.map(|function| (function, "on-resume".into())));
     }

@@ -41,6 +41,9 @@ pub struct Options {
     pub lint: bool,
     /// Print curly quotes, dashes and the like as ASCII, as version 3 always does.
     pub ascii: bool,
+    /// Have libraries put in their answers to the explorer's questions.
+    #[doc(hidden)]
+    pub exploring: bool,
 }
 
 impl Options {

@@ -48,6 +48,8 @@ pub(crate) struct Program {
     /// The function that `(on-resume f)` names.
     pub on_resume: Option<FunctionId>,
     pub tests: Vec<FunctionId>,
+    /// The functions that a tool calls, with their labels.
+    pub exports: Vec<(FunctionId, String)>,
     /// For each source file, by `FileId`: whether it belongs to a bundled library.
     pub is_library_file: Vec<bool>,
 }

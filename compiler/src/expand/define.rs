@@ -198,7 +198,7 @@ impl Expander<'_> {
         }
     }
 
-    fn function_named(&mut self, name: &Value) -> Fallible<FunctionId> {
+    pub(super) fn function_named(&mut self, name: &Value) -> Fallible<FunctionId> {
         self.name_in(name)?;
         match self.lookup(name, Space::Head)? {
             Bound::Def(def) if let Meaning::Runtime(Definition::Function(id)) = self.defs[def].meaning => {

@@ -29,6 +29,7 @@ mod symbols;
 mod tools;
 mod unused;
 mod value;
+mod written;
 
 use std::cell::RefCell;
 

@@ -179,7 +179,7 @@ impl Expander<'_> {
         let places: FxHashMap<_, _> =
             Builtin::all().map(|builtin| builtin.usage).zip(self.defs.len()..).collect();
         references.extend(mentions.of_builtins.iter().filter_map(|(span, builtin)| {
-            named(*span, builtin.name(), Referent::Definition(places[builtin.usage]))
+            named(*span, builtin.name(), Referent::Definition(*places.get(builtin.usage)?))
         }));
         references.extend(
             mentions.files.iter().map(|&(span, file)| Reference { span, target: Referent::File(file) }),
@@ -231,7 +231,8 @@ impl Expander<'_> {
             Data::Char(character) => Shape::Char(*character),
             Data::Keyword(name) => Shape::Keyword(self.symbols[*name].to_string()),
             Data::Symbol(name) => {
-                let def = value.symbol().and_then(|ident| self.find(ident, Space::Value).one());
+                let meaning = |space| self.find(value.symbol()?, space).one();
+                let def = meaning(Space::Value).or_else(|| meaning(Space::Comptime));
                 let def = def.map(|def| self.object_behind(def).map_or(def, |(object, _)| object));
                 Shape::Symbol(self.symbols[*name].to_string(), def.map(DefId::index))
             }

@@ -7,6 +7,7 @@ use super::comptime::Builtin;
 use super::forms::Special;
 use super::names::{DefId, Space};
 use super::value::Value;
+use super::written::Places;
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
@@ -24,6 +25,8 @@ pub(super) struct Mentions {
     pub roots: Vec<Span>,
     /// Whether to note what is in libraries too. Only an index needs that.
     pub in_libraries: bool,
+    /// Made when a library first asks, which is at link.
+    pub places: Option<Places>,
 }
 
 pub(super) struct Mention {
@@ -47,7 +50,7 @@ impl Expander<'_> {
         }
     }
 
-    fn is_authors(&self, def: DefId) -> bool {
+    pub(super) fn is_authors(&self, def: DefId) -> bool {
         self.defs[def].source.as_ref().is_some_and(|source| !self.sources.is_library(source.written.file))
     }
 

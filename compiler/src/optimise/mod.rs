@@ -51,7 +51,8 @@ const FUNCTION_ROUNDS: usize = 10;
 
 pub(crate) fn optimise(program: &mut Program) {
     let options = program.options;
-    let is_closed = !options.checked && !options.open;
+    // The explorer reads variables that the story itself may only write.
+    let is_closed = !options.checked && !options.open && !options.exploring;
     let mut changes = Changes(index_vec![true; program.functions.len()]);
     check(program, "lowering");
     for round in 0..if options.checked { 1 } else { PROGRAM_ROUNDS } {

@@ -181,8 +181,10 @@ impl Registry {
 
 impl Expander<'_> {
     pub(super) fn add_comptime_built_ins(&mut self) {
-        self.evaluator.builtins =
-            Builtin::all().map(|builtin| (self.symbols.intern(builtin.name()), builtin)).collect();
+        self.evaluator.builtins = Builtin::all()
+            .chain(Builtin::unlisted())
+            .map(|builtin| (self.symbols.intern(builtin.name()), builtin))
+            .collect();
     }
 
     /// Expands a macro call by one step.

@@ -1,5 +1,6 @@
 //! The functions of the compile-time Lisp, each with its documentation.
 
+mod exploring;
 mod forms;
 mod lists;
 mod maps;
@@ -59,6 +60,11 @@ impl Builtin {
 
     pub fn all() -> impl Iterator<Item = &'static Builtin> {
         Self::groups().into_iter().flat_map(|(_, builtins)| builtins)
+    }
+
+    /// They work as the others do, but no manual, completion or suggestion shows them.
+    pub fn unlisted() -> &'static [Builtin] {
+        exploring::ALL
     }
 
     pub fn name(&self) -> &'static str {
