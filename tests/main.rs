@@ -18,6 +18,7 @@ mod portability;
 mod publishing;
 mod random_programs;
 mod released;
+mod renamed;
 
 use libtest_mimic::Arguments;
 
@@ -38,6 +39,7 @@ fn main() {
         ("publishing", publishing::trials()),
         ("random_programs", random_programs::trials()),
         ("released", released::trials()),
+        ("renamed", renamed::trials()),
     ];
     let mut all = Vec::new();
     for (area, trials) in areas {

@@ -1,5 +1,5 @@
 //! `zlisp repl` and `zlisp test`, used as an author uses them. Most cases are Markdown pages, which
-//! `page` describes; the manual's pages on them, and on `zlisp explore`, are run in the same way.
+//! `page` describes; the manual's pages on them, on `zlisp explore` and on front ends are run in the same way.
 
 mod page;
 mod shell;
@@ -17,7 +17,10 @@ pub fn trials() -> Vec<Trial> {
     let cases =
         cases.map(|entry| entry.into_path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
     let pages = cases
-        .chain(["docs/repl.md", "docs/testing.md", "docs/explore.md"].map(|page| root.join(page)))
+        .chain(
+            ["docs/repl.md", "docs/testing.md", "docs/explore.md", "docs/contract.md"]
+                .map(|page| root.join(page)),
+        )
         .map(|path| {
             let name = path.strip_prefix(root).unwrap().display().to_string();
             let lacks_story =

@@ -9,7 +9,6 @@
 
 mod environment;
 #[doc(hidden)]
-#[allow(clippy::disallowed_macros, clippy::disallowed_methods, clippy::disallowed_types)]
 pub mod explore;
 #[doc(hidden)]
 pub mod formatting;

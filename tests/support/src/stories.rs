@@ -42,6 +42,10 @@ pub fn build_file(path: &Path, options: Options) -> Result<Story, String> {
     compile(path.to_str().unwrap(), "", options)
 }
 
+pub fn index(source: &str, options: Options) -> Index {
+    Index::new("main.zl", &Files(source), options, &[])
+}
+
 pub fn index_file(path: &Path, options: Options) -> Index {
     Index::new(path.to_str().unwrap(), &Files(""), options, &[])
 }

@@ -1,13 +1,13 @@
 //! Finds the globals whose exact value the story cannot tell, by reading all its instructions.
 //!
 //! A counter that only rises, and is only printed, compared with constants or divided by them, acts
-//! alike for all large values with the same remainders. Without this, `turns` makes every state new.
+//! alike for all large values with the same remainders. Without this, a count of turns makes every state new.
 
 use std::collections::BTreeMap;
 
 use zlisp_zcode::{Instruction, Opcode, Operand, Variable, header};
 
-use super::world::World;
+use crate::model::World;
 
 #[derive(Clone, Copy, Default)]
 pub struct Counter {
@@ -27,7 +27,9 @@ const LONGEST_PERIOD: u32 = 2000;
 pub fn find(world: &World) -> BTreeMap<usize, Counter> {
     let mut counters = [Counter::default(); 256];
     for instruction in world.instructions() {
-        variables_read(&instruction).for_each(|it| counters[usize::from(it.0)].note(&instruction, it));
+        for variable in variables_read(&instruction) {
+            counters[usize::from(variable.0)].note(&instruction, variable);
+        }
     }
     let addresses = (world.story.address_in_header(header::GLOBALS)..).step_by(2);
     let globals = addresses.zip(counters.into_iter().skip(16));
@@ -41,9 +43,11 @@ impl Counter {
             return 0;
         }
         let (least, greatest) = self.bounds.unwrap_or_default();
-        let (value, period) = (i32::from(value), i32::from(self.period.unwrap_or(1)));
+        let value = i32::from(value);
+        let period = i32::from(self.period.unwrap_or(1));
         // A remainder takes the sign of the value, so the bounds include 0.
-        let (floor, ceiling) = (i32::from(least.min(0)) - 1, i32::from(greatest.max(0)) + 1);
+        let floor = i32::from(least.min(0)) - 1;
+        let ceiling = i32::from(greatest.max(0)) + 1;
         (match value {
             _ if self.rises && value > ceiling => ceiling + (value - ceiling) % period,
             _ if self.falls && value < floor => floor - (floor - value) % period,
@@ -78,7 +82,9 @@ impl Counter {
             (Opcode::Sub, &[amount]) if is_stored_back && is_first => self.step(amount.saturating_neg()),
             (Opcode::Jz, _) => self.compare(0),
             (Opcode::Je | Opcode::Jl | Opcode::Jg, limits) if is_with_constants => {
-                limits.iter().for_each(|&limit| self.compare(limit));
+                for &limit in limits {
+                    self.compare(limit);
+                }
             }
             (Opcode::Mod, &[divisor]) if is_first && divisor > 0 => {
                 let mut multiples = (0..=LONGEST_PERIOD).step_by(self.period.unwrap_or(1).into()).skip(1);

@@ -1,28 +1,29 @@
-//! Describes a state by how it differs from the opening, for the guided search.
+//! Describes a state by how it differs from the opening, for the novelty search.
 //!
 //! It learns as it goes which variables are switches, and which are clocks: neither is progress.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 use zlisp_zcode::object::Link;
 
-use super::Game;
-use super::graph::Node;
-use super::world::Object;
+use super::game::Game;
+use crate::model::{Object, ObjectKind};
 
 pub struct Features<'a> {
     game: &'a Game<'a>,
-    /// The essence of the opening.
+    /// The relevant memory of the opening.
     opening: Vec<u8>,
-    /// For each word of the essence.
+    /// For each word of that.
     roles: Vec<Role>,
     /// The bits of each word that have been seen to go back to their first value.
-    fickle: Vec<u16>,
+    reversible: Vec<u16>,
     /// The values that waiting has given to each word.
     waited: FxHashMap<usize, FxHashSet<u16>>,
     /// The address of the first word: it is odd if the objects' links are.
     offset: usize,
     rooms: Vec<Object>,
-    people: Vec<Object>,
     first_possessions: Vec<Object>,
 }
 
@@ -30,6 +31,7 @@ pub struct Features<'a> {
 enum Role {
     Value,
     Flags,
+    /// Where a thing is.
     Parent(Object),
     /// Where someone is.
     Whereabouts(Object),
@@ -38,19 +40,22 @@ enum Role {
     Clock,
 }
 
-/// A word of the essence, by its index, and its value.
+/// A word of relevant memory, and its value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Fact(usize, u16);
+pub struct Fact {
+    index: usize,
+    value: u16,
+}
 
 #[derive(Default)]
 pub struct Description {
-    pub here: Object,
+    pub room: Object,
     /// How many lasting changes there have been, and a hash of which they are.
     pub progress: u32,
     pub achievements: u64,
     pub facts: Vec<Fact>,
     /// The things that were brought into play and then used up, on the way here.
-    pub spent: Spent,
+    pub used_up: UsedUp,
     /// Where the things and people are that are in this room, and where those are that are elsewhere.
     pub near: Vec<Fact>,
     pub far: Vec<Fact>,
@@ -59,8 +64,17 @@ pub struct Description {
     pub news: Vec<Fact>,
 }
 
+#[derive(Hash)]
+enum Achievement {
+    /// The word with this index, and for flags the bits of it.
+    Change(usize, u16),
+    Visit(Object),
+    Score(i16),
+    UsingUp,
+}
+
 /// A set of objects, of which a few may share a bit. A state alone does not show what has come and gone.
-pub type Spent = u64;
+pub type UsedUp = u64;
 
 /// In place of a parent: whichever character the player is.
 const IN_HAND: u16 = u16::MAX;
@@ -68,154 +82,172 @@ const IN_HAND: u16 = u16::MAX;
 /// A variable to which waiting gives more values than this is a clock.
 const CLOCK_VALUES: usize = 8;
 
+/// Most of memory is as it was, and is quicker compared in stretches of this many words.
+const STRETCH: usize = 16;
+
 impl<'a> Features<'a> {
     pub fn new(game: &'a Game, opening: &[u8]) -> Features<'a> {
         let world = game.world;
         let offset = world.link_address(1, Link::Parent) % 2;
         let mut roles = vec![Role::Value; world.story.dynamic_size() / 2 + 1];
-        let mut assign = |address: usize, role| roles[address.saturating_sub(offset) / 2] = role;
+        let mut assign = |addresses: std::ops::Range<usize>, role| {
+            for address in addresses {
+                roles[address.saturating_sub(offset) / 2] = role;
+            }
+        };
         for object in world.objects() {
             let parent = world.link_address(object, Link::Parent);
-            (world.entry(object)..parent).for_each(|address| assign(address, Role::Flags));
-            let is_someone = world.is_a(object, "person") || !world.records.contains_key(&object);
-            assign(parent, if is_someone { Role::Whereabouts(object) } else { Role::Parent(object) });
-            assign(world.link_address(object, Link::Sibling), Role::Position);
+            let is_someone = matches!(world.kind(object), None | Some(ObjectKind::Person));
+            assign(world.entry(object)..parent, Role::Flags);
+            assign(
+                parent..parent + 2,
+                if is_someone { Role::Whereabouts(object) } else { Role::Parent(object) },
+            );
+            assign(parent + 2..parent + 4, Role::Position);
         }
-        game.essence.scripts.clone().for_each(|address| assign(address, Role::Clock));
-        for address in [world.here.0, world.player.0, world.cutscenes.0].into_iter().flatten() {
-            [address, address + 1].into_iter().for_each(|address| assign(address, Role::Position));
+        assign(game.relevance.scripts.clone(), Role::Clock);
+        for variable in [world.room, world.player].into_iter().chain(world.cutscene) {
+            assign(variable.0..variable.0 + 2, Role::Position);
         }
-        let of_kind = |kind| world.objects().filter(|&it| world.is_a(it, kind)).collect();
-        let mut essence = Vec::new();
-        game.essence.extract(opening, &mut essence);
+        let mut relevant = Vec::new();
+        game.relevance.extract(opening, &mut relevant);
+        let player = world.player.get(opening);
         Features {
             game,
-            opening: essence,
-            fickle: vec![0; roles.len()],
+            opening: relevant,
+            reversible: vec![0; roles.len()],
             roles,
             waited: FxHashMap::default(),
-            rooms: of_kind("room"),
-            people: of_kind("person"),
-            first_possessions: world
-                .objects()
-                .filter(|&it| world.ancestors(opening, it).any(|holder| holder == world.player.get(opening)))
-                .collect(),
             offset,
+            rooms: world.objects_of_kind(ObjectKind::Room),
+            first_possessions: world.objects().filter(|&it| world.is_within(opening, it, player)).collect(),
         }
     }
 
-    /// The words in which a state differs from the opening, and its memory.
-    pub fn changes(&self, node: &Node) -> Option<(Vec<Fact>, Vec<u8>)> {
-        let (memory, mut essence) = (node.state()?.memory(), Vec::new());
-        self.game.essence.extract(&memory, &mut essence);
+    /// The words in which a state differs from the opening, in order.
+    pub fn changes(&self, memory: &[u8]) -> Vec<Fact> {
+        let mut relevant = Vec::new();
+        self.game.relevance.extract(memory, &mut relevant);
+        let stretches = relevant[self.offset..].chunks(2 * STRETCH);
+        let old_stretches = self.opening[self.offset..].chunks(2 * STRETCH);
         let mut changes = Vec::new();
-        // Most of memory is as it was, and is quicker compared in stretches.
-        let stretches = essence[self.offset..].chunks(32).zip(self.opening[self.offset..].chunks(32));
-        for (stretch, (new, old)) in stretches.enumerate().filter(|(_, (new, old))| new != old) {
-            let words = new.chunks(2).zip(old.chunks(2)).enumerate().filter(|(_, (new, old))| new != old);
-            changes.extend(words.map(|(index, (new, _))| Fact(16 * stretch + index, word(new))));
+        for (stretch, (new, old)) in stretches.zip(old_stretches).enumerate() {
+            if new == old {
+                continue;
+            }
+            for (index, (new, old)) in new.chunks(2).zip(old.chunks(2)).enumerate() {
+                if new != old {
+                    changes.push(Fact { index: STRETCH * stretch + index, value: word(new) });
+                }
+            }
         }
-        Some((changes, memory))
+        changes
     }
 
     /// Learns from one move. True if progress must now be counted in another way.
     pub fn learn(&mut self, before: &[Fact], after: &[Fact], is_wait: bool) -> bool {
         let mut has_learnt = false;
-        for &Fact(index, old) in before {
+        for &Fact { index, value: old } in before {
             let first = self.first(index);
-            let new = after.binary_search_by_key(&index, |fact| fact.0).map_or(first, |found| after[found].1);
+            let new = value_in(after, index).unwrap_or(first);
             let undone = match self.roles[index] {
                 Role::Flags => (old ^ first) & !(new ^ first),
                 Role::Value if new == first => u16::MAX,
                 _ => 0,
             };
-            has_learnt |= undone & !self.fickle[index] != 0;
-            self.fickle[index] |= undone;
+            has_learnt |= undone & !self.reversible[index] != 0;
+            self.reversible[index] |= undone;
             if is_wait && new != old && self.roles[index] == Role::Value {
                 let values = self.waited.entry(index).or_default();
                 if values.insert(new) && values.len() > CLOCK_VALUES {
-                    (self.roles[index], has_learnt) = (Role::Clock, true);
+                    self.roles[index] = Role::Clock;
+                    has_learnt = true;
                 }
             }
         }
         has_learnt
     }
 
-    /// `before` and `spent` are of the state that led to this one.
-    pub fn describe(
-        &self,
-        before: &[Fact],
-        mut spent: Spent,
-        changes: &[Fact],
-        memory: &[u8],
-    ) -> Description {
+    /// `before` and `used_up` are of the state that led to this one.
+    pub fn describe(&self, before: &[Fact], used_up: UsedUp, changes: &[Fact], memory: &[u8]) -> Description {
         let world = self.game.world;
-        let (here, player) = (world.here.get(memory), world.player.get(memory));
-        let mut description = Description { here, ..Description::default() };
-        let (mut progress, mut left, mut achievements) = (self.first_possessions.len() as u32, 0, 0);
-        let mut achieve = |what: (usize, u16), count: u32| {
-            progress += count;
-            achievements ^= if count > 0 { hash(what) } else { 0 };
+        let mut state = Description {
+            room: world.room.get(memory),
+            progress: self.first_possessions.len() as u32,
+            used_up,
+            ..Description::default()
         };
-        for &fact @ Fact(index, value) in changes {
-            let lasting = (value ^ self.first(index)) & !self.fickle[index];
-            let list = match self.roles[index] {
-                Role::Clock => &mut description.clocks,
-                Role::Position => &mut description.facts,
-                Role::Whereabouts(someone) if world.ancestors(memory, someone).any(|it| it == here) => {
-                    &mut description.facts
-                }
-                Role::Whereabouts(_) => &mut description.far,
-                Role::Parent(object) => {
-                    let mut holders = world.ancestors(memory, object);
-                    let is_near = value == 0 || holders.any(|it| it == here);
-                    // To put down what one began with is no feat, and to leave a thing behind is a loss.
-                    let is_given = value == 0 || self.people.contains(&value) && value != player;
-                    let is_left = !is_near && !is_given && !world.is(memory, object, "fixed?");
-                    achieve((index, 0), u32::from(is_given || !self.first_possessions.contains(&object)));
-                    left += u32::from(is_left);
-                    spent &= !bit(object);
-                    if value == player {
-                        description.near.push(Fact(index, IN_HAND));
-                        continue;
-                    }
-                    if is_near { &mut description.near } else { &mut description.far }
-                }
-                role => {
-                    let is_flags = role == Role::Flags;
-                    achieve(
-                        (index, if is_flags { lasting } else { 0 }),
-                        if is_flags { lasting.count_ones() } else { lasting.min(1).into() },
-                    );
-                    &mut description.facts
-                }
-            };
-            list.push(fact);
+        for &fact in changes {
+            self.add_change(&mut state, fact, memory);
         }
+
         // A return to the first value is a fact too, though only for the move that makes it.
-        let is_undone = |fact: &&Fact| changes.binary_search_by_key(&fact.0, |it| it.0).is_err();
-        let undone: Vec<_> =
-            before.iter().filter(is_undone).map(|fact| Fact(fact.0, self.first(fact.0))).collect();
-        for &Fact(index, value) in &undone {
-            if let (Role::Parent(object), 0) = (self.roles[index], value) {
-                spent |= bit(object);
+        let mut undone = Vec::new();
+        for &Fact { index, .. } in before.iter().filter(|fact| value_in(changes, fact.index).is_none()) {
+            let fact = Fact { index, value: self.first(index) };
+            undone.push(fact);
+            match self.roles[index] {
+                Role::Clock => continue,
+                Role::Parent(thing) if fact.value == 0 => state.used_up |= bit(thing),
+                _ => {}
+            }
+            state.facts.push(fact);
+        }
+        state.achieve(Achievement::UsingUp, state.used_up.count_ones());
+
+        for &fact in changes.iter().chain(&undone) {
+            let is_of_script = self.game.relevance.scripts.contains(&(self.offset + 2 * fact.index + 1));
+            let is_event = is_of_script || matches!(self.roles[fact.index], Role::Value | Role::Flags);
+            if is_event && before.binary_search(&fact).is_err() {
+                state.news.push(fact);
             }
         }
-        achieve((2, 0), spent.count_ones());
-        description.facts.extend(undone.iter().filter(|fact| self.roles[fact.0] != Role::Clock));
-        let is_news = |fact: &&Fact| {
-            let is_scripts = self.game.essence.scripts.contains(&(self.offset + 2 * fact.0 + 1));
-            (is_scripts || matches!(self.roles[fact.0], Role::Value | Role::Flags))
-                && before.binary_search(fact).is_err()
-        };
-        description.news.extend(changes.iter().chain(&undone).filter(is_news));
+
         // These count whether or not the story can see them.
-        for room in self.rooms.iter().copied().filter(|&it| world.is(memory, it, "visited?")) {
-            achieve((0, room), 1);
+        for &room in self.rooms.iter().filter(|&&room| world.is_visited(memory, room)) {
+            state.achieve(Achievement::Visit(room), 1);
         }
-        let score = world.score.get(memory);
-        achieve((1, score), (score as i16).max(0) as u32);
-        Description { progress: progress - left, achievements, spent, ..description }
+        let score = world.score(memory);
+        state.achieve(Achievement::Score(score), score.max(0) as u32);
+        state
+    }
+
+    fn add_change(&self, state: &mut Description, fact: Fact, memory: &[u8]) {
+        let lasting = (fact.value ^ self.first(fact.index)) & !self.reversible[fact.index];
+        match self.roles[fact.index] {
+            Role::Clock => return state.clocks.push(fact),
+            Role::Parent(thing) => return self.add_place(state, fact, thing, memory),
+            Role::Whereabouts(someone) if !self.game.world.is_within(memory, someone, state.room) => {
+                return state.far.push(fact);
+            }
+            Role::Whereabouts(_) | Role::Position => {}
+            Role::Flags => state.achieve(Achievement::Change(fact.index, lasting), lasting.count_ones()),
+            Role::Value => state.achieve(Achievement::Change(fact.index, 0), (lasting != 0).into()),
+        }
+        state.facts.push(fact);
+    }
+
+    fn add_place(&self, state: &mut Description, fact: Fact, thing: Object, memory: &[u8]) {
+        let world = self.game.world;
+        let holder = fact.value;
+        let is_held = holder == world.player.get(memory);
+        let is_near = holder == 0 || world.is_within(memory, thing, state.room);
+        let is_given = holder == 0 || world.kind(holder) == Some(ObjectKind::Person) && !is_held;
+        // To put down what one began with is no feat, and to leave a thing behind is a loss.
+        if is_given || !self.first_possessions.contains(&thing) {
+            state.achieve(Achievement::Change(fact.index, 0), 1);
+        }
+        if !is_near && !is_given && !world.is_fixed(memory, thing) {
+            state.progress -= 1;
+        }
+        state.used_up &= !bit(thing);
+        if is_held {
+            state.near.push(Fact { value: IN_HAND, ..fact });
+        } else if is_near {
+            state.near.push(fact);
+        } else {
+            state.far.push(fact);
+        }
     }
 
     fn first(&self, index: usize) -> u16 {
@@ -223,14 +255,26 @@ impl<'a> Features<'a> {
     }
 }
 
-pub fn hash(value: impl std::hash::Hash) -> u64 {
-    use std::hash::BuildHasher;
-    // The hasher alone mixes too little for its results to be told apart by a second one.
-    xxhash_rust::xxh3::xxh3_64(&rustc_hash::FxBuildHasher.hash_one(value).to_le_bytes())
+impl Description {
+    fn achieve(&mut self, achievement: Achievement, worth: u32) {
+        if worth > 0 {
+            self.progress += worth;
+            self.achievements ^= hash(achievement);
+        }
+    }
 }
 
-fn bit(object: Object) -> Spent {
-    1 << (u32::from(object) % Spent::BITS)
+pub fn hash(value: impl Hash) -> u64 {
+    // The hasher alone mixes too little for its results to be told apart by a second one.
+    xxh3_64(&FxBuildHasher.hash_one(value).to_le_bytes())
+}
+
+fn value_in(facts: &[Fact], index: usize) -> Option<u16> {
+    facts.binary_search_by_key(&index, |fact| fact.index).ok().map(|found| facts[found].value)
+}
+
+fn bit(object: Object) -> UsedUp {
+    1 << (u32::from(object) % UsedUp::BITS)
 }
 
 fn word(bytes: &[u8]) -> u16 {

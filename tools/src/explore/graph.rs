@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Game;
-use super::front_end::{Move, Purpose};
-use super::player::{Ending, Identity, Landing, Seed, State, Turn};
-use super::trial::{Batch, Trial, Trials};
-use super::watch::{Halt, Watch};
-use super::world::Object;
+use super::game::{FaultPlace, Game};
+use super::limits::{Halt, Limits};
+use super::moves::{Seed, Turn, Worded};
+use super::trial::{Arrival, Batch, Trial, Trials};
+use super::walker::{Ending, Identity, Outcome, State};
+use crate::model::{Object, Priority};
 use crate::play::Crash;
 use crate::threads;
 
@@ -18,32 +18,39 @@ pub type NodeId = u32;
 
 pub struct Graph<'a> {
     pub game: &'a Game<'a>,
-    pub watch: Watch,
+    pub limits: Limits<'a>,
     pub trials: Trials<'a>,
     pub nodes: Vec<Node>,
-    /// One state for each way in which chance opened the story, with its seed.
-    pub starts: Vec<(NodeId, Seed)>,
+    /// One for each way in which chance opened the story.
+    pub starts: Vec<Start>,
     pub endings: BTreeMap<Ending, NodeId>,
-    /// By where it stopped.
-    pub faults: BTreeMap<usize, Fault>,
+    pub faults: BTreeMap<FaultPlace, Fault>,
     pub first_in_room: BTreeMap<Object, NodeId>,
-    /// The commands that the story did not understand as they were meant.
-    pub misunderstood: BTreeSet<Arc<str>>,
+    /// The labels of the moves that the story did not understand.
+    pub misunderstood: BTreeSet<String>,
+    /// Why the story could not answer questions.
+    pub failures: BTreeSet<String>,
     pub opens_by_chance: bool,
     pub met_chance: bool,
     /// Whether some input could only be guessed at.
     pub met_guess: bool,
     pub moves_played: u64,
     ids: FxHashMap<Identity, NodeId>,
-    labels: FxHashSet<Arc<str>>,
-    size: usize,
+    /// Each is shared by all the edges that have it.
+    worded_moves: FxHashSet<Arc<Worded>>,
+    bytes: usize,
+}
+
+pub struct Start {
+    pub id: NodeId,
+    pub seed: Seed,
 }
 
 pub struct Node {
-    pub place: Place,
+    place: Place,
     pub room: Object,
     /// How many moves led to it when it was found.
-    pub depth: u32,
+    depth: u32,
     /// The author has said that a dead end here is intended.
     pub is_excused: bool,
     /// It is not in a cutscene, nor at a question.
@@ -52,15 +59,17 @@ pub struct Node {
     /// Why no win can follow, if that has been shown.
     pub proof: Option<Proof>,
     /// Something could be done here that the search cannot try.
-    pub is_blind: bool,
+    pub has_untried_move: bool,
+    /// That is because the story did not understand it.
+    has_misunderstood_move: bool,
     /// Moves that change nothing are left out, as is a second way to one state.
     pub edges: Vec<Edge>,
     sources: Vec<NodeId>,
-    /// Which batches of moves have been tried, by purpose.
+    /// Which batches of moves have been tried, by priority.
     expanded: [bool; 4],
 }
 
-pub enum Place {
+enum Place {
     Playing(State),
     Ended(Ending),
 }
@@ -68,15 +77,14 @@ pub enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proof {
     Exhaustive,
-    Generous,
+    Relaxed,
 }
 
 #[derive(Clone)]
 pub struct Edge {
     pub to: NodeId,
     pub turn: Turn,
-    pub purpose: Purpose,
-    pub has_objects: bool,
+    pub priority: Priority,
 }
 
 pub struct Fault {
@@ -93,11 +101,14 @@ const OPENINGS: Seed = 8;
 /// How many states are expanded between looks at the clock.
 const STRIDE: usize = 64;
 
+/// What the allocator keeps beside a node's own bytes.
+const NODE_OVERHEAD: usize = 64;
+
 impl<'a> Graph<'a> {
-    pub fn new(game: &'a Game, watch: Watch) -> Graph<'a> {
+    pub fn new(game: &'a Game, limits: Limits<'a>) -> Graph<'a> {
         let mut graph = Graph {
             game,
-            watch,
+            limits,
             trials: Trials::new(game),
             nodes: Vec::new(),
             starts: Vec::new(),
@@ -105,18 +116,21 @@ impl<'a> Graph<'a> {
             faults: BTreeMap::new(),
             first_in_room: BTreeMap::new(),
             misunderstood: BTreeSet::new(),
+            failures: BTreeSet::new(),
             opens_by_chance: false,
             met_chance: false,
             met_guess: false,
             moves_played: 0,
             ids: FxHashMap::default(),
-            labels: FxHashSet::default(),
-            size: 0,
+            worded_moves: FxHashSet::default(),
+            bytes: 0,
         };
         for seed in 1..=OPENINGS {
-            let start = graph.land(None, graph.trials.open(seed));
-            let start = start.filter(|id| graph.starts.iter().all(|start| start.0 != *id));
-            graph.starts.extend(start.map(|id| (id, seed)));
+            if let Some(id) = graph.take_trial(None, graph.trials.open(seed))
+                && graph.starts.iter().all(|start| start.id != id)
+            {
+                graph.starts.push(Start { id, seed });
+            }
             graph.opens_by_chance = graph.met_chance && game.has_chance;
             if !graph.opens_by_chance {
                 break;
@@ -126,54 +140,47 @@ impl<'a> Graph<'a> {
     }
 
     /// Tries one batch of the moves of each state.
-    pub fn expand(&mut self, ids: &[NodeId], purpose: Purpose) -> Result<(), Halt> {
-        let fresh: Vec<_> = ids.iter().copied().filter(|&id| !self[id].expanded[purpose as usize]).collect();
+    pub fn expand(&mut self, ids: &[NodeId], priority: Priority) -> Result<(), Halt> {
+        let fresh: Vec<_> = ids.iter().copied().filter(|&id| !self[id].expanded[priority as usize]).collect();
         self.check(0)?;
         for ids in fresh.chunks(STRIDE) {
-            let is_known = |identity| self.ids.contains_key(&identity);
-            let try_moves =
-                |&id: &NodeId| Some(self.trials.try_moves(self[id].state()?, id, purpose, &is_known));
-            let batches: Vec<Batch> = threads::map(ids, |id| try_moves(id).unwrap_or_default());
+            let batches = threads::map(ids, |&id| self.try_moves(id, priority));
             for (&id, batch) in ids.iter().zip(batches) {
-                batch.trials.into_iter().for_each(|trial| _ = self.land(Some(id), trial));
-                self.moves_played += batch.played;
-                self.met_guess |= batch.has_guess;
-                let node = &mut self.nodes[id as usize];
-                node.is_blind |= batch.is_blind || batch.has_guess;
-                node.expanded[purpose as usize] = true;
+                self.take_batch(id, batch);
+                self.nodes[id as usize].expanded[priority as usize] = true;
             }
             self.check(0)?;
         }
         Ok(())
     }
 
-    /// Plays one move, if it is on offer and leads anywhere.
-    pub fn step(&mut self, from: NodeId, turn: &Turn) -> Option<NodeId> {
-        if let Some(edge) = self[from].edges.iter().find(|edge| edge.turn == *turn) {
+    /// Plays the move of an edge from another state, if it can be made there and leads anywhere.
+    pub fn step(&mut self, from: NodeId, like: &Edge) -> Option<NodeId> {
+        if let Some(edge) = self[from].edges.iter().find(|edge| edge.turn == like.turn) {
             return Some(edge.to);
         }
-        let trial = self.trials.try_turn(self[from].state()?, turn)?;
+        let trial = self.trials.try_turn(self[from].state()?, &like.turn, like.priority)?;
         self.moves_played += 1;
-        self.land(Some(from), trial)
+        self.take_trial(Some(from), trial)
     }
 
     /// Where waiting leads, if it changes anything.
     pub fn wait(&mut self, from: NodeId) -> Option<NodeId> {
-        if !self[from].expanded[Purpose::Useful as usize] {
-            let batch = self.trials.try_moves(self[from].state()?, from, Purpose::Wait, &|_| false);
-            batch.trials.into_iter().for_each(|trial| _ = self.land(Some(from), trial));
-            self.moves_played += batch.played;
+        let expanded = self[from].expanded;
+        if !expanded[Priority::Useful as usize] && !expanded[Priority::Wait as usize] {
+            self.take_batch(from, self.try_moves(from, Priority::Wait));
+            self.nodes[from as usize].expanded[Priority::Wait as usize] = true;
         }
-        self[from].edges.iter().find(|edge| edge.purpose == Purpose::Wait).map(|edge| edge.to)
+        self[from].edges.iter().find(|edge| edge.priority == Priority::Wait).map(|edge| edge.to)
     }
 
-    pub fn begin(&mut self, phase: &'static str, share: f64) {
-        self.watch.begin(phase, share, self.size);
+    pub fn begin_phase(&mut self, phase: &'static str, share: f64) {
+        self.limits.begin_phase(phase, share, self.bytes);
     }
 
     /// Says whether the phase must end. `extra` is the memory that some search holds for itself.
-    pub fn check(&mut self, extra: usize) -> Result<(), Halt> {
-        self.watch.check(self.nodes.len(), self.size + extra)
+    pub fn check(&self, extra: usize) -> Result<(), Halt> {
+        self.limits.check(self.nodes.len(), self.bytes + extra)
     }
 
     pub fn find(&self, identity: Identity) -> Option<NodeId> {
@@ -191,11 +198,25 @@ impl<'a> Graph<'a> {
 
     /// Whether every opening that was found is past winning.
     pub fn is_hopeless(&self) -> bool {
-        self.starts.iter().all(|start| self[start.0].proof.is_some())
+        self.starts.iter().all(|start| self.proof_to_report(start.id).is_some())
+    }
+
+    /// A relaxed proof puts a move's things in hand, and so may have understood what real play then did not.
+    pub fn proof_to_report(&self, id: NodeId) -> Option<Proof> {
+        let proof = self[id].proof?;
+        let mut seen = FxHashSet::from_iter([id]);
+        let mut waiting = vec![id];
+        while let Some(id) = waiting.pop() {
+            if self[id].has_misunderstood_move {
+                return None;
+            }
+            waiting.extend(self[id].edges.iter().map(|edge| edge.to).filter(|&to| seen.insert(to)));
+        }
+        Some(proof)
     }
 
     pub fn start_ids(&self) -> Vec<NodeId> {
-        self.starts.iter().map(|start| start.0).collect()
+        self.starts.iter().map(|start| start.id).collect()
     }
 
     /// Marks a state, and all that lead to it, as winnable.
@@ -203,7 +224,8 @@ impl<'a> Graph<'a> {
         let mut waiting = vec![id];
         while let Some(id) = waiting.pop() {
             let node = &mut self.nodes[id as usize];
-            if !std::mem::replace(&mut node.is_winnable, true) {
+            if !node.is_winnable {
+                node.is_winnable = true;
                 waiting.extend(&node.sources);
             }
         }
@@ -221,44 +243,74 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Takes a trial into the graph, and gives the state that it reached.
-    fn land(&mut self, from: Option<NodeId>, trial: Trial) -> Option<NodeId> {
-        let Move { label, purpose, has_objects, .. } = &trial.chosen;
-        let label = self.labels.get(label.as_str()).cloned().unwrap_or_else(|| label.as_str().into());
-        self.labels.insert(label.clone());
-        self.misunderstood.extend(trial.misunderstood.then(|| label.clone()));
+    fn try_moves(&self, id: NodeId, priority: Priority) -> Batch {
+        let Some(state) = self[id].state() else { return Batch::default() };
+        self.trials.try_moves(state, id, priority, &|identity| self.ids.contains_key(&identity))
+    }
+
+    fn take_batch(&mut self, from: NodeId, batch: Batch) {
+        let node = &mut self.nodes[from as usize];
+        node.has_untried_move |= batch.is_partial();
+        node.has_misunderstood_move |= !batch.misunderstood.is_empty();
+        self.moves_played += batch.played;
+        self.met_guess |= batch.has_guess;
+        self.misunderstood.extend(batch.misunderstood);
+        self.failures.extend(batch.failure);
+        for trial in batch.trials {
+            self.take_trial(Some(from), trial);
+        }
+    }
+
+    /// Gives the state that it reached.
+    fn take_trial(&mut self, from: Option<NodeId>, trial: Trial) -> Option<NodeId> {
         self.met_chance |= trial.seed.is_some();
-        let turn = Turn { label, seed: trial.seed, is_typed: trial.chosen.is_typed() };
+        let turn = Turn { worded: self.shared(trial.worded), seed: trial.seed };
         let depth = from.map_or(0, |from| self[from].depth + 1);
-        let (address, crash) = match trial.landing {
-            Landing::Fault(crash) => (self.game.blame(&crash), Some(crash)),
-            Landing::Stuck => (0, None),
-            _ => {
-                let known = self.ids.get(&trial.identity).copied();
-                let to = known.or_else(|| Some(self.add(trial.identity, Node { depth, ..trial.node? })))?;
-                let edge = Edge { to, turn, purpose: *purpose, has_objects: *has_objects };
-                from.into_iter().for_each(|from| self.connect(from, edge.clone()));
+        let crash = match trial.outcome {
+            Outcome::Fault(crash) => Some(crash),
+            Outcome::Stuck => None,
+            outcome => {
+                let to = match self.find(trial.identity) {
+                    Some(known) => known,
+                    None => self.add(trial.identity, Node::new(trial.arrival?, outcome, depth)?),
+                };
+                if let Some(from) = from {
+                    self.connect(from, Edge { to, turn, priority: trial.priority });
+                }
                 return Some(to);
             }
         };
-        if self.faults.get(&address).is_none_or(|old| old.from.is_some_and(|old| self[old].depth >= depth)) {
-            self.faults.insert(address, Fault { crash, from, turn });
+        let place = self.game.place_of(crash.as_ref());
+        let is_nearer = |old: &Fault| old.from.is_some_and(|old| self[old].depth >= depth);
+        if self.faults.get(&place).is_none_or(is_nearer) {
+            self.faults.insert(place, Fault { crash, from, turn });
         }
         None
     }
 
+    fn shared(&mut self, worded: Worded) -> Arc<Worded> {
+        if let Some(known) = self.worded_moves.get(&worded) {
+            return known.clone();
+        }
+        let worded = Arc::new(worded);
+        self.worded_moves.insert(worded.clone());
+        worded
+    }
+
     fn add(&mut self, identity: Identity, node: Node) -> NodeId {
-        let (id, ending) = (self.nodes.len() as NodeId, node.ending());
+        let id = self.nodes.len() as NodeId;
         self.first_in_room.entry(node.room).or_insert(id);
         self.ids.insert(identity, id);
-        // Both tables grow by doubling, and each allocation has its own overhead.
-        self.size += 2 * (size_of::<Node>() + size_of::<(Identity, NodeId)>())
-            + 64
-            + node.state().map_or(0, State::size);
+        // Both tables grow by doubling.
+        self.bytes += 2 * (size_of::<Node>() + size_of::<(Identity, NodeId)>());
+        self.bytes += NODE_OVERHEAD + node.state().map_or(0, State::size);
         self.nodes.push(node);
-        if let Some(ending) = ending {
-            if !self.game.marks_wins && self.endings.keys().all(|it| it.score < ending.score) {
-                self.nodes.iter_mut().for_each(|node| node.is_winnable = false);
+        if let Some(ending) = self[id].ending() {
+            let is_new_best = !self.game.marks_wins && self.endings.keys().all(|it| it.score < ending.score);
+            if is_new_best {
+                for node in &mut self.nodes {
+                    node.is_winnable = false;
+                }
             }
             self.endings.insert(ending, id);
             self.nodes[id as usize].is_winnable = self.is_win(ending);
@@ -268,10 +320,10 @@ impl<'a> Graph<'a> {
 
     fn connect(&mut self, from: NodeId, edge: Edge) {
         let to = edge.to;
-        if to == from || self[from].edges.iter().any(|old| old.to == to && old.purpose <= edge.purpose) {
+        if to == from || self[from].edges.iter().any(|old| old.to == to && old.priority <= edge.priority) {
             return;
         }
-        self.size += 2 * (size_of::<Edge>() + size_of::<NodeId>());
+        self.bytes += 2 * (size_of::<Edge>() + size_of::<NodeId>());
         self.nodes[from as usize].edges.push(edge);
         self.nodes[to as usize].sources.push(from);
         if self[to].is_winnable {
@@ -289,22 +341,25 @@ impl std::ops::Index<NodeId> for Graph<'_> {
 }
 
 impl Node {
-    pub fn new(place: Place, game: &Game, memory: &[u8]) -> Node {
-        let world = game.world;
-        Node {
-            has_control: matches!(&place, Place::Playing(state) if state.is_at_command())
-                && world.cutscenes.get(memory) == 0,
+    fn new(arrival: Arrival, outcome: Outcome, depth: u32) -> Option<Node> {
+        let place = match outcome {
+            Outcome::Ended(ending) => Place::Ended(ending),
+            _ => Place::Playing(arrival.state?),
+        };
+        Some(Node {
             place,
-            room: world.here.get(memory),
-            depth: 0,
-            is_excused: world.unwinnable.get(memory) != 0,
+            room: arrival.room,
+            depth,
+            is_excused: arrival.is_excused,
+            has_control: arrival.has_control,
             is_winnable: false,
             proof: None,
-            is_blind: false,
+            has_untried_move: false,
+            has_misunderstood_move: false,
             edges: Vec::new(),
             sources: Vec::new(),
             expanded: [false; 4],
-        }
+        })
     }
 
     pub fn state(&self) -> Option<&State> {
@@ -318,5 +373,15 @@ impl Node {
     /// It is still in play, and is not known either to be winnable or to be past winning.
     pub fn is_open(&self) -> bool {
         self.state().is_some() && !self.is_winnable && self.proof.is_none()
+    }
+}
+
+impl Edge {
+    pub fn label(&self) -> &str {
+        &self.turn.worded.label
+    }
+
+    pub fn has_things(&self) -> bool {
+        self.turn.worded.chosen.has_things()
     }
 }

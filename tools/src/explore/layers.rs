@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::front_end::Purpose;
 use super::graph::{Graph, NodeId};
-use super::watch::Halt;
+use super::limits::Halt;
+use crate::model::Priority;
 
 #[derive(Default)]
 pub struct Layers {
@@ -36,14 +36,15 @@ impl Layers {
 
     /// Goes on from wherever it was halted. In a game that has not been won, it tries every layer.
     pub fn search(&mut self, graph: &mut Graph) -> Result<(), Halt> {
-        while !self.is_whole()
-            && !(self.is_complete() && self.finished() >= FEW && (graph.has_win() || graph.is_hopeless()))
-        {
+        while !self.is_whole() {
+            if self.is_complete() && self.finished() >= FEW && (graph.has_win() || graph.is_hopeless()) {
+                break;
+            }
             while self.followed[1] < self.finished() {
-                self.follow(graph, Purpose::Idle, self.finished())?;
+                self.follow(graph, Priority::Idle, self.finished())?;
             }
             while self.followed[0] < self.states.len() {
-                self.follow(graph, Purpose::Useful, self.states.len())?;
+                self.follow(graph, Priority::Useful, self.states.len())?;
             }
             self.ends.push(self.states.len());
         }
@@ -69,12 +70,12 @@ impl Layers {
         self.ends.last().copied().unwrap_or(0)
     }
 
-    fn follow(&mut self, graph: &mut Graph, batch: Purpose, end: usize) -> Result<(), Halt> {
-        let followed = &mut self.followed[usize::from(batch == Purpose::Idle)];
+    fn follow(&mut self, graph: &mut Graph, batch: Priority, end: usize) -> Result<(), Halt> {
+        let followed = &mut self.followed[usize::from(batch == Priority::Idle)];
         let ids = self.states[*followed..end.min(*followed + STRIDE)].to_vec();
         graph.expand(&ids, batch)?;
         *followed += ids.len();
-        let edges = ids.iter().flat_map(|&id| &graph[id].edges).filter(|edge| edge.purpose.batch() == batch);
+        let edges = ids.iter().flat_map(|&id| &graph[id].edges).filter(|edge| edge.priority.batch() == batch);
         self.states.extend(edges.map(|edge| edge.to).filter(|&to| self.seen.insert(to)));
         Ok(())
     }

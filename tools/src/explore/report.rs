@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::findings::{Finding, Findings};
-use super::watch::Halt;
+use super::limits::Halt;
 
 const WIDTH: usize = 100;
 
@@ -20,7 +20,7 @@ impl Findings {
             ("win", &self.wins),
             ("ending", &self.losses),
             ("dead end", &self.dead_ends),
-            ("undecided", &self.suspects),
+            ("undecided", &self.undecided),
             ("fault", &self.faults),
         ]
     }
@@ -40,7 +40,7 @@ impl Findings {
             Some(Halt::Memory) => stopped("it stopped at `--memory`"),
             Some(Halt::Interrupt) => stopped("it was interrupted"),
             None if !self.gaps.is_empty() => stopped("it ran out of moves that it knows how to make"),
-            None if !self.suspects.is_empty() => stopped("it left some states undecided"),
+            None if !self.undecided.is_empty() => stopped("it left some states undecided"),
             None => format!("The search was complete, with {size}, under these reductions:"),
         }
     }
@@ -54,7 +54,7 @@ impl Findings {
         let mut parts =
             vec![wins, counted(self.losses.len(), "other ending"), counted(self.dead_ends.len(), "dead end")];
         parts.extend((self.intended > 0).then(|| format!("{} marked as intended", self.intended)));
-        parts.extend((!self.suspects.is_empty()).then(|| format!("{} undecided", self.suspects.len())));
+        parts.extend((!self.undecided.is_empty()).then(|| format!("{} undecided", self.undecided.len())));
         parts.push(counted(self.faults.len(), "fault"));
         parts.join(", ")
     }

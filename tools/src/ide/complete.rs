@@ -11,6 +11,7 @@ use super::navigate::{card, markdown};
 use super::places;
 use super::workspace::{Document, Workspace};
 use crate::manual::{self, Entry};
+use crate::model;
 
 /// The protocol's own "keyword" is a word of the language, such as `if`.
 const KEYWORD: Kind = Kind::EnumMember;
@@ -87,10 +88,11 @@ fn keywords(index: &Index, caret: &Caret, typed: Span) -> Vec<CompletionItem> {
     let (head, position) = caret.call();
     let called = index.lookup(head).find(|it| it.sort != Sort::Object).map(Entry::of);
     let parameter = called.as_ref().and_then(|it| it.usage.trim_end_matches(')').split(' ').nth(position));
-    match (head, parameter) {
-        (_, Some("action" | "actions" | "verb" | "verbs")) => return keywords_of_sort(index, manual::ACTION),
-        ("defmessage", Some("key")) => return keywords_of_sort(index, manual::REPLY),
-        _ => {}
+    if parameter.is_some_and(model::takes_action) {
+        return keywords_of_sort(index, manual::ACTION);
+    }
+    if model::takes_reply(head) && position == 1 {
+        return keywords_of_sort(index, manual::REPLY);
     }
 
     let mut declared = Vec::new();

@@ -10,6 +10,7 @@ use super::mention::Mention;
 use super::places;
 use super::workspace::{Document, Workspace, options};
 use crate::manual::{self, Entry};
+use crate::model;
 
 pub fn hover(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> Option<Hover> {
     let mention = workspace.mention(place)?;
@@ -59,7 +60,7 @@ fn describe_keyword(mention: &Mention) -> Option<String> {
     let before = &index.sources.text(mention.span.file)[..mention.span.range().end];
     let (head, _) = Caret::after(before)?.call();
     let mut entries: Vec<_> = mention.keyword_entries().collect();
-    entries.sort_by_key(|it| (it.sort == manual::REPLY) != (head == "defmessage"));
+    entries.sort_by_key(|it| (it.sort == manual::REPLY) != model::takes_reply(head));
 
     let key = format!(":{}", mention.name());
     let mut readers: Vec<_> = manual::forms(index).filter(|form| form.keys().any(|it| it == key)).collect();

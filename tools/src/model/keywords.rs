@@ -24,6 +24,16 @@ pub struct Reply {
     pub source: String,
 }
 
+/// Whether a parameter with this name takes the keyword of an action.
+pub fn takes_action(parameter: &str) -> bool {
+    matches!(parameter, "action" | "actions" | "verb" | "verbs")
+}
+
+/// Whether the form with this name takes the keyword of a reply first.
+pub fn takes_reply(form: &str) -> bool {
+    form == "defmessage"
+}
+
 /// In order of definition.
 pub fn actions(index: &Index) -> Vec<Action> {
     let action = |record: &Datum| {

@@ -2,6 +2,8 @@
 
 use zlisp_compiler::index::{Datum, Index, Shape, Sort};
 
+use super::contract::Contract;
+
 #[derive(Clone, Copy)]
 pub(super) enum Registry {
     Stories,
@@ -11,19 +13,23 @@ pub(super) enum Registry {
     Actions,
     Rules,
     Replies,
+    Endings,
+    Awards,
 }
 
-/// This is the only place in which a registry is looked up by its name.
+/// The entries of the registry that is declared for a role, or none.
 pub(super) fn records(index: &Index, registry: Registry) -> &[Datum] {
-    let name = match registry {
+    let role = match registry {
         Registry::Stories => "stories",
         Registry::Things => "definitions",
         Registry::Exits => "exits",
         Registry::Actions => "actions",
-        Registry::Rules => "rules-written",
-        Registry::Replies => "messages",
+        Registry::Rules => "rules",
+        Registry::Replies => "replies",
+        Registry::Endings => "endings",
+        Registry::Awards => "awards",
     };
-    index.registry("world", name)
+    Contract::of(index).records(role)
 }
 
 /// Roughly what a text prints: braces give the first string in them, or the constant that they name.

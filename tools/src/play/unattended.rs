@@ -32,23 +32,34 @@ impl Player {
         self.run(budget, &mut Nobody { at_breakpoint, text: None })
     }
 
-    /// What the routine at a packed address gives. It passes over breakpoints, and afterwards the story
-    /// is waiting as it was.
-    pub fn value_of(&mut self, routine: u16, arguments: &[u16], budget: u64) -> Result<u16, Unanswered> {
+    /// What the routine at a packed address gives. Afterwards the story is waiting as it was.
+    pub fn value_of(
+        &mut self,
+        routine: u16,
+        arguments: &[u16],
+        budget: u64,
+        at_breakpoint: impl FnMut(&mut Machine) -> bool,
+    ) -> Result<u16, Unanswered> {
         self.machine.call(routine, arguments);
-        let stop = self.run_unattended(budget, |_| true);
+        let stop = self.run_unattended(budget, at_breakpoint);
         self.end_call(stop)
     }
 
     /// The same for what it prints, even if the story is muted. Whatever the story was printing to, it is
     /// left printing to the main window.
-    pub fn text_of(&mut self, routine: u16, arguments: &[u16], budget: u64) -> Result<String, Unanswered> {
+    pub fn text_of(
+        &mut self,
+        routine: u16,
+        arguments: &[u16],
+        budget: u64,
+        at_breakpoint: impl FnMut(&mut Machine) -> bool,
+    ) -> Result<String, Unanswered> {
         let was_muted = self.is_muted();
         self.set_muted(false);
         self.machine.reset_output();
         self.machine.take_output();
         self.machine.call(routine, arguments);
-        let mut listener = Nobody { at_breakpoint: |_: &mut Machine| true, text: Some(String::new()) };
+        let mut listener = Nobody { at_breakpoint, text: Some(String::new()) };
         let stop = self.run(budget, &mut listener);
         self.set_muted(was_muted);
         self.end_call(stop)?;

@@ -1,0 +1,74 @@
+//! All that is fixed before the search begins.
+
+use zlisp_compiler::Span;
+use zlisp_zcode::Opcode;
+
+use super::numbers::Numbers;
+use super::relevance::Relevance;
+use crate::model::{GameModel, World, landmarks};
+use crate::play::{Crash, Playable};
+
+pub struct Game<'a> {
+    pub playable: &'a Playable,
+    pub model: &'a GameModel<'a>,
+    pub world: &'a World<'a>,
+    pub relevance: Relevance<'a>,
+    pub numbers: Numbers,
+    /// Whether any ending is marked as a win. If none is, the score decides.
+    pub marks_wins: bool,
+    /// Whether any random number could change more than wording.
+    pub has_chance: bool,
+}
+
+/// Where a fault is, as the author would tell it from others.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum FaultPlace {
+    /// The story ran without end.
+    Nowhere,
+    /// The author's innermost form.
+    Form(Span),
+    Instruction(Option<usize>),
+}
+
+impl<'a> Game<'a> {
+    pub fn new(playable: &'a Playable, model: &'a GameModel) -> Game<'a> {
+        let marks_wins = model.endings.iter().any(|ending| ending.may_be_won);
+        let mut draws = model.world.instructions().filter(|it| it.opcode == Opcode::Random);
+        Game {
+            playable,
+            model,
+            world: &model.world,
+            relevance: Relevance::new(model, !marks_wins),
+            numbers: Numbers::new(model),
+            marks_wins,
+            has_chance: draws.any(|draw| !model.code.only_varies_wording(draw.address)),
+        }
+    }
+
+    /// False if the front end has said that there are moves which it cannot offer.
+    pub fn can_prove(&self) -> bool {
+        self.model.front_end.gaps.is_empty()
+    }
+
+    pub fn place_of(&self, crash: Option<&Crash>) -> FaultPlace {
+        let Some(crash) = crash else { return FaultPlace::Nowhere };
+        for frame in &crash.stack {
+            if let Some(span) =
+                landmarks::author_spans(self.world.map, self.model.sources, frame.address).next()
+            {
+                return FaultPlace::Form(span);
+            }
+        }
+        FaultPlace::Instruction(crash.stack.first().map(|frame| frame.address))
+    }
+
+    /// Its message, with its place in the source if that is known.
+    pub fn describe(&self, crash: &Crash) -> String {
+        let stack: Vec<_> = crash.stack.iter().map(|frame| frame.address).collect();
+        let diagnostic = self.world.map.fault(&crash.message, &stack, self.model.sources);
+        match diagnostic.labels.first() {
+            Some(label) => format!("{}, at {}", crash.message, landmarks::place(self.model.sources, label.0)),
+            None => crash.message.clone(),
+        }
+    }
+}
