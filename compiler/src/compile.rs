@@ -1,10 +1,14 @@
 //! The stages, in order.
 
 use crate::diagnostic::Diagnostic;
+use crate::graph::Const;
 use crate::link::{self, Story};
+use crate::optimise::Assumptions;
 use crate::options::Options;
 use crate::runtime::Helper;
 use crate::source::{FileId, Loader, Sources, Span};
+use crate::state::Schema;
+use crate::state::make::Linked;
 use crate::{expand, graph, kinds, lower, optimise, specialise, tree};
 
 /// All that comes of compiling one source.
@@ -18,17 +22,51 @@ pub struct Build {
 
 /// Compiles the author's file `entry`, and all that it uses.
 pub fn compile(entry: &str, loader: &dyn Loader, options: Options) -> Build {
+    build(entry, loader, options, false).0
+}
+
+/// Gives the same story as [`compile`], and its schema if there is a story.
+#[doc(hidden)]
+pub fn compile_with_schema(entry: &str, loader: &dyn Loader, options: Options) -> (Build, Option<Schema>) {
+    build(entry, loader, options, true)
+}
+
+fn build(entry: &str, loader: &dyn Loader, options: Options, wants_schema: bool) -> (Build, Option<Schema>) {
     let mut sources = Sources::new();
     let expansion = expand::expand(entry, loader, options, &mut sources);
     let mut diagnostics = expansion.diagnostics;
-    let story = expansion.program.and_then(|tree| {
-        let story = graph_of(&tree, entry, options, &sources).and_then(|mut program| {
-            optimise::optimise(&mut program);
-            link::link(&program)
-        });
-        story.map_err(|errors| diagnostics.extend(errors)).ok()
+    let built = expansion.program.and_then(|tree| {
+        let built = story_of(&tree, entry, options, &sources, wants_schema);
+        built.map_err(|errors| diagnostics.extend(errors)).ok()
     });
-    Build { story, diagnostics, sources }
+    let (story, schema) = built.unzip();
+    (Build { story, diagnostics, sources }, schema.flatten())
+}
+
+fn story_of(
+    tree: &tree::Program,
+    entry: &str,
+    options: Options,
+    sources: &Sources,
+    wants_schema: bool,
+) -> Result<(Story, Option<Schema>), Vec<Diagnostic>> {
+    let (mut program, outline) = graph_of(tree, entry, options, sources)?;
+    let mut assumptions = wants_schema.then(Assumptions::default);
+    optimise::optimise_noting(&mut program, assumptions.as_mut());
+    let story = link::link(&program)?;
+    let Some(assumptions) = assumptions else { return Ok((story, None)) };
+    let value = |constant| story.values.get(&constant).copied();
+    let linked = Linked {
+        program: &program,
+        outline: &outline,
+        assumptions: &assumptions,
+        story: &story,
+        sources,
+        functions: &program.functions.indices().map(|id| value(Const::Function(id))).collect(),
+        tables: &program.tables.indices().map(|id| value(Const::Table(id))).collect(),
+    };
+    let schema = linked.schema();
+    Ok((story, Some(schema)))
 }
 
 /// The finished graph, before it is optimised.
@@ -37,7 +75,7 @@ pub(crate) fn graph_of(
     entry: &str,
     options: Options,
     sources: &Sources,
-) -> Result<graph::Program, Vec<Diagnostic>> {
+) -> Result<(graph::Program, lower::Outline), Vec<Diagnostic>> {
     let main = match tree.main {
         Some(main) => main,
         None if options.main_is_optional => Helper::NoMain.id(&tree.roles),
@@ -56,7 +94,7 @@ pub(crate) fn graph_of(
 
     let specialised = specialise::specialise(tree, &roots, options)?;
     let inferred = kinds::infer(&specialised)?;
-    let lower::Output { mut program, roots, .. } = lower::lower(specialised, &inferred, sources)?;
+    let lower::Output { mut program, roots, outline } = lower::lower(specialised, &inferred, sources)?;
     program.main = roots[0];
     for (&root, (_, name)) in roots[1..].iter().zip(exports) {
         program.functions[root].export = Some(name.into());
@@ -64,7 +102,7 @@ pub(crate) fn graph_of(
     if options.verify {
         graph::verify(&program).unwrap_or_else(|fault| panic!("`lower` broke the graph: {fault}"));
     }
-    Ok(program)
+    Ok((program, outline))
 }
 
 fn missing_main(entry: &str, sources: &Sources) -> Diagnostic {

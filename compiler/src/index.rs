@@ -112,9 +112,15 @@ pub fn kinds_at(entry: &str, loader: &dyn Loader, options: Options, name: Span) 
         Some((kinds::infer(&specialised).ok()?, specialised.program))
     };
     let Some((inferred, program)) = infer() else { return Vec::new() };
-    let globals = program.globals.iter().map(|it| it.name.span).zip(inferred.kinds.globals);
-    let fields = program.fields.iter().map(|it| it.name.span).zip(inferred.kinds.fields);
-    let tables = program.tables.iter().map(|it| it.name.span).zip(inferred.kinds.tables);
+    let globals =
+        program.globals.iter().map(|it| it.name.span).zip(inferred.kinds.globals.iter().map(|it| it.kind));
+    let fields =
+        program.fields.iter().map(|it| it.name.span).zip(inferred.kinds.fields.iter().map(|it| it.kind));
+    let tables = program
+        .tables
+        .iter()
+        .map(|it| it.name.span)
+        .zip(inferred.kinds.tables.iter().map(|it| it.elements.kind));
     let results = inferred.instances.iter().map(|it| (program.functions[it.template].name.span, it.result));
     let all = globals.chain(fields).chain(tables).chain(results);
     let mut kinds: Vec<_> = all.filter(|&(span, _)| span == name).map(|(_, kind)| kind).collect();

@@ -17,6 +17,7 @@ mod link;
 #[doc(hidden)]
 pub mod live;
 mod lower;
+mod meaning;
 mod optimise;
 mod options;
 mod plan;
@@ -28,8 +29,12 @@ mod signal;
 mod source;
 mod specialise;
 mod stack;
+#[doc(hidden)]
+pub mod state;
 mod tree;
 
+#[doc(hidden)]
+pub use compile::compile_with_schema;
 pub use compile::{Build, compile};
 pub use debug_map::DebugMap;
 pub use diagnostic::{Diagnostic, Severity};

@@ -65,6 +65,8 @@ pub(crate) struct Name {
     /// The module whose top-level form made it.
     pub module: Rc<str>,
     pub span: Span,
+    /// For a name that a macro made, the outermost macro call; otherwise `span`.
+    pub call_site: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,6 +4,7 @@
 mod page;
 mod shell;
 mod sizes;
+mod state;
 mod terminal;
 
 use std::path::Path;
@@ -27,5 +28,5 @@ pub fn trials() -> Vec<Trial> {
                 name.ends_with("mini-zork.md") && support::public_story("minizork.z3").is_none();
             Trial::test(name, move || page::check(&path)).with_ignored_flag(lacks_story)
         });
-    sizes::trials().into_iter().chain(pages).chain(terminal::trials()).collect()
+    sizes::trials().into_iter().chain(pages).chain(state::trials()).chain(terminal::trials()).collect()
 }

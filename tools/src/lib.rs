@@ -36,6 +36,8 @@ pub mod publish;
 pub mod repl;
 #[doc(hidden)]
 pub mod starter;
+#[doc(hidden)]
+pub mod state;
 mod threads;
 
 #[doc(hidden)]

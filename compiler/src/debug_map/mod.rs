@@ -8,8 +8,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use self::variables::FieldStorage;
 pub use self::variables::{Field, Flag, Global, Support, Table};
+pub(crate) use self::variables::{FieldStorage, Texts};
 use crate::source::Span;
 
 /// Only what the story uses is listed, unless it was built `open`.

@@ -16,11 +16,23 @@ pub struct Global {
     pub address: usize,
     #[doc(hidden)]
     pub support: Option<Support>,
+    /// Among all that the source defines. So too for flags and fields.
+    pub(crate) index: usize,
+    pub(crate) texts: Texts,
+}
+
+/// Which sort of text the code is ready to find in a global or a field.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Texts {
+    Either,
+    Strings,
+    Routines,
 }
 
 #[derive(Clone, Debug)]
 pub struct Flag {
     pub name: Name,
+    pub(crate) index: usize,
     /// The address of the first object's byte, and the distance to the next object's.
     pub(crate) first: usize,
     pub(crate) stride: usize,
@@ -31,6 +43,8 @@ pub struct Flag {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: Name,
+    pub(crate) index: usize,
+    pub(crate) texts: Texts,
     pub(crate) storage: FieldStorage,
     pub(crate) count: usize,
 }
@@ -135,7 +149,7 @@ impl Field {
         if let FieldStorage::Property(number) = self.storage { Some(number) } else { None }
     }
 
-    fn slot(&self, memory: &[u8], object: u16) -> Option<Slot> {
+    pub(crate) fn slot(&self, memory: &[u8], object: u16) -> Option<Slot> {
         index(object, self.count)?;
         match self.storage {
             FieldStorage::Column { base, size } => Some((base + size * usize::from(object), size)),

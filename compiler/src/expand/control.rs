@@ -55,10 +55,8 @@ impl Expander<'_> {
         self.scoped(|this| {
             for [name, value] in pairs {
                 let ident = this.name_in(name)?;
-                let variable = tree::Variable {
-                    name: this.tree_name(ident.name, name.span()),
-                    value: this.constant(value),
-                };
+                let variable =
+                    tree::Variable { name: this.tree_name(ident.name, name), value: this.constant(value) };
                 let global = this.program.globals.push(variable);
                 this.bind_variable(ident, name, Variable::Static(global));
             }

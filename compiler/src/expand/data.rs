@@ -49,7 +49,7 @@ impl Expander<'_> {
     }
 
     fn table(&mut self, whole: &Value, width: Width, elements: Vec<(Width, Expr)>) -> Form {
-        let name = self.tree_name(self.scope.owner, whole.span());
+        let name = self.tree_name(self.scope.owner, whole);
         let table = self.program.tables.push(Table { name, width, contents: Contents::Literal(elements) });
         Form::Definition(Definition::Table(table))
     }

@@ -186,7 +186,7 @@ impl Expander<'_> {
         at: &Value,
         contents: &[Value],
     ) -> Fallible<Meaning> {
-        let (name, nil) = (self.tree_name(spelling, at.span()), self.nil(at));
+        let (name, nil) = (self.tree_name(spelling, at), self.nil(at));
         let procedure = |this: &Self| {
             Rc::new(Procedure::new(spelling, contents, special == Special::Defmacro, this.written))
         };
@@ -231,11 +231,7 @@ impl Expander<'_> {
                 }
                 self.evaluator.allow_for_object();
                 // A library's macro may make up the name, but the author's call is where the object is.
-                let span = if self.sources.is_library(name.span.file) {
-                    self.call_site(at.origin)
-                } else {
-                    name.span
-                };
+                let span = if self.sources.is_library(name.span.file) { name.call_site } else { name.span };
                 let object = Object {
                     name: Name { span, ..name },
                     printed_name: nil,

@@ -235,7 +235,7 @@ impl Expander<'_> {
     pub(super) fn define_expression(&mut self, text: &str) -> Option<FunctionId> {
         let (whole, forms) = self.read_input(text)?;
         let (params, body) = self.function_parts(Body::Function, &whole, &[], &forms).ok()?;
-        let name = self.tree_name(self.scope.owner, whole.span());
+        let name = self.tree_name(self.scope.owner, &whole);
         Some(self.program.functions.push(Function { name, role: Role::Function, params, body }))
     }
 
@@ -252,7 +252,7 @@ impl Expander<'_> {
     }
 
     pub(super) fn closure(&mut self, role: Role, whole: &Value, params: Params, body: Expr) -> Form {
-        let name = self.tree_name(self.scope.owner, whole.span());
+        let name = self.tree_name(self.scope.owner, whole);
         Form::Closure(self.program.functions.push(Function { name, role, params, body }))
     }
 }

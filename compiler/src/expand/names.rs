@@ -256,7 +256,12 @@ impl Expander<'_> {
         self.marks[origin.mark].expansion.is_some()
     }
 
-    pub(super) fn tree_name(&self, name: Sym, span: Span) -> Name {
-        Name { text: self.symbols[name].clone(), module: self.modules[self.module].name.clone(), span }
+    pub(super) fn tree_name(&self, name: Sym, at: &Value) -> Name {
+        Name {
+            text: self.symbols[name].clone(),
+            module: self.modules[self.module].name.clone(),
+            span: at.span(),
+            call_site: self.call_site(at.origin),
+        }
     }
 }

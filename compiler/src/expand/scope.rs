@@ -157,7 +157,7 @@ impl Expander<'_> {
     }
 
     pub(super) fn bind_local(&mut self, ident: Ident, name: &Value) -> LocalId {
-        let local = self.program.locals.push(self.tree_name(ident.name, name.span()));
+        let local = self.program.locals.push(self.tree_name(ident.name, name));
         self.bind_variable(ident, name, Variable::Local(local));
         local
     }

@@ -1,8 +1,9 @@
 //! The operations that `specialise` leaves for `lower`, because their code depends on kinds or on
 //! the whole program.
 
-use super::FunctionId;
+use super::{FunctionId, Op};
 use crate::kind::Kind;
+use crate::meaning::{Class, Form, Meaning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Generic {
@@ -52,4 +53,23 @@ pub(crate) enum Expectation {
     RandomRange,
     /// `value`
     Script,
+}
+
+impl Op {
+    /// What the result of this arithmetic stands for. `constant` is the right operand, if that is known.
+    pub fn meaning(self, left: Meaning, right: Meaning, constant: Option<i16>) -> Meaning {
+        let left = left.cast(Kind::Int);
+        let right = right.cast(Kind::Int);
+        let both = left.join(right);
+        match (self, constant.filter(|_| !right.has_things())) {
+            (Op::Add | Op::Sub, Some(0)) => left,
+            (Op::Sub, Some(1)) if left.is_counted() => left.in_form(Form::LessOne),
+            (Op::Div, Some(8)) if left.is_counted() => left.in_form(Form::Byte),
+            (Op::Rem, Some(8)) | (Op::And, Some(7)) if left.is_counted() => left.in_form(Form::Bit),
+            (Op::And | Op::Or | Op::Not, _) if both.form == Form::Mask => both,
+            // The distance between two addresses.
+            (Op::Sub, _) if right.classes().any(Class::is_address) => Meaning::PLAIN,
+            _ => both.worked_out(),
+        }
+    }
 }

@@ -19,6 +19,7 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 use smallvec::SmallVec;
 use zlisp_zcode::Opcode;
 
+pub(crate) use self::flow::Predecessors;
 pub(crate) use self::generic::{Expectation, Generic};
 pub(crate) use self::liveness::Liveness;
 pub(crate) use self::reach::Reach;
@@ -27,6 +28,7 @@ pub(crate) use self::text::function_text;
 pub(crate) use self::text::program_text;
 pub(crate) use self::verify::verify;
 use crate::kind::Kind;
+use crate::meaning::Meaning;
 use crate::options::Options;
 use crate::source::Span;
 use crate::tree::Roles;
@@ -137,6 +139,8 @@ pub(crate) enum Const {
     Dictionary,
     /// A number that still has its kind. None is left after `lower`.
     Literal(Kind, i16),
+    /// A literal that was cast or worked out from the number of a thing, such as an object.
+    Numbered(Kind, Meaning, i16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -292,6 +296,14 @@ pub(crate) struct Origin {
 
 impl Const {
     pub const NIL: Self = Self::Number(0);
+
+    /// Its value, unless the linker chooses that.
+    pub fn number(self) -> Option<i16> {
+        match self {
+            Self::Number(number) | Self::Literal(_, number) | Self::Numbered(_, _, number) => Some(number),
+            _ => None,
+        }
+    }
 }
 
 impl Operand {

@@ -115,7 +115,7 @@ impl Names<'_> {
             Const::InTable(table, offset) => format!("{}{offset:+}", self.constant(Const::Table(table))),
             Const::Word(word) => format!("`{}`", self.0.words[word].text),
             Const::Dictionary => "dictionary".into(),
-            Const::Literal(kind, number) => format!("{kind:?}({number})"),
+            Const::Literal(kind, number) | Const::Numbered(kind, _, number) => format!("{kind:?}({number})"),
         }
     }
 }

@@ -103,7 +103,7 @@ fn check_constant(program: &Program, constant: Const) -> Result<(), String> {
         Const::Function(function) => function.index() < program.functions.len(),
         Const::Table(table) | Const::InTable(table, _) => table.index() < program.tables.len(),
         Const::Word(word) => word.index() < program.words.len(),
-        Const::Literal(..) => false,
+        Const::Literal(..) | Const::Numbered(..) => false,
     };
     if is_sound { Ok(()) } else { Err(format!("{constant:?} cannot be linked")) }
 }

@@ -21,9 +21,9 @@ pub(super) fn choose(inference: Inference) -> Result<Inferred, Vec<Diagnostic>> 
         measured: index_vec![false; program.tables.len()],
         starts: Vec::new(),
         kinds: DataKinds {
-            globals: program.globals.indices().map(|id| inference.kind_of(Cell::Global(id))).collect(),
-            fields: program.fields.indices().map(|id| inference.kind_of(Cell::Field(id))).collect(),
-            tables: program.tables.indices().map(|id| inference.kind_of(Cell::Table(id))).collect(),
+            globals: program.globals.indices().map(|id| inference.held_in(Cell::Global(id))).collect(),
+            fields: program.fields.indices().map(|id| inference.held_in(Cell::Field(id))).collect(),
+            tables: program.tables.indices().map(|id| inference.table_use(id)).collect(),
             targets: inference.stored_targets(),
         },
     };
@@ -87,9 +87,9 @@ impl Chooser<'_> {
             }
         }
         let result = self.inference.kind_of(Cell::Result(analysed));
-        let is_resumable = specialised.program.options.open && specialised.templates[template].is_script;
+        let is_script = specialised.templates[template].is_script;
         let vars = &self.inference.instances[analysed].vars;
-        let vars = if is_resumable { vars.iter().map(|sort| sort.kind).collect() } else { Vec::new() };
+        let vars = if is_script { vars.iter().map(|sort| sort.held()).collect() } else { Vec::new() };
         self.inferred.instances.push(Instance { template, choices, result, vars });
 
         let caller_of = |callee: InstanceId| {

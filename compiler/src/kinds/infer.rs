@@ -13,6 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::graph::{Block, Exit, Width};
 use crate::graph::{Const, FieldId, FunctionId, Generic, GlobalId, Instruction, Op, Operand, Place, TableId};
 use crate::kind::Kind;
+use crate::meaning::Meaning;
 use crate::specialise::{Specialised, with_stack};
 use crate::stack;
 
@@ -33,8 +34,10 @@ pub(super) struct Inference<'s> {
     /// The templates that a call by value is known to reach.
     pub is_called_by_value: IndexVec<FunctionId, bool>,
     has_unknown_call: bool,
-    cells: FxHashMap<Cell, (Sort, Vec<InstanceId>)>,
+    pub cells: FxHashMap<Cell, (Sort, Vec<InstanceId>)>,
     readings: FxHashSet<(Cell, InstanceId)>,
+    /// The tables whose addresses an author's code uses as numbers.
+    pub loose_tables: FxHashSet<TableId>,
     stale: VecDeque<InstanceId>,
     fuel: usize,
     depth: usize,
@@ -58,6 +61,12 @@ pub(super) enum Cell {
     /// By the machine's own `throw`.
     ThrownToFrame,
     Result(InstanceId),
+    /// What a table is indexed by. Only the meaning counts, in this and the next two.
+    Index(TableId),
+    /// What `zop` stores in a table, at a constant index or at any.
+    Stored(TableId, Option<i16>),
+    /// What an author's `zop` stores where there is no telling.
+    Loose,
 }
 
 impl<'s> Inference<'s> {
@@ -75,6 +84,7 @@ impl<'s> Inference<'s> {
             has_unknown_call: false,
             cells: FxHashMap::default(),
             readings: FxHashSet::default(),
+            loose_tables: FxHashSet::default(),
             stale: VecDeque::new(),
             fuel: FUEL + FUEL_PER_VARIABLE * variables,
             depth: 0,
@@ -99,6 +109,7 @@ impl<'s> Inference<'s> {
                 this.pass_by_value(template, &vec![Sort::UNKNOWN; count]);
             }
             if this.stale.is_empty() {
+                this.trust_casts();
                 return Ok(this);
             }
         }
@@ -153,7 +164,10 @@ impl<'s> Inference<'s> {
             {
                 self.sorts.make(Kind::Script, vec![Target::Script(number as usize - 1)])
             }
-            Const::Literal(kind, 0) => Sort::of(kind),
+            Const::Numbered(kind, meaning, _) => Sort::of(kind).meaning(meaning),
+            Const::Literal(kind @ Kind::Int, ..0) | Const::Literal(kind, 0) => {
+                Sort::of(kind).meaning(Meaning::NOTHING)
+            }
             Const::Literal(kind @ (Kind::Table | Kind::Bytes | Kind::Function), _) => {
                 self.sorts.cast(Sort::UNKNOWN, kind)
             }
@@ -196,7 +210,7 @@ impl<'s> Inference<'s> {
         sorts.map(|sort| self.sorts.targets(sort).len()).sum()
     }
 
-    fn read(&mut self, cell: Cell, reader: InstanceId) -> Sort {
+    pub fn read(&mut self, cell: Cell, reader: InstanceId) -> Sort {
         let (sort, readers) = self.cells.entry(cell).or_insert((Sort::NEVER, Vec::new()));
         if self.readings.insert((cell, reader)) {
             readers.push(reader);
@@ -204,7 +218,7 @@ impl<'s> Inference<'s> {
         *sort
     }
 
-    fn write(&mut self, cell: Cell, sort: Sort) {
+    pub fn write(&mut self, cell: Cell, sort: Sort) {
         let (held, readers) = self.cells.entry(cell).or_insert((Sort::NEVER, Vec::new()));
         let joined = self.sorts.join(*held, sort);
         if std::mem::replace(held, joined) != joined {
@@ -289,13 +303,13 @@ impl<'s> Inference<'s> {
             was_read.fill(false);
             self.instances[instance].callees.clear();
             for block in &function.blocks {
-                for instruction in &block.instructions {
+                for (position, instruction) in block.instructions.iter().enumerate() {
                     instruction
                         .args
                         .iter()
                         .filter_map(|arg| arg.var())
                         .for_each(|var| was_read[var.index()] = true);
-                    let sort = self.instruction(instance, instruction);
+                    let sort = self.instruction(instance, instruction, &block.instructions[..position]);
                     if let Some(place) = instruction.dest
                         && self.assign(instance, place, sort)
                     {
@@ -320,9 +334,19 @@ impl<'s> Inference<'s> {
         }
     }
 
-    fn instruction(&mut self, instance: InstanceId, instruction: &Instruction) -> Sort {
+    fn instruction(
+        &mut self,
+        instance: InstanceId,
+        instruction: &Instruction,
+        before: &[Instruction],
+    ) -> Sort {
         let args: SmallVec<[Sort; 4]> =
             instruction.args.iter().map(|&arg| self.operand(instance, arg)).collect();
+        let result = self.result(instance, instruction, &args);
+        self.trace(instance, instruction, before, &args, result)
+    }
+
+    fn result(&mut self, instance: InstanceId, instruction: &Instruction, args: &[Sort]) -> Sort {
         match instruction.op {
             Op::Copy => args[0],
             Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Not | Op::Shift => {
@@ -344,7 +368,7 @@ impl<'s> Inference<'s> {
             Op::Generic(Generic::As(kind)) => self.sorts.cast(args[0], kind),
             Op::Generic(Generic::Caught) => self.read(Cell::Thrown(instruction.args[0]), instance),
             Op::Generic(Generic::At) => self.element(instance, args[0]),
-            Op::Call(template) => self.call(instance, template, &args),
+            Op::Call(template) => self.call(instance, template, args),
             Op::Generic(Generic::Start(Some(template))) => self.call(instance, template, &args[1..]),
             Op::CallValue | Op::Generic(Generic::Start(None)) => {
                 self.call_value(instance, args[0], &args[1..])

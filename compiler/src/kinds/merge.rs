@@ -26,7 +26,7 @@ pub(super) fn merge(inferred: &mut Inferred) {
             inferred.instances.push(Instance { choices, vars, ..*instance });
         }
         let merged = inferred.instances[class_of[id]].vars.iter_mut();
-        merged.zip(&instance.vars).for_each(|(kind, &other)| *kind = kind.join(other));
+        merged.zip(&instance.vars).for_each(|(held, &other)| *held = held.join(other));
     }
     let mentions =
         inferred.by_value.iter_mut().flatten().chain(inferred.starts.iter_mut().map(|start| &mut start.1));

@@ -7,6 +7,7 @@
 
 mod choices;
 mod infer;
+mod meanings;
 mod merge;
 mod sort;
 
@@ -18,6 +19,7 @@ use self::infer::Inference;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{FieldId, FunctionId, GlobalId, TableId, Width};
 use crate::kind::Kind;
+use crate::meaning::{Held, Meaning};
 use crate::specialise::Specialised;
 
 define_index_type! { pub(crate) struct InstanceId = u32; }
@@ -36,13 +38,21 @@ pub(crate) struct Inferred {
 }
 
 /// The kinds of what a story stores.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct DataKinds {
-    pub globals: IndexVec<GlobalId, Kind>,
-    pub fields: IndexVec<FieldId, Kind>,
-    pub tables: IndexVec<TableId, Kind>,
+    pub globals: IndexVec<GlobalId, Held>,
+    pub fields: IndexVec<FieldId, Held>,
+    pub tables: IndexVec<TableId, TableUse>,
     /// How many functions, tables and scripts each of those may hold, summed.
     pub targets: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct TableUse {
+    pub elements: Held,
+    pub index: Meaning,
+    /// The elements that `zop` sets by a constant index, such as the count of a stack.
+    pub heads: Vec<(u16, Meaning)>,
 }
 
 pub(crate) struct Instance {
@@ -50,8 +60,8 @@ pub(crate) struct Instance {
     /// One for each direct call, call by value, start, print, `at` and `len`, in order.
     pub choices: Vec<Choice>,
     pub result: Kind,
-    /// For a script of an open story, the kind of each variable.
-    pub vars: Vec<Kind>,
+    /// For a script, what each variable holds.
+    pub vars: Vec<Held>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::{FunctionId, TableId};
 use crate::kind::Kind;
+use crate::meaning::{Held, Meaning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Sort {
     pub kind: Kind,
+    pub meaning: Meaning,
     targets: TargetsId,
 }
 
@@ -31,10 +33,19 @@ const UNKNOWN_TARGET: TargetsId = TargetsId::from_raw_unchecked(1);
 
 impl Sort {
     pub const NEVER: Self = Self::of(Kind::Never);
-    pub const UNKNOWN: Self = Self { kind: Kind::Any, targets: UNKNOWN_TARGET };
+    pub const UNKNOWN: Self = Self { kind: Kind::Any, meaning: Meaning::UNKNOWN, targets: UNKNOWN_TARGET };
 
     pub const fn of(kind: Kind) -> Self {
-        Self { kind, targets: NO_TARGETS }
+        Self { kind, meaning: Meaning::of(kind), targets: NO_TARGETS }
+    }
+
+    /// Every other kind says for itself what it means.
+    pub fn meaning(self, meaning: Meaning) -> Self {
+        if matches!(self.kind, Kind::Int | Kind::Any) { Self { meaning, ..self } } else { self }
+    }
+
+    pub fn held(self) -> Held {
+        Held { kind: self.kind, meaning: self.meaning }
     }
 }
 
@@ -56,7 +67,7 @@ impl Sorts {
         targets.sort();
         targets.dedup();
         let targets = *self.ids.entry(targets.into()).or_insert_with_key(|set| self.sets.push(set.clone()));
-        Sort { kind, targets }
+        Sort { targets, ..Sort::of(kind) }
     }
 
     pub fn targets(&self, sort: Sort) -> Rc<[Target]> {
@@ -64,28 +75,32 @@ impl Sorts {
     }
 
     pub fn join(&mut self, a: Sort, b: Sort) -> Sort {
-        let kind = a.kind.join(b.kind);
+        let Held { kind, meaning } = a.held().join(b.held());
         let pair = (a.targets.min(b.targets), a.targets.max(b.targets));
         if pair.0 == pair.1 || pair.0 == NO_TARGETS {
-            return Sort { kind, targets: pair.1 };
+            return Sort { kind, meaning, targets: pair.1 };
         }
         if let Some(&targets) = self.unions.get(&pair) {
-            return Sort { kind, targets };
+            return Sort { kind, meaning, targets };
         }
         let joined = self.make(kind, [&self.sets[pair.0][..], &self.sets[pair.1]].concat());
         self.unions.insert(pair, joined.targets);
-        joined
+        joined.meaning(meaning)
     }
 
     /// In one step, since joining a thousand functions one by one would make a thousand sets.
     pub fn join_all(&mut self, sorts: &[Sort]) -> Sort {
-        let kind = sorts.iter().fold(Kind::Never, |kind, sort| kind.join(sort.kind));
+        let held = sorts.iter().fold(Sort::NEVER.held(), |held, sort| held.join(sort.held()));
         let targets = sorts.iter().flat_map(|sort| self.sets[sort.targets].iter().copied()).collect();
-        self.make(kind, targets)
+        self.make(held.kind, targets).meaning(held.meaning)
     }
 
     /// What `(as kind …)` gives.
     pub fn cast(&mut self, sort: Sort, kind: Kind) -> Sort {
+        self.retarget(sort, kind).meaning(sort.meaning.cast(kind))
+    }
+
+    fn retarget(&mut self, sort: Sort, kind: Kind) -> Sort {
         let fits = |target: &Target| match (target, kind) {
             (Target::Unknown, _) | (_, Kind::Any) => true,
             (Target::Function(_), _) => kind == Kind::Function,
@@ -101,6 +116,10 @@ impl Sorts {
             return sort;
         }
         let targets: Vec<_> = self.sets[sort.targets].iter().copied().filter(fits).collect();
-        if targets.is_empty() { Sort { kind, targets: UNKNOWN_TARGET } } else { self.make(kind, targets) }
+        if targets.is_empty() {
+            Sort { targets: UNKNOWN_TARGET, ..Sort::of(kind) }
+        } else {
+            self.make(kind, targets)
+        }
     }
 }

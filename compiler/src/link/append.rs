@@ -14,7 +14,7 @@ use super::text::{Encoded, Sharing};
 use super::{Story, assemble, describe, tables};
 use crate::debug_map::Memory;
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Const, FieldId, Program};
+use crate::graph::{FieldId, Program};
 use crate::plan::Plan;
 use crate::plan::cells::Cells;
 use crate::plan::storage::{FieldHome, Storage};
@@ -79,7 +79,7 @@ pub(crate) fn append(base: &Story, program: &Program) -> Result<Story, Vec<Diagn
     image.write(&mut story.bytes);
     // The header keeps its checksum, by which a saved game knows its story.
     describe::code(&mut story.debug, &plan, &image);
-    story.values = values(&plan, &image);
+    story.values = describe::values(&plan, &image);
     story.opening = Some(Opening { room, ..opening.clone() });
     Ok(story)
 }
@@ -104,17 +104,6 @@ impl Opening {
         let room = start..start + room_size(plan);
         Self { storage: Arc::new(plan.storage.clone()), cells, addresses, room, is_tight: plan.is_tight }
     }
-}
-
-/// The word that stands for each function, text, table and dictionary word that was linked.
-pub(super) fn values(plan: &Plan, image: &Image) -> FxHashMap<Const, u16> {
-    let (program, reach) = (plan.program, &plan.reach);
-    let functions = reach.function_ids().map(Const::Function);
-    let strings = program.strings.indices().filter(|&id| reach.string_values[id]).map(Const::String);
-    let tables = program.tables.indices().filter(|&id| reach.tables[id]).map(Const::Table);
-    let words = program.words.indices().filter(|&id| reach.words[id]).map(Const::Word);
-    let constants = functions.chain(strings).chain(tables).chain(words).chain([Const::Dictionary]);
-    constants.map(|constant| (constant, describe::word(plan, image, constant))).collect()
 }
 
 fn check_storage(plan: &Plan) -> Result<(), Vec<Diagnostic>> {

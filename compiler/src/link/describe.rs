@@ -116,8 +116,10 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
     let support = runtime::support(&program.roles);
     for ((id, global), cell) in program.globals.iter_enumerated().zip(&storage.globals) {
         let support = support.get(&Definition::Global(id)).copied();
-        let address = cell.map(|cell| address(Symbol::Cells) + 2 * cell as usize);
-        map.globals.extend(address.map(|address| Global { name: (&global.name).into(), address, support }));
+        let Some(cell) = *cell else { continue };
+        let address = address(Symbol::Cells) + 2 * cell as usize;
+        let texts = plan.texts(|findings| findings.global(id));
+        map.globals.push(Global { name: (&global.name).into(), address, support, index: id.index(), texts });
     }
     for (id, table) in program.tables.iter_enumerated().filter(|&(id, _)| plan.reach.tables[id]) {
         map.tables.push(Table {
@@ -130,7 +132,7 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
         });
     }
     let layout = Layout::of(plan.version);
-    for (flag, home) in program.flags.iter().zip(&storage.flags) {
+    for (index, (flag, home)) in program.flags.iter().zip(&storage.flags).enumerate() {
         let (first, stride, mask) = match *home {
             FlagHome::Nowhere => continue,
             FlagHome::Attribute(number) => {
@@ -139,9 +141,16 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
             }
             FlagHome::Bit(column, mask) => (address(Symbol::Column(column)) + 1, 1, mask),
         };
-        map.flags.push(Flag { name: (&flag.name).into(), first, stride, mask, count: program.objects.len() });
+        map.flags.push(Flag {
+            name: (&flag.name).into(),
+            index,
+            first,
+            stride,
+            mask,
+            count: program.objects.len(),
+        });
     }
-    for (field, home) in program.fields.iter().zip(&storage.fields) {
+    for ((id, field), home) in program.fields.iter_enumerated().zip(&storage.fields) {
         let storage = match *home {
             FieldHome::Nowhere => continue,
             FieldHome::Property(number) => FieldStorage::Property(number),
@@ -153,7 +162,14 @@ fn variables(map: &mut DebugMap, plan: &Plan, image: &Image) {
                 FieldStorage::Fixed(values.into_iter().map(|value| word(plan, image, value)).collect())
             }
         };
-        map.fields.push(Field { name: (&field.name).into(), storage, count: program.objects.len() });
+        let texts = plan.texts(|findings| findings.field(id));
+        map.fields.push(Field {
+            name: (&field.name).into(),
+            index: id.index(),
+            texts,
+            storage,
+            count: program.objects.len(),
+        });
     }
 }
 
@@ -184,7 +200,19 @@ fn part(Placed { chunk, memory, address }: &Placed) -> Part {
     Part { kind: chunk.kind, name: chunk.name.clone(), memory: *memory, address: *address, size, text_size }
 }
 
-pub(super) fn word(plan: &Plan, image: &Image, constant: Const) -> u16 {
+/// The word that stands for each function, text, table and dictionary word that was linked.
+pub(super) fn values(plan: &Plan, image: &Image) -> FxHashMap<Const, u16> {
+    let (program, reach) = (plan.program, &plan.reach);
+    let functions =
+        reach.function_ids().filter(|&id| plan.is_open || reach.function_values[id]).map(Const::Function);
+    let strings = program.strings.indices().filter(|&id| reach.string_values[id]).map(Const::String);
+    let tables = program.tables.indices().filter(|&id| reach.tables[id]).map(Const::Table);
+    let words = program.words.indices().filter(|&id| reach.words[id]).map(Const::Word);
+    let constants = functions.chain(strings).chain(tables).chain(words).chain([Const::Dictionary]);
+    constants.map(|constant| (constant, word(plan, image, constant))).collect()
+}
+
+fn word(plan: &Plan, image: &Image, constant: Const) -> u16 {
     match plan.constant(constant) {
         Value::Number(number) => number,
         Value::Address(address) => image.value(address.symbol),

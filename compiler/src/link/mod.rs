@@ -54,7 +54,7 @@ const SPARE_LENGTH: usize = 48 * 1024;
 pub struct Story {
     pub bytes: Vec<u8>,
     pub debug: DebugMap,
-    /// In an open story, the word that stands for each address that its latest program names.
+    /// The word that stands for each address that its latest program names.
     pub(crate) values: FxHashMap<Const, u16>,
     opening: Option<Opening>,
 }
@@ -88,7 +88,7 @@ fn lay_out(program: &Program, is_tight: bool) -> Result<Story, Vec<Diagnostic>> 
     Ok(Story {
         debug: describe::story(&plan, &image, &cells, bytes.len()),
         bytes,
-        values: if plan.is_open { append::values(&plan, &image) } else { FxHashMap::default() },
+        values: describe::values(&plan, &image),
         opening: plan.is_open.then(|| Opening::of(&plan, cells, &image)),
     })
 }

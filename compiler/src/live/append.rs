@@ -60,10 +60,10 @@ pub(super) fn append(base: &Program, lowered: &mut Lowered) -> Option<Appended> 
             support: None,
         });
     }
-    let function_values = |lowered: &Lowered| lowered.has_value.iter().filter(|&&it| it).count();
+    let function_values = |lowered: &Lowered| lowered.outline.has_value.iter().filter(|&&it| it).count();
     let adds_values =
         [&reach.function_values.raw, &reach.string_values.raw].iter().any(|it| it.contains(&true))
-            || lowered.kinds != base.lowered.kinds
+            || lowered.outline.kinds != base.lowered.outline.kinds
             || function_values(lowered) != function_values(&base.lowered)
             || graph.keywords.len() != base.graph().keywords.len();
     Some(Appended { story, addresses, tables, adds_values })

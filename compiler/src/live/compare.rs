@@ -33,7 +33,7 @@ pub(super) fn compare(old: &Lowered, new: &Lowered) -> Option<Counterparts> {
         walk.constant(Const::Function(a), Const::Function(b));
     }
     // The tables of the source come first, and keep their numbers.
-    for table in old.kinds.tables.indices() {
+    for table in old.outline.kinds.tables.indices() {
         walk.constant(Const::Table(table), Const::Table(table));
     }
     let mut is_same = walk.variables();

@@ -1,11 +1,12 @@
 //! Values and objects of a running story, as an author would write them.
 
+use zlisp_zcode::header;
 use zlisp_zcode::object::Link;
 use zlisp_zcode::text::Codec;
 
 use super::Program;
-use super::forest::read_link;
 use crate::kind::Kind;
+use crate::state::read_link;
 
 /// Tables may hold each other, so only so many elements are shown in all.
 const MOST_ELEMENTS: usize = 200;
@@ -19,31 +20,29 @@ impl Program {
     /// The name and value of each flag that an object has, and of each field that is not at its
     /// default or that the object's definition gives.
     pub fn describe_object(&self, object: u16, memory: &[u8]) -> Vec<(String, String)> {
-        let parent = self.describe(Kind::Object, read_link(memory, object, Link::Parent), memory);
+        let parent = read_link(memory, header::field(memory, header::OBJECTS), object, Link::Parent);
+        let parent = self.describe(Kind::Object, parent, memory);
         let mut entries = vec![("in".to_owned(), parent)];
         for flag in self.debug().flags.iter().filter(|flag| flag.get(memory, object) == Some(true)) {
             entries.push((flag.name.text.to_string(), "true".into()));
         }
-        let fields = self.debug().fields.iter().zip(&self.graph().fields).zip(&self.lowered.kinds.fields);
-        for ((field, definition), &kind) in fields.filter(|((field, _), _)| &*field.name.module != "core") {
+        let fields =
+            self.debug().fields.iter().zip(&self.graph().fields).zip(&self.lowered.outline.kinds.fields);
+        for ((field, definition), held) in fields.filter(|((field, _), _)| &*field.name.module != "core") {
             let Some(value) = field.get(memory, object) else { continue };
             let is_given = definition.values.iter().any(|given| given.0.index() + 1 == usize::from(object));
             let is_library = self.sources().is_library(field.name.span.file);
             let is_changed = field.get(&self.story.bytes, object) != Some(value);
             if is_changed || !is_library && value != 0 || is_given && (value != 0 || !is_library) {
-                entries.push((field.name.text.to_string(), self.describe(kind, value, memory)));
+                entries.push((field.name.text.to_string(), self.describe(held.kind, value, memory)));
             }
         }
         entries
     }
 
-    pub(super) fn object_name(&self, object: u16) -> String {
-        self.describe(Kind::Object, object, &[])
-    }
-
     /// The kind of a table's elements. `lower` adds tables of its own after those of the source.
-    pub(super) fn table_kind(&self, index: usize) -> Kind {
-        self.lowered.kinds.tables.get(index).copied().unwrap_or(Kind::Any)
+    fn table_kind(&self, index: usize) -> Kind {
+        self.lowered.outline.kinds.tables.get(index).map_or(Kind::Any, |table| table.elements.kind)
     }
 
     fn describe_within(&self, kind: Kind, value: u16, memory: &[u8], room: &mut usize) -> String {
@@ -61,7 +60,7 @@ impl Program {
             }
             Kind::Symbol => debug.keywords.get(index).map(|name| format!(":{name}")),
             Kind::Object => debug.objects.get(index).map(|name| name.text.to_string()),
-            Kind::Script => self.lowered.scripts.get(index).map(|name| name.text.to_string()),
+            Kind::Script => self.lowered.outline.scripts.get(index).map(|name| name.text.to_string()),
             Kind::Word => debug.words.get(&value).map(|text| format!("(word {})", quoted(text))),
             Kind::Text => debug.strings.get(&value).map(|text| quoted(text)).or_else(|| self.written(value)),
             Kind::Function => self.written(value),

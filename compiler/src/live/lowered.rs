@@ -1,16 +1,14 @@
 //! From the expanded tree to the graph, with what the REPL needs to know of it afterwards.
 
-use index_vec::{IndexVec, index_vec};
-
 use super::{Failure, Start};
 use crate::diagnostic::Diagnostic;
 use crate::expand::{Expanded, Session};
 use crate::graph::{self, Block, Const, Exit, FunctionId, Instruction, Name, Op, Operand};
-use crate::kinds::{self, DataKinds};
-use crate::lower::{self, Step};
+use crate::kinds;
+use crate::lower::{self, Outline};
 use crate::options::Options;
 use crate::runtime::Helper;
-use crate::source::{Sources, Span};
+use crate::source::Sources;
 use crate::specialise;
 use crate::tree::{self, Definition, Expr, Form, Primitive, Role};
 
@@ -22,14 +20,7 @@ pub(super) struct Lowered {
     pub graph: graph::Program,
     /// The start, and then each expression.
     pub roots: Vec<FunctionId>,
-    pub kinds: DataKinds,
-    /// Whether each function's address is taken.
-    pub has_value: IndexVec<FunctionId, bool>,
-    /// Where each global's first value is written.
-    pub global_sites: Vec<Span>,
-    /// By value, less one.
-    pub scripts: Vec<Name>,
-    pub steps: Vec<Step>,
+    pub outline: Outline,
     pub can_resume: bool,
     pub sources: Sources,
 }
@@ -53,8 +44,7 @@ impl Lowered {
 
         let specialised = specialise::specialise(tree, &roots, options)?;
         let inferred = kinds::infer(&specialised)?;
-        let scripts = specialised.scripts.iter().map(|script| script.name.clone()).collect();
-        let lower::Output { program: mut graph, roots, steps } =
+        let lower::Output { program: mut graph, roots, mut outline } =
             lower::lower(specialised, &inferred, sources)?;
         for (&root, number) in roots.iter().zip(0..) {
             graph.functions[root].export = Some(format!("root {number}").into());
@@ -62,17 +52,11 @@ impl Lowered {
         graph.functions[roots[0]].export = Some(graph::Program::BEGINNING.into());
         let home = tree.functions[Helper::NoMain.id(&tree.roles)].name.clone();
         graph.main = start(&mut graph, Name { text: START.into(), ..home }, roots[0], roots[1]);
-        let mut has_value = index_vec![false; graph.functions.len()];
-        inferred.by_value.iter().flatten().for_each(|instance| has_value[instance.index()] = true);
-        roots[2..].iter().for_each(|&root| has_value[root] = false);
+        roots[2..].iter().for_each(|&root| outline.has_value[root] = false);
         Ok(Self {
             roots: [&[graph.main], &roots[2..]].concat(),
             graph,
-            has_value,
-            kinds: inferred.kinds,
-            global_sites: tree.globals.iter().map(|global| global.value.call_site).collect(),
-            scripts,
-            steps,
+            outline,
             can_resume: tree.on_resume.is_some(),
             sources: sources.clone(),
         })

@@ -4,19 +4,16 @@
 //! whole program, so an expression is specialised and lowered with all the rest. `compare` then
 //! checks that the rest came out as it did before; if so, `append` links only the expression's own
 //! code after the story's last byte. If not, or after a change to the source, there is a new story,
-//! and `carry` moves the state of play into it.
+//! and `state` moves the state of play into it.
 
 mod append;
 mod carry;
 mod compare;
 mod entry;
-mod forest;
 mod inspect;
 mod lowered;
-mod pairing;
-mod scripts;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use index_vec::IndexVec;
@@ -35,6 +32,7 @@ use crate::runtime::Store;
 use crate::signal;
 pub use crate::signal::Signal;
 use crate::source::{Loader, Sources, Span};
+use crate::state::Schema;
 
 /// An open story that expressions can be added to. Adding one leaves this as it is.
 pub struct Program {
@@ -47,6 +45,8 @@ pub struct Program {
     addresses: IndexVec<FunctionId, Option<u16>>,
     /// By `TableId`, the tables that the story has.
     tables: Vec<Option<debug_map::Table>>,
+    /// Made when it is first wanted, since most expressions are forgotten once they have run.
+    schema: OnceCell<Rc<Schema>>,
 }
 
 /// Errors, and the sources that they point at.
@@ -118,9 +118,11 @@ impl Program {
             Lowered::of(&mut self.session.borrow_mut(), &expressions, self.lowered.graph.options)?;
         let (root, session) = (lowered.last_root(), self.session.clone());
         let (program, is_appended, adds_values) = match append::append(self, &mut lowered) {
-            Some(append::Appended { story, addresses, tables, adds_values }) => {
-                (Self { session, expressions, lowered, story, addresses, tables }, true, adds_values)
-            }
+            Some(append::Appended { story, addresses, tables, adds_values }) => (
+                Self { session, expressions, lowered, story, addresses, tables, schema: OnceCell::new() },
+                true,
+                adds_values,
+            ),
             None => (Self::link(session, expressions, lowered)?, false, true),
         };
         let routine = program.addresses[root].expect("a root is linked");
@@ -139,7 +141,7 @@ impl Program {
         let functions = lowered.graph.functions.indices();
         let addresses = functions.map(|id| story.values.get(&Const::Function(id)).copied()).collect();
         let tables = story.debug.tables.iter().cloned().map(Some).collect();
-        Ok(Self { session, expressions, lowered, story, addresses, tables })
+        Ok(Self { session, expressions, lowered, story, addresses, tables, schema: OnceCell::new() })
     }
 
     pub fn story(&self) -> &Story {

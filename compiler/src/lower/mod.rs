@@ -4,6 +4,7 @@
 //! in tail position become loops; throws get their tests; scripts become state machines.
 
 mod checks;
+mod records;
 mod resolve;
 mod scripts;
 mod tail_calls;
@@ -11,10 +12,11 @@ mod throws;
 
 use index_vec::{IndexVec, index_vec};
 
-pub(crate) use self::scripts::{RECORD_HEAD, Step};
+pub(crate) use self::records::{ScriptVariable, Step};
+pub(crate) use self::scripts::RECORD_HEAD;
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Const, FunctionId, Operand, OriginId, Place, Program, Table, TableId};
-use crate::kinds::{Inferred, InstanceId};
+use crate::graph::{Const, FunctionId, Name, Operand, OriginId, Place, Program, Table, TableId};
+use crate::kinds::{DataKinds, Inferred, InstanceId};
 use crate::runtime::{Routine, Store, Variable};
 use crate::signal;
 use crate::source::Sources;
@@ -24,7 +26,16 @@ pub(crate) struct Output {
     pub program: Program,
     /// The functions that `specialise` was asked for.
     pub roots: Vec<FunctionId>,
-    /// Empty unless the story is open.
+    pub outline: Outline,
+}
+
+/// What the graph no longer says of the story's state.
+pub(crate) struct Outline {
+    pub kinds: DataKinds,
+    /// Whether each function's address is taken.
+    pub has_value: IndexVec<FunctionId, bool>,
+    /// By value, less one.
+    pub scripts: Vec<Name>,
     pub steps: Vec<Step>,
 }
 
@@ -61,7 +72,13 @@ pub(crate) fn lower(
         let reveal = lowering.routine(Routine::Reveal);
         lowering.program.functions[reveal].export = Some(signal::EXPORT.into());
     }
-    Ok(Output { program: lowering.program, roots, steps: lowering.steps })
+    let mut has_value = index_vec![false; lowering.program.functions.len()];
+    for &instance in inferred.by_value.iter().flatten() {
+        has_value[function_of(instance)] = true;
+    }
+    let scripts = lowering.scripts.into_iter().map(|script| script.name).collect();
+    let outline = Outline { kinds: inferred.kinds.clone(), has_value, scripts, steps: lowering.steps };
+    Ok(Output { program: lowering.program, roots, outline })
 }
 
 struct Lowering<'a> {

@@ -287,7 +287,7 @@ impl Lowering<'_> {
 /// Takes away a literal's kind, and leads an address from its template to its function.
 fn erase(constant: &mut Const, by_value: &IndexVec<FunctionId, Option<crate::kinds::InstanceId>>) {
     *constant = match *constant {
-        Const::Literal(_, number) => Const::Number(number),
+        Const::Literal(_, number) | Const::Numbered(_, _, number) => Const::Number(number),
         Const::Function(template) => {
             by_value[template].map_or(Const::NIL, |body| Const::Function(function_of(body)))
         }

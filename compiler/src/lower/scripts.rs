@@ -6,33 +6,22 @@
 
 use index_vec::{IndexVec, index_vec};
 
+use super::records::{Step, Stops};
 use super::{Lowering, count, function_of};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{
     Block, BlockId, Const, Exit, Function, FunctionId, Generic, Instruction, Liveness, Op, Operand, Place,
     Var, Width,
 };
-use crate::kind::Kind;
 use crate::optimise;
 use crate::problem::Problem;
 use crate::runtime::{Routine, Store, Variable};
-use crate::source::Span;
 use crate::specialise::with_stack;
 
 /// The words before a record's variables: the caller's record, the step and the state.
 pub(crate) const RECORD_HEAD: usize = 3;
 /// The words before a slot's records: the script, the slot's size, the top record and the pause.
 const SLOT_HEAD: usize = 4;
-
-/// What a script's record holds, so that a running script can be carried into another build.
-pub(crate) struct Step {
-    pub function: FunctionId,
-    pub variables: Vec<Kind>,
-    /// Where each wait is written.
-    pub waits: Vec<Span>,
-    /// For each state, which of the variables are still needed.
-    pub live: Vec<Vec<usize>>,
-}
 
 #[derive(Clone, Copy)]
 enum Depth {
@@ -100,8 +89,12 @@ impl Lowering<'_> {
 
     /// Leaves the entry under the script's own number, and gives the size of its record in words.
     fn split_script(&mut self, id: FunctionId) -> usize {
-        // Copies that are tidied away need no room in the record. But they lose their kinds.
+        let mut as_written = None;
+        // Copies that are tidied away need no room in the record.
         if !self.program.options.open {
+            let mut copy = self.program.functions[id].clone();
+            let waits = split_at_waits(&mut copy);
+            as_written = Some(Stops::of(&copy, &waits, &Liveness::of(&copy)));
             optimise::tidy(&mut self.program, id);
         }
         let origin = self.program.functions[id].blocks[Function::ENTRY].exit_origin;
@@ -122,21 +115,17 @@ impl Lowering<'_> {
             .collect();
         kept.sort();
         kept.dedup();
-        if self.program.options.open {
-            let kinds = &self.inferred.instances[id.index()].vars;
-            let states = [Function::ENTRY].into_iter().chain(waits.iter().map(|wait| wait.1));
-            let live = |state| (0..kept.len()).filter(|&it| liveness.is_live_in(state, kept[it])).collect();
-            let written = |wait: &(BlockId, _)| self.program.authors_span(step.blocks[wait.0].exit_origin);
-            self.steps.push(Step {
-                function: self.program.functions.next_idx(),
-                variables: kept
-                    .iter()
-                    .map(|var| kinds.get(var.index()).copied().unwrap_or(Kind::Any))
-                    .collect(),
-                waits: waits.iter().map(written).collect(),
-                live: states.map(live).collect(),
-            });
-        }
+        let stops = Stops::of(&step, &waits, &liveness);
+        let held = &self.inferred.instances[id.index()].vars;
+        self.steps.push(Step {
+            function: self.program.functions.next_idx(),
+            words: kept.len(),
+            waits: as_written.as_ref().unwrap_or(&stops).waits(&self.program),
+            states: match &as_written {
+                Some(as_written) => as_written.states(Some(&stops), &kept, held, &self.program),
+                None => stops.states(None, &kept, held, &self.program),
+            },
+        });
         self.make_step(&mut step, &waits, &kept);
         let step = self.program.functions.push(step);
 

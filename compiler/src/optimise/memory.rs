@@ -37,10 +37,10 @@ pub(super) fn drop_unread_writes(program: &mut Program, changes: &mut Changes) {
 /// What the reachable code reads.
 pub(super) struct MemoryUse {
     functions: Vec<FunctionId>,
-    globals: IndexVec<GlobalId, bool>,
-    fields: IndexVec<FieldId, bool>,
-    flags: IndexVec<FlagId, bool>,
-    tables: IndexVec<TableId, bool>,
+    pub globals: IndexVec<GlobalId, bool>,
+    pub fields: IndexVec<FieldId, bool>,
+    pub flags: IndexVec<FlagId, bool>,
+    pub tables: IndexVec<TableId, bool>,
     /// Whether a table's address goes anywhere but straight into a load or a store.
     pub is_exposed: IndexVec<TableId, bool>,
 }

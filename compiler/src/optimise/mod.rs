@@ -43,6 +43,7 @@ use self::calls::CallGraph;
 use self::effects::Effects;
 use self::inline::Inliner;
 use self::propagate::Change;
+pub(crate) use self::values::{Assumed, Assumptions, Rest, Values};
 use crate::graph::{Function, FunctionId, Program, verify};
 
 /// Each layer stops after this many rounds, so that the time stays linear in the program's size.
@@ -50,6 +51,11 @@ const PROGRAM_ROUNDS: usize = 4;
 const FUNCTION_ROUNDS: usize = 10;
 
 pub(crate) fn optimise(program: &mut Program) {
+    optimise_noting(program, None);
+}
+
+/// Also adds to `assumptions` whatever the code comes to take for granted about memory.
+pub(crate) fn optimise_noting(program: &mut Program, mut assumptions: Option<&mut Assumptions>) {
     let options = program.options;
     // The explorer reads variables that the story itself may only write.
     let is_closed = !options.checked && !options.open && !options.exploring;
@@ -57,7 +63,7 @@ pub(crate) fn optimise(program: &mut Program) {
     check(program, "lowering");
     for round in 0..if options.checked { 1 } else { PROGRAM_ROUNDS } {
         if is_closed {
-            values::fold_constants(program, &mut changes);
+            values::fold_constants(program, &mut changes, assumptions.as_deref_mut());
             check(program, "folding constants");
             memory::drop_unread_writes(program, &mut changes);
         }

@@ -8,8 +8,8 @@ use std::ops::BitOr;
 use index_vec::{IndexVec, index_vec};
 
 use crate::graph::{
-    Const, Exit, FieldId, Function, FunctionId, Instruction, Op, Operand, Place, Program, Reach, StringId,
-    Test, Width,
+    Const, Exit, FieldId, Function, FunctionId, GlobalId, Instruction, Op, Operand, Place, Program, Reach,
+    StringId, Test, Width,
 };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -87,6 +87,10 @@ impl Findings {
         }
         flow.propagate();
         Self { first_field: program.globals.len(), results: flow.results, classes: flow.classes }
+    }
+
+    pub fn global(&self, global: GlobalId) -> Classes {
+        self.classes[global.index()]
     }
 
     pub fn field(&self, field: FieldId) -> Classes {

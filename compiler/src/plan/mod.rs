@@ -99,7 +99,9 @@ impl<'a> Plan<'a> {
 
     pub fn constant(&self, constant: Const) -> Value {
         match constant {
-            Const::Number(number) | Const::Literal(_, number) => Value::Number(number as u16),
+            Const::Number(number) | Const::Literal(_, number) | Const::Numbered(_, _, number) => {
+                Value::Number(number as u16)
+            }
             Const::Char(character) => Value::Number(self.charset.code(character).into()),
             Const::String(string) if self.routine_texts[string] => RoutineKey::Text(string).into(),
             Const::String(string) => Symbol::String(string).into(),
@@ -170,6 +172,18 @@ impl<'a> Plan<'a> {
                 Classes::STRING
             }
             _ => Classes::default(),
+        }
+    }
+
+    /// Which texts the code is ready for in the global or the field that `classes` picks.
+    pub fn texts(&self, classes: impl FnOnce(&Findings) -> Classes) -> debug_map::Texts {
+        if self.is_open || !self.has_strings {
+            return debug_map::Texts::Either;
+        }
+        match classes(&self.findings) {
+            Classes::STRING => debug_map::Texts::Strings,
+            classes if classes.may_be(Classes::STRING) => debug_map::Texts::Either,
+            _ => debug_map::Texts::Routines,
         }
     }
 

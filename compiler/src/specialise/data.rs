@@ -90,8 +90,7 @@ impl<'t> Unit<'t> {
             });
         self.program.objects.push(graph::Object { name: name.clone(), printed_name, parent });
         for (flag, value) in &object.flags {
-            if !matches!(self.constant_word(name, value, "an attribute's first value"), Const::Literal(_, 0))
-            {
+            if self.constant_word(name, value, "an attribute's first value").number() != Some(0) {
                 self.program.flags[*flag].holders.push(id);
             }
         }
@@ -161,7 +160,9 @@ impl<'t> Unit<'t> {
     fn elements(&mut self, name: &Name, elements: &'t [(Width, Expr)]) -> Vec<(Width, Const)> {
         let element = |(width, expr): &'t (Width, Expr)| {
             let constant = self.constant_word(name, expr, "an element of a table");
-            if *width == Width::Byte && !matches!(constant, Const::Literal(_, 0..=255) | Const::Char(_)) {
+            if *width == Width::Byte
+                && !matches!((constant, constant.number()), (_, Some(0..=255)) | (Const::Char(_), _))
+            {
                 self.report(
                     name,
                     expr,
@@ -191,7 +192,11 @@ impl<'t> Unit<'t> {
 
     pub fn count(&mut self, name: &Name, expr: &'t Expr, what: &str, range: RangeInclusive<i16>) -> usize {
         match self.constant_word(name, expr, what) {
-            Const::Literal(Kind::Int, count) if range.contains(&count) => return count as usize,
+            Const::Literal(Kind::Int, count) | Const::Numbered(Kind::Int, _, count)
+                if range.contains(&count) =>
+            {
+                return count as usize;
+            }
             NEVER => {}
             _ => {
                 let message = format!("{what} must be a number from {} to {}", range.start(), range.end());

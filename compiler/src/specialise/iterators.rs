@@ -270,7 +270,9 @@ impl<'t> Builder<'_, 't> {
     fn describe_any(&self, value: &Value) -> &'static str {
         match value {
             Value::Static(value) => self.describe(value),
-            Value::Word(Operand::Const(Const::Literal(kind, _))) => kind.described(),
+            Value::Word(Operand::Const(Const::Literal(kind, _) | Const::Numbered(kind, ..))) => {
+                kind.described()
+            }
             Value::Word(Operand::Const(Const::Table(_))) => "a table",
             Value::Word(Operand::Const(Const::String(_))) => "a text",
             Value::Word(_) => "an ordinary value",

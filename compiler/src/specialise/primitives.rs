@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::predicates::is_predicate;
-use super::value::{Value, What, literal, number_of};
+use super::value::{Value, What, literal, meaning_of, number_of, numbered};
 use crate::graph::{Const, Expectation, Generic, Op, Operand, Test};
 use crate::kind::Kind;
 use crate::runtime::Helper;
@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
                 self.binary(Primitive::Max, value, negated)
             }
             (Primitive::BitNot, &[value]) => match number_of(value) {
-                Some(number) => int(!number),
+                Some(number) => numbered(Kind::Int, meaning_of(value).worked_out(), !number),
                 None => self.compute(Op::Not, &[value]),
             },
             (Primitive::Random, _) => {
@@ -105,7 +105,18 @@ impl Builder<'_, '_> {
 
     fn binary(&mut self, primitive: Primitive, left: Operand, right: Operand) -> Operand {
         if let Some(number) = number_of(left).zip(number_of(right)).and_then(|(a, b)| fold(primitive, a, b)) {
-            return int(number);
+            let op = match primitive {
+                Primitive::Add => Op::Add,
+                Primitive::Subtract => Op::Sub,
+                Primitive::Divide => Op::Div,
+                Primitive::Rem | Primitive::Mod => Op::Rem,
+                _ => Op::Mul,
+            };
+            return numbered(
+                Kind::Int,
+                op.meaning(meaning_of(left), meaning_of(right), number_of(right)),
+                number,
+            );
         }
         let both = [left, right];
         if matches!(primitive, Primitive::Divide | Primitive::Rem | Primitive::Mod)
@@ -178,10 +189,10 @@ impl Builder<'_, '_> {
             Some(number)
                 if number == 0 || !matches!(kind, Kind::Script | Kind::Any | Kind::Table | Kind::Bytes) =>
             {
-                literal(kind, number)
+                numbered(kind, meaning_of(word), number)
             }
             Some(number) if self.is_constant && word != literal(Kind::Script, number) => {
-                literal(kind, number)
+                numbered(kind, meaning_of(word), number)
             }
             _ if self.is_constant => word,
             _ => self.generic(Generic::As(kind), &[word]),

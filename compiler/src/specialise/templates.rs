@@ -94,10 +94,18 @@ impl Unit<'_> {
             What::Closure(id) => self.tree.functions[id].name.clone(),
             What::Flag(flag) => self.tree.flags[flag].clone(),
             What::Field(field) => self.tree.fields[field].name.clone(),
-            What::Primitive(primitive) => {
-                Name { text: primitive.name().into(), module: "core".into(), span: callee.made_at }
-            }
-            What::Cursor(_) => Name { text: "cursor".into(), module: "core".into(), span: callee.made_at },
+            What::Primitive(primitive) => Name {
+                text: primitive.name().into(),
+                module: "core".into(),
+                span: callee.made_at,
+                call_site: callee.made_at,
+            },
+            What::Cursor(_) => Name {
+                text: "cursor".into(),
+                module: "core".into(),
+                span: callee.made_at,
+                call_site: callee.made_at,
+            },
             What::Iterator | What::Call | What::CountedCall => match &callee.parts[0] {
                 Value::Static(inner) => self.name_of(inner),
                 Value::Word(_) => unreachable!("a call by value has no shape"),

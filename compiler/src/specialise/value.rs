@@ -10,6 +10,7 @@ use super::captures::Captures;
 use super::with_stack;
 use crate::graph::{Const, Operand};
 use crate::kind::Kind;
+use crate::meaning::Meaning;
 use crate::source::Span;
 use crate::tree::{self, FieldId, FlagId, Primitive};
 
@@ -176,8 +177,23 @@ pub(super) const fn literal(kind: Kind, number: i16) -> Operand {
 }
 
 pub(super) fn number_of(word: Operand) -> Option<i16> {
+    word.constant()?.number()
+}
+
+/// A literal that remembers what it stands for, if its kind does not say.
+pub(super) fn numbered(kind: Kind, meaning: Meaning, number: i16) -> Operand {
+    if matches!(kind, Kind::Int | Kind::Any) && meaning.has_things() {
+        Operand::Const(Const::Numbered(kind, meaning, number))
+    } else {
+        literal(kind, number)
+    }
+}
+
+/// What a constant number stands for.
+pub(super) fn meaning_of(word: Operand) -> Meaning {
     match word {
-        Operand::Const(Const::Literal(_, number) | Const::Number(number)) => Some(number),
-        _ => None,
+        Operand::Const(Const::Numbered(_, meaning, _)) => meaning,
+        Operand::Const(Const::Literal(kind, 1..)) if kind != Kind::Char => Meaning::of(kind),
+        _ => Meaning::NOTHING,
     }
 }

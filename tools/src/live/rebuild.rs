@@ -11,6 +11,7 @@ use zlisp_vm::Stop;
 use super::{Files, Host, Live, Source, playable};
 use crate::play::Player;
 use crate::project::Report;
+use crate::state::{self, Loss, State};
 
 /// A move into a new story, which has not yet been run.
 pub(super) struct Removal {
@@ -18,7 +19,7 @@ pub(super) struct Removal {
     request: Stop,
     /// The functions that it was waiting in, innermost first.
     callers: Vec<Arc<str>>,
-    losses: Vec<String>,
+    losses: Vec<Loss>,
 }
 
 impl Live {
@@ -78,19 +79,27 @@ impl Live {
     }
 
     pub(super) fn move_into(&mut self, program: Program) -> Result<Removal> {
-        let mut player = Player::new(&playable(&program, self.guest.as_ref())?, self.machine_options);
-        let (request, callers) = (self.player.request(), self.callers());
-        player.succeed(&self.player);
-        let losses =
-            program.carry_over(&self.program, self.player.machine.memory(), player.machine.memory_mut());
+        let callers = self.callers();
+        let state = state::export(self.program.schema(), &self.player.machine)?;
         self.linked_expressions = program.expressions().len();
-        (self.player, self.program) = (player, Rc::new(program));
-        Ok(Removal { request, callers, losses })
+        self.program = Rc::new(program);
+        Ok(Removal { callers, ..self.take_in(&state)? })
+    }
+
+    /// Replaces the player, whose state this is, with one for the present program.
+    pub(super) fn take_in(&mut self, state: &State) -> Result<Removal> {
+        let mut player = Player::new(&playable(&self.program, self.guest.as_ref())?, self.machine_options);
+        player.succeed(&self.player);
+        let losses = state::import(self.program.schema(), state, &mut player.machine)?;
+        let request = std::mem::replace(&mut self.player, player).request();
+        Ok(Removal { request, callers: Vec::new(), losses })
     }
 
     /// Brings the new story to where the old one was.
     pub(super) fn resume(&mut self, removal: Removal, host: &mut dyn Host) -> Result<()> {
-        removal.losses.iter().for_each(|loss| host.warn(loss));
+        for loss in removal.losses.iter().filter(|loss| !loss.is_minor) {
+            host.warn(&loss.sentence);
+        }
         match removal.request {
             Stop::Line(_) | Stop::Key { .. } => {
                 if !self.program.can_resume() {

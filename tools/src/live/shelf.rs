@@ -1,17 +1,20 @@
 //! A moment to return to, kept without the build that it belongs to.
 //!
 //! A build holds the whole compiler's state, and is a hundred times the size of the story. The same
-//! source always gives the same build, so one that is wanted again is made again.
+//! source always gives the same build, so one that is wanted again is made again, and the
+//! machine goes on in it with its call stack, its undo and its saved games. Only if a library has changed
+//! meanwhile is it another story, and then play is carried into it by name.
 
 use std::rc::{Rc, Weak};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 use zlisp_compiler::live::Program;
 
 use super::guest::Guest;
-use super::{Live, Player, Source, playable, report};
+use super::{Host, Live, Player, Source, playable, report};
 use crate::play::Symbols;
+use crate::state::{self, Schema};
 
 pub struct Shelved {
     /// Without its symbols.
@@ -21,6 +24,7 @@ pub struct Shelved {
     expressions: Vec<String>,
     linked_expressions: usize,
     story_hash: u64,
+    schema: Rc<Schema>,
     guest: Option<Guest>,
 }
 
@@ -35,27 +39,29 @@ impl Live {
             expressions: self.program.expressions().to_vec(),
             linked_expressions: self.linked_expressions,
             story_hash: xxh3_64(&self.program.story().bytes),
+            schema: self.program.schema().clone(),
             guest: self.guest.clone(),
         }
     }
 }
 
 impl Shelved {
-    pub fn take_down(self, present: &Live) -> Result<Live> {
+    pub fn take_down(self, present: &Live, host: &mut dyn Host) -> Result<Live> {
         let program = match self.program.upgrade() {
             Some(program) => program,
             None => Rc::new(self.build_again()?),
         };
-        let Shelved { mut player, source, linked_expressions, guest, .. } = self;
-        player.symbols = playable(&program, guest.as_ref())?.symbols;
-        Ok(Live {
-            player,
-            program,
-            linked_expressions,
-            source,
-            machine_options: present.machine_options,
-            guest,
-        })
+        let Shelved { player, source, linked_expressions, story_hash, schema, guest, .. } = self;
+        let machine_options = present.machine_options;
+        let mut live = Live { player, program, linked_expressions, source, machine_options, guest };
+        if xxh3_64(&live.program.story().bytes) == story_hash {
+            live.player.symbols = playable(&live.program, live.guest.as_ref())?.symbols;
+        } else {
+            let state = state::export(&schema, &live.player.machine)?;
+            let removal = live.take_in(&state)?;
+            live.resume(removal, host)?;
+        }
+        Ok(live)
     }
 
     fn build_again(&self) -> Result<Program> {
@@ -64,10 +70,6 @@ impl Shelved {
         for expression in appended {
             program = program.with_expression(expression).map_err(report)?.program;
         }
-        ensure!(
-            xxh3_64(&program.story().bytes) == self.story_hash,
-            "the story of that moment cannot be built again; `,replay` plays the steps so far"
-        );
         Ok(program)
     }
 }

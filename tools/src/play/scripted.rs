@@ -58,7 +58,7 @@ struct Relay<'a> {
 const MOST_FILES: usize = 10_000;
 
 impl Player {
-    pub(crate) fn wants_input(&mut self) -> bool {
+    pub fn wants_input(&mut self) -> bool {
         matches!(self.request(), Stop::Line(_) | Stop::Key { .. })
     }
 
@@ -70,7 +70,7 @@ impl Player {
         }
     }
 
-    pub(crate) fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<()> {
+    pub fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<()> {
         match step {
             Step::Line(line) => self.enter(line, host)?,
             Step::Keys(keys) => keys.iter().try_for_each(|&key| self.press(key, host))?,
@@ -92,7 +92,7 @@ impl Player {
     }
 
     /// Runs the story until it needs the player.
-    pub(crate) fn settle(&mut self, host: &mut dyn Host) -> Result<()> {
+    pub fn settle(&mut self, host: &mut dyn Host) -> Result<()> {
         self.progress.floor = 0;
         // An expression that asked for input goes on here, but its value has lost its moment.
         while let Stop::Breakpoint(_) | Stop::Returned(_) = self.advance(host)? {}

@@ -153,7 +153,7 @@ impl Sitting {
 
     pub(super) fn back(&mut self, console: &mut dyn Console) -> Result<()> {
         let moment = self.past.pop_back().context("there is nothing to go back over")?;
-        self.live = moment.live.take_down(&self.live)?;
+        self.live = moment.live.take_down(&self.live, console)?;
         self.steps.truncate(moment.steps);
         console.remark(&format!("back before {}", moment.entry.lines().next().unwrap_or_default()));
         Ok(())

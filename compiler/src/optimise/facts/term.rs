@@ -40,7 +40,9 @@ impl Term {
         match operand {
             Operand::Var(var) => Self::new(VAR, var.raw(), 0),
             Operand::Global(global) => Self::new(GLOBAL, global.raw(), 0),
-            Operand::Const(Const::Number(number) | Const::Literal(_, number)) => Self::new(NUMBER, 0, number),
+            Operand::Const(
+                Const::Number(number) | Const::Literal(_, number) | Const::Numbered(_, _, number),
+            ) => Self::new(NUMBER, 0, number),
             Operand::Const(Const::Char(character)) => Self::new(CHAR, character.into(), 0),
             Operand::Const(Const::String(string)) => Self::new(STRING, string.raw(), 0),
             Operand::Const(Const::Function(function)) => Self::new(FUNCTION, function.raw(), 0),

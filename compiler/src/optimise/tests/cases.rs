@@ -31,7 +31,7 @@ fn optimised(path: &str) -> String {
     let expansion = expand::expand(path, &Files, options, &mut sources);
     let graph = expansion.program.ok_or(expansion.diagnostics);
     let graph = graph.and_then(|tree| compile::graph_of(&tree, path, options, &sources));
-    let mut program = graph.unwrap_or_else(|errors| panic!("{}", errors[0].render(&sources, false)));
+    let (mut program, _) = graph.unwrap_or_else(|errors| panic!("{}", errors[0].render(&sources, false)));
     optimise::optimise(&mut program);
     program_text(&program)
 }

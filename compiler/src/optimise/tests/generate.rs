@@ -71,7 +71,8 @@ pub(super) fn program(seed: u64) -> Program {
 }
 
 fn name(stem: &str, index: usize) -> Name {
-    Name { text: format!("{stem}{index}").into(), module: "".into(), span: Span::new(FileId::new(0), 0, 0) }
+    let span = Span::new(FileId::new(0), 0, 0);
+    Name { text: format!("{stem}{index}").into(), module: "".into(), span, call_site: span }
 }
 
 struct Maker {

@@ -5,8 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::set::Values;
 use crate::graph::{
-    Const, Exit, FieldId, FlagId, Function, FunctionId, ObjectId, Operand, Place, Program, TableId, Test,
-    Var, Width,
+    Const, Exit, FieldId, FlagId, Function, FunctionId, GlobalId, ObjectId, Operand, Place, Program, TableId,
+    Test, Var, Width,
 };
 use crate::optimise::fold;
 
@@ -90,6 +90,10 @@ impl Cells {
         std::mem::replace(&mut self.values[cell], grown) != grown
     }
 
+    pub fn global(&self, global: GlobalId) -> Cell {
+        Cell::new(global.index())
+    }
+
     pub fn field(&self, field: FieldId) -> Cell {
         self.first_field + field.index()
     }
@@ -118,7 +122,7 @@ impl Cells {
     pub fn place(&self, function: FunctionId, place: Place) -> Cell {
         match place {
             Place::Var(var) => self.var(function, var),
-            Place::Global(global) => Cell::new(global.index()),
+            Place::Global(global) => self.global(global),
         }
     }
 

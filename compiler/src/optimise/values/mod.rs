@@ -5,20 +5,30 @@
 //! and restoring change nothing here, since they only bring back values that were already held.
 
 mod analysis;
+mod assumptions;
 mod cells;
 mod set;
 
 use zlisp_zcode::Opcode;
 
 use self::analysis::Analysis;
+pub(crate) use self::assumptions::{Assumed, Assumptions};
 use self::cells::Cells;
-use self::set::Values;
+pub(crate) use self::set::{Rest, Values};
 use super::Changes;
 use super::memory::MemoryUse;
 use crate::graph::{Block, Exit, Function, FunctionId, Instruction, Op, Operand, Place, Program};
 
-pub(super) fn fold_constants(program: &mut Program, changes: &mut Changes) {
-    let Analysis { cells, progress } = Analysis::of(program, &MemoryUse::of(program).is_exposed);
+pub(super) fn fold_constants(
+    program: &mut Program,
+    changes: &mut Changes,
+    assumptions: Option<&mut Assumptions>,
+) {
+    let memory = MemoryUse::of(program);
+    let Analysis { cells, progress } = Analysis::of(program, &memory.is_exposed);
+    if let Some(assumptions) = assumptions {
+        assumptions.add(program, &cells, &memory);
+    }
     for (id, progress) in progress.iter_enumerated().filter(|(_, progress)| !progress.is_empty()) {
         let function = &mut program.functions[id];
         let mut rewriter = Rewriter { cells: &cells, function: id, changed: false };

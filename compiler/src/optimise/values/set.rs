@@ -6,13 +6,13 @@ use crate::optimise::fold;
 /// Exact for the numbers from 0 to 255, which take in bools, characters, keywords and most
 /// objects, and rough for all else.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Values {
+pub(crate) struct Values {
     small: [u64; 4],
     rest: Rest,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Rest {
+pub(crate) enum Rest {
     #[default]
     Nothing,
     Only(Const),
@@ -52,6 +52,21 @@ impl Values {
             _ => Rest::AnyButZero,
         };
         Self { small: std::array::from_fn(|index| self.small[index] | other.small[index]), rest }
+    }
+
+    /// A set that holds whatever is in both.
+    pub fn narrowed(self, other: Self) -> Self {
+        let is_wider = self.union(other).rest == self.rest;
+        let small = std::array::from_fn(|index| self.small[index] & other.small[index]);
+        Self { small, rest: if is_wider { other.rest } else { self.rest } }
+    }
+
+    pub fn rest(self) -> Rest {
+        self.rest
+    }
+
+    pub fn has_number(self, number: i16) -> bool {
+        self.overlaps(Self::of(Const::Number(number)))
     }
 
     pub fn only(self) -> Option<Const> {

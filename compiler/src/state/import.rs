@@ -1,0 +1,198 @@
+//! Writes what play has changed into another story.
+
+use std::collections::BTreeMap;
+
+use super::FORMAT;
+use super::exported::{Changed, State};
+use super::numbers::{Numbers, members, thing_at};
+use super::pairing::pair;
+use super::schema::{About, Allowed, Place, Schema, Sort};
+use crate::kind::Kind;
+use crate::meaning::{Form, Meaning};
+
+/// Something of play that the new story lacks, or may have wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Loss {
+    /// For the author.
+    pub sentence: String,
+    /// It is of a library's own workings, or of something that the source no longer has.
+    pub is_minor: bool,
+}
+
+pub(super) struct Importer<'a> {
+    pub schema: &'a Schema,
+    pub state: &'a State,
+    pub memory: &'a mut [u8],
+    pub numbers: Numbers<'a>,
+    pub losses: Vec<Loss>,
+}
+
+/// `memory` is the dynamic memory of the schema's story, which may have been played: all that the state
+/// does not mention goes back to its first value. After an error it is as it was.
+pub fn import(schema: &Schema, state: &State, memory: &mut [u8]) -> Result<Vec<Loss>, String> {
+    if state.format != FORMAT {
+        return Err(format!("the state has format {}, and only {FORMAT} is known", state.format));
+    }
+    schema.check(memory)?;
+    let mut importer =
+        Importer { schema, state, memory, numbers: Numbers::between(state, schema), losses: Vec::new() };
+    importer.places();
+    importer.forest();
+    importer.scripts();
+    importer.losses.dedup();
+    Ok(importer.losses)
+}
+
+impl Importer<'_> {
+    pub fn report(&mut self, sentence: String, is_minor: bool) {
+        self.losses.push(Loss { sentence, is_minor });
+    }
+
+    /// Where the old story kept no record, what the new one has done so far is the better guess.
+    fn reset_places(&mut self, pairs: &[Option<usize>]) {
+        let mut is_known = vec![true; self.schema.places.len()];
+        for (changed, found) in self.state.places.iter().zip(pairs) {
+            if let Some(found) = *found {
+                is_known[found] = !changed.is_forgotten;
+            }
+        }
+        for (place, _) in self.schema.places.iter().zip(is_known).filter(|entry| entry.1) {
+            for (index, first) in place.first_values() {
+                if let (Some(cell), Some(first)) = (place.cell(index), first) {
+                    cell.write(self.memory, first);
+                }
+            }
+        }
+    }
+
+    fn places(&mut self) {
+        let Self { state, schema, .. } = *self;
+        let old: Vec<_> = state.places.iter().map(|it| (it.about.sort, &it.about.name)).collect();
+        let new: Vec<_> = schema.places.iter().map(|it| (it.about.sort, &it.about.name)).collect();
+        let pairs = pair(&old, &new);
+        self.reset_places(&pairs);
+        for (index, changed) in state.places.iter().enumerate() {
+            let about = &changed.about;
+            match pairs[index].map(|found| &schema.places[found]) {
+                Some(place) if changed.is_forgotten && place.is_kept() => {
+                    let reason = "the old story had no use for it, and kept no record";
+                    self.lose(title(about), reason, about.is_librarys);
+                }
+                _ if changed.values.is_empty() => {}
+                Some(place) if about.is_set() => self.set(changed, place),
+                Some(place) => self.values(changed, place),
+                None => {
+                    let may_be_it = |other: usize| {
+                        new[other].0 == about.sort
+                            && new[other].1.spelling() == about.name.spelling()
+                            && !pairs.contains(&Some(other))
+                    };
+                    if (0..new.len()).any(may_be_it) {
+                        self.lose(title(about), "there is no telling which it now is", about.is_librarys);
+                    } else {
+                        self.lose(title(about), "it is no longer in the story", true);
+                    }
+                }
+            }
+        }
+    }
+
+    fn values(&mut self, Changed { about, values, .. }: &Changed, place: &Place) {
+        let is_of_objects = matches!(about.sort, Sort::Flag | Sort::Field);
+        // A library's flags and fields describe the author's objects.
+        let is_minor = about.is_librarys && !is_of_objects;
+        let mut carried = Vec::new();
+        for &(index, word) in values {
+            let new_index = match self.numbers.index(index, about.index) {
+                Ok(new_index) => new_index,
+                Err(reason) => {
+                    self.lose(&self.element(about, index), &reason, is_minor || is_of_objects);
+                    continue;
+                }
+            };
+            let word = self.numbers.value(word, about.held_at(index), place.about.held_at(new_index));
+            match word.and_then(|word| self.write(place, new_index, word)) {
+                Ok(()) => carried.push(index),
+                Err(reason) => self.lose(&self.element(about, index), &reason, is_minor),
+            }
+        }
+        if let Some(reason) = self.doubt(about, &carried, place) {
+            self.report(format!("`{}` may now be wrong: {reason}", title(about)), is_minor);
+        }
+    }
+
+    /// Why values that have been carried as they were may not mean what they did.
+    fn doubt(&self, about: &About, carried: &[u16], place: &Place) -> Option<String> {
+        let index = thing_at(*carried.first()?, about.index).1;
+        if let Some(doubt) = self.numbers.doubt(index) {
+            return Some(format!("its indices were {doubt}"));
+        }
+        if let Some(doubt) = carried.iter().find_map(|&it| self.numbers.doubt(about.held_at(it).meaning)) {
+            return Some(format!("it was {doubt}"));
+        }
+        // The elements of a queue wrap around at its end, and the rows of a grid are as long as it is wide.
+        let has_layout = !about.heads.is_empty() || index.form != Form::Itself;
+        let is_resized = about.sort == Sort::Table && about.indices != place.about.indices;
+        (has_layout && is_resized).then(|| "its size has changed, and its elements have not moved".into())
+    }
+
+    fn set(&mut self, Changed { about, values, .. }: &Changed, place: &Place) {
+        let meaning = about.index.in_form(Form::Itself);
+        let mut bytes: BTreeMap<u16, u16> = BTreeMap::new();
+        for member in values.iter().flat_map(|&(index, bits)| members(index, bits)) {
+            let outcome = self.numbers.index(member, meaning).and_then(|number| {
+                let bits = bytes.entry(number / 8).or_default();
+                self.write(place, number / 8, *bits | 1 << (number % 8))?;
+                *bits |= 1 << (number % 8);
+                Ok(())
+            });
+            if let Err(reason) = outcome {
+                let member = self.numbers.describe(member, meaning);
+                self.report(
+                    format!("`{}` could not keep {member}: {reason}", title(about)),
+                    about.is_librarys,
+                );
+            }
+        }
+    }
+
+    fn write(&mut self, place: &Place, index: u16, word: u16) -> Result<(), String> {
+        let is_first = place.first_value(index) == Some(word);
+        let is_fixed = place.fixed.iter().any(|indices| indices.contains(&index));
+        if !is_first && (is_fixed || !place.allowed.iter().all(|allowed| self.allows(allowed, word))) {
+            return Err("the new story is built on its never having that value".into());
+        }
+        match place.cell(index) {
+            Some(cell) if cell.write(self.memory, word) => Ok(()),
+            None if is_first || !place.is_kept() => Ok(()),
+            _ => Err("the new story has no room for it".into()),
+        }
+    }
+
+    fn allows(&self, Allowed { words, classes }: &Allowed, word: u16) -> bool {
+        words.iter().any(|range| range.contains(&word))
+            || self.schema.things.iter().any(|thing| thing.number == word && classes.contains(&thing.class))
+    }
+
+    fn lose(&mut self, what: &str, reason: &str, is_minor: bool) {
+        self.report(format!("`{what}` was not carried over: {reason}"), is_minor);
+    }
+
+    /// As the author would read it.
+    fn element(&self, about: &About, index: u16) -> String {
+        let name = title(about);
+        match about.sort {
+            Sort::Global => name.into(),
+            Sort::Table if about.index.form != Form::Itself => format!("(at {name} {index})"),
+            Sort::Table => format!("(at {name} {})", self.numbers.describe(index, about.index)),
+            Sort::Flag | Sort::Field => {
+                format!("({name} {})", self.numbers.describe(index, Meaning::of(Kind::Object)))
+            }
+        }
+    }
+}
+
+fn title(about: &About) -> &str {
+    about.title.as_ref().unwrap_or(&about.name.text)
+}

@@ -1,0 +1,160 @@
+//! Gives each definition a name that says nothing of where in its file it is.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use index_vec::IndexVec;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::graph;
+use crate::read::{self, Atom, Shape, Syntax};
+use crate::source::{FileId, Sources, Span};
+use crate::state::name::{Name, Site};
+
+pub(super) struct Namer<'a> {
+    sources: &'a Sources,
+    /// Each of the author's files, once it has been read. A library's are not worth the time.
+    files: IndexVec<FileId, OnceCell<Vec<Syntax<'a>>>>,
+    main_module: &'a str,
+}
+
+/// A longer text goes by its beginning and a hash.
+const LONGEST_TEXT: usize = 40;
+/// Enough for `after :take lamp`.
+const OPENING_WORDS: usize = 3;
+
+impl<'a> Namer<'a> {
+    pub fn new(sources: &'a Sources) -> Self {
+        let entry = sources.ids().find(|&file| !sources.is_library(file));
+        let main_module = entry.and_then(|file| Path::new(sources.name(file)).file_stem()?.to_str());
+        Self {
+            sources,
+            files: sources.ids().map(|_| OnceCell::new()).collect(),
+            main_module: main_module.unwrap_or_default(),
+        }
+    }
+
+    pub fn is_librarys(&self, name: &graph::Name) -> bool {
+        self.sources.is_library(name.call_site.file)
+    }
+
+    /// For what always has a name of its own, unless a macro made it.
+    pub fn definition(&self, name: &graph::Name) -> Name {
+        if is_made_up(name) { self.sited(name) } else { self.unsited(name) }
+    }
+
+    /// A macro gives an object the name that it does for a reason, as `defpool` does.
+    pub fn object(&self, name: &graph::Name) -> Name {
+        let site = is_made_up(name).then(|| Site { is_telling: true, ..self.site(name.call_site) });
+        Name { site, ..self.unsited(name) }
+    }
+
+    /// For what may have namesakes.
+    pub fn sited(&self, name: &graph::Name) -> Name {
+        let is_spelt_out = self.sources.excerpt(name.span) == &*name.text;
+        if is_spelt_out && !is_made_up(name) && self.is_librarys(name) {
+            return self.unsited(name);
+        }
+        let site = Site { is_telling: !is_made_up(name), ..self.site(name.call_site) };
+        Name { site: Some(site), ..self.unsited(name) }
+    }
+
+    /// What the author wrote, for a name that they never saw: `(award! 5)` in `(after :take lamp …)`.
+    pub fn title(&self, name: &graph::Name) -> Option<String> {
+        let forms = self.forms_around(name.call_site);
+        let (outer, inner) = forms.first().zip(forms.last()).filter(|_| is_made_up(name))?;
+        let opening =
+            |form| format!("({} …)", self.opening(form).take(OPENING_WORDS).collect::<Vec<_>>().join(" "));
+        let written = self.sources.excerpt(inner.span);
+        let is_short = written.len() <= LONGEST_TEXT && !written.contains('\n');
+        let title = if is_short { written.to_owned() } else { opening(inner) };
+        Some(if forms.len() == 1 { title } else { format!("{title}` in `{}", opening(outer)) })
+    }
+
+    /// Most waits are written alike, so what comes before one counts too.
+    pub fn wait(&self, wait: Span) -> u32 {
+        let forms = self.forms_around(wait);
+        let siblings = forms.iter().rfind(|form| form.span != wait).map_or(&[][..], |form| inside(form));
+        let before = siblings.iter().rfind(|form| form.span.end <= wait.start).map(|form| form.span);
+        hash(before.into_iter().chain([wait]).map(|span| self.sources.excerpt(span)))
+    }
+
+    fn unsited(&self, name: &graph::Name) -> Name {
+        let is_main = *name.module == *self.main_module && !self.is_librarys(name);
+        let numbered = name.text.rsplit_once('#').filter(|parts| parts.1.parse::<u32>().is_ok());
+        Name {
+            module: if is_main { String::new() } else { name.module.to_string() },
+            text: numbered.map_or(&*name.text, |parts| parts.0).into(),
+            site: None,
+        }
+    }
+
+    fn site(&self, span: Span) -> Site {
+        let written = hash([self.sources.excerpt(span)]);
+        let forms = self.forms_around(span);
+        let Some(top) = forms.first() else { return Site { written, ..Site::default() } };
+        let mut path = Vec::new();
+        for form in &forms {
+            path.extend(self.opening(form));
+            // Such as the test of a `when`.
+            let next = inside(form).get(self.opening(form).count());
+            let next = next.filter(|it| matches!(it.shape, Shape::List(_)) && it.span.end <= span.start);
+            path.extend(next.map(|it| self.sources.excerpt(it.span)));
+        }
+        Site {
+            within: hash(self.opening(top).take(OPENING_WORDS)),
+            path: hash(path),
+            written,
+            whole: xxh3_64(self.sources.excerpt(top.span).as_bytes()) as u32,
+            is_telling: false,
+        }
+    }
+
+    /// The names and keywords that a form begins with.
+    fn opening(&self, form: &Syntax) -> impl Iterator<Item = &'a str> {
+        let is_word = |it: &&Syntax| matches!(it.shape, Shape::Atom(Atom::Symbol(_) | Atom::Keyword(_)));
+        inside(form).iter().take_while(is_word).map(|word| self.sources.excerpt(word.span))
+    }
+
+    /// From the top-level form inwards.
+    fn forms_around(&self, span: Span) -> Vec<&Syntax<'a>> {
+        if self.sources.is_library(span.file) {
+            return Vec::new();
+        }
+        let mut forms = &self.files[span.file]
+            .get_or_init(|| read::read(span.file, self.sources.text(span.file)).forms)[..];
+        let mut around = Vec::new();
+        while let Some(form) = forms.get(forms.partition_point(|form| form.span.end < span.end))
+            && form.span.contains(span)
+        {
+            around.push(form);
+            forms = inside(form);
+        }
+        around
+    }
+}
+
+pub(super) fn of_string(text: &str) -> Name {
+    let Some((end, _)) = text.char_indices().nth(LONGEST_TEXT) else { return Name::plain(text) };
+    let site = Site { written: xxh3_64(text.as_bytes()) as u32, ..Site::default() };
+    Name { site: Some(site), ..Name::plain(&format!("{}…", &text[..end])) }
+}
+
+/// Takes no notice of how the texts are laid out.
+pub(super) fn hash<'t>(texts: impl IntoIterator<Item = &'t str>) -> u32 {
+    let words: Vec<_> = texts.into_iter().flat_map(str::split_whitespace).collect();
+    xxh3_64(words.join(" ").as_bytes()) as u32
+}
+
+/// Whether it comes from a macro's template, or from `gensym`.
+fn is_made_up(name: &graph::Name) -> bool {
+    name.call_site != name.span || name.text.contains('#')
+}
+
+fn inside<'s, 'a>(form: &'s Syntax<'a>) -> &'s [Syntax<'a>] {
+    match &form.shape {
+        Shape::Atom(_) => &[],
+        Shape::Prefixed(_, inner) => std::slice::from_ref(inner),
+        Shape::List(inner) | Shape::Brackets(inner) | Shape::String(inner) | Shape::Braces(inner) => inner,
+    }
+}
