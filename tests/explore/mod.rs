@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use libtest_mimic::{Failed, Trial};
-use support::{feed, play, program, squeeze, zlisp};
+use support::{feed, play, program, squeeze, stories, zlisp};
+use zlisp_compiler::Target;
 
 const COMPLETE: &str = "The search was complete";
 
@@ -25,6 +26,7 @@ pub fn trials() -> Vec<Trial> {
         .collect();
     trials.extend([
         Trial::test("the first example", the_first_example),
+        Trial::test("a game that fills its memory", a_game_that_fills_its_memory),
         Trial::test("limits", limits),
         Trial::test("interrupt", interrupt),
         Trial::test("refusals", refusals),
@@ -64,6 +66,30 @@ fn the_first_example() -> Result<(), Failed> {
     let saved = |name| fs::read_to_string(folder.path().join(format!("adventure.{name}-1.transcript")));
     shows(&saved("win")?, ["*** The last shift is over ***"]);
     shows(&saved("dead-end")?, ["> drop iron key"]);
+    Ok(())
+}
+
+/// The story's answers to the explorer must find room, however many things they are about.
+fn a_game_that_fills_its_memory() -> Result<(), Failed> {
+    let things: String = (0..300)
+        .map(|n| format!("(thing t{n} \"crate{n}\" :in store (instead :rub (println \"No {n}.\")))\n"))
+        .collect();
+    let source = |words: usize| {
+        format!(
+            "(use adventure) (story \"Full\" :start hall) (room hall \"Hall\") (room store \"Store\") {things}
+             (deftable ballast {words})
+             (instead :jump (when (= (inc! (at ballast (random {words}))) 1) (finish! \"Up\" :won true)))"
+        )
+    };
+    let sizes = Vec::from_iter((16_000..32_000).step_by(64));
+    let fits = |&words: &usize| stories::build(&source(words), stories::options(Target::Z5, true)).is_ok();
+    let most_words = sizes[sizes.partition_point(fits) - 2];
+
+    let folder = tempfile::tempdir()?;
+    let game = folder.path().join("full.zl");
+    fs::write(&game, source(most_words))?;
+    let output = feed(explore(&game).args(["--memory", "1M"]), "");
+    shows(&String::from_utf8([output.stdout, output.stderr].concat())?, ["win: \"Up\""]);
     Ok(())
 }
 

@@ -140,8 +140,9 @@ impl<'a> Plan<'a> {
         keeps_names_apart(self.version, self.is_tight)
     }
 
+    /// The tables lie in the first 64 KB, which a game may have left with no room for the explorer's.
     pub fn allows_jump_tables(&self) -> bool {
-        !self.is_open
+        !(self.is_open || self.is_tight && self.program.options.exploring)
     }
 
     pub fn result_matters(&self, key: RoutineKey) -> bool {
