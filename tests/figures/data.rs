@@ -39,7 +39,7 @@ fn babble(letters: &str, seed: u32, length: usize) -> String {
 fn a_repeated_phrase_is_abbreviated() {
     let phrase = "the Keeper of the Western Lighthouse";
     let lines: Vec<String> = ('a'..='t').map(|letter| format!("{letter} {phrase} {letter}")).collect();
-    for target in [Target::Z3, Target::Z5, Target::Z8] {
+    for target in stories::TARGETS {
         let (story, size) = text_size(&lines, target);
         assert!(size_of(&story, PartKind::Abbreviations) > 0);
         assert_ceiling(&format!("bytes for {target:?}"), size as u64, 111);

@@ -1,6 +1,7 @@
 //! `zlisp repl` and `zlisp test`, used as an author uses them. Most cases are Markdown pages, which
 //! `page` describes; the manual's pages on them, on `zlisp explore` and on front ends are run in the same way.
 
+mod bless;
 mod page;
 mod shell;
 mod sizes;

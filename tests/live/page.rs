@@ -9,13 +9,13 @@
 //! An entry goes on in lines that are indented as far as its prompt. A `^C` interrupts the entry,
 //! once it has printed a line. `[…]` matches any text. `BLESS=1` rewrites the output that differs.
 
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use libtest_mimic::Failed;
 use regex::Regex;
-use similar::TextDiff;
 
+use super::bless::compare_or_bless;
 use super::shell::Shell;
 
 const PROMPT: &str = "zlisp> ";
@@ -39,13 +39,7 @@ pub fn check(path: &Path) -> Result<(), Failed> {
         acted += "```\n";
     }
     shell.leave_repl()?;
-    if acted == page {
-        Ok(())
-    } else if env::var_os("BLESS").is_some() {
-        Ok(fs::write(path, acted)?)
-    } else {
-        Err(TextDiff::from_lines(&page, &acted).unified_diff().into())
-    }
+    compare_or_bless(path, &page, &acted)
 }
 
 fn edited(text: &str, diff: &[&str]) -> Result<String, Failed> {

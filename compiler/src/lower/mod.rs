@@ -13,7 +13,7 @@ mod throws;
 use index_vec::{IndexVec, index_vec};
 
 pub(crate) use self::records::{ScriptVariable, Step};
-pub(crate) use self::scripts::RECORD_HEAD;
+pub(crate) use self::scripts::{RECORD_HEAD, SLOT_HEAD};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Const, FunctionId, Name, Operand, OriginId, Place, Program, Table, TableId};
 use crate::kinds::{DataKinds, Inferred, InstanceId};

@@ -21,7 +21,7 @@ use crate::specialise::with_stack;
 /// The words before a record's variables: the caller's record, the step and the state.
 pub(crate) const RECORD_HEAD: usize = 3;
 /// The words before a slot's records: the script, the slot's size, the top record and the pause.
-const SLOT_HEAD: usize = 4;
+pub(crate) const SLOT_HEAD: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Depth {

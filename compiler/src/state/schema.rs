@@ -9,6 +9,7 @@ use zlisp_zcode::{header, put_word, word_at};
 use super::FORMAT;
 use super::name::{Name, Thing};
 use crate::kind::Kind;
+use crate::lower;
 use crate::meaning::{Class, Form, Held, Meaning};
 
 /// All that is needed to read play out of a story's memory, or to write it in.
@@ -156,7 +157,7 @@ pub(super) enum Home {
 }
 
 /// The bytes before a slot's records.
-pub(super) const SLOT_HEAD: u16 = 8;
+pub(super) const SLOT_HEAD: u16 = 2 * lower::SLOT_HEAD as u16;
 
 impl Schema {
     /// Makes sure that this describes the story whose memory this is, and that every address in it is in

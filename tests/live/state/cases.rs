@@ -4,17 +4,17 @@
 //! calls `play`, its state goes into the new, and that calls `show`. This is done from and to both sorts of
 //! build. A loss is shown after `!`, or `?` if it is minor. `BLESS=1` rewrites what follows the source.
 
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use anyhow::Result;
 use libtest_mimic::{Failed, Trial};
-use similar::TextDiff;
 use support::stories::options;
 use zlisp_compiler::Target;
 use zlisp_tools::play::Step;
 
 use super::{Files, Release, reply};
+use crate::live::bless::compare_or_bless;
 
 const MAIN: &str = "(defn main [] (while true (if (= (zop read_char 1) #\\p) (play) (show))))";
 const HEADING: &str = "=== ";
@@ -62,13 +62,7 @@ fn check(path: &Path) -> Result<(), Failed> {
         let heading = if outcomes.len() == 1 { "every way".into() } else { ways.join(", ") };
         acted += &format!("{HEADING}{heading}\n{outcome}");
     }
-    if acted == case {
-        Ok(())
-    } else if env::var_os("BLESS").is_some() {
-        Ok(fs::write(path, acted)?)
-    } else {
-        Err(TextDiff::from_lines(&case, &acted).unified_diff().into())
-    }
+    compare_or_bless(path, &case, &acted)
 }
 
 fn outcome(old: &Release, new: &Release) -> Result<String> {

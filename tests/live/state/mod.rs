@@ -75,7 +75,7 @@ impl Loader for Files {
         if path == "extra.zl" {
             return Some(self.extra_library[usize::from(self.is_upgraded.load(Ordering::Relaxed))]);
         }
-        zlisp_stdlib::files().find(|file| file.0 == path).map(|file| file.1)
+        zlisp_stdlib::file(path)
     }
 
     fn file(&self, path: &str) -> Result<String, String> {

@@ -15,7 +15,7 @@ struct Files<'a>(&'a str);
 
 impl Loader for Files<'_> {
     fn library(&self, path: &str) -> Option<&str> {
-        zlisp_stdlib::files().find(|file| file.0 == path).map(|file| file.1)
+        zlisp_stdlib::file(path)
     }
 
     fn file(&self, path: &str) -> Result<String, String> {

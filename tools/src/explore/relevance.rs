@@ -24,9 +24,7 @@ pub struct Relevance<'a> {
 impl<'a> Relevance<'a> {
     pub fn new(model: &'a GameModel, keeps_score: bool) -> Relevance<'a> {
         let world = &model.world;
-        // The explorer itself reads these, though the story may not.
-        let mut read_here = vec![world.player, world.room, world.ending, world.won];
-        read_here.extend([world.unwinnable, world.cutscene].into_iter().flatten());
+        let mut read_here = world.standing();
         read_here.extend(world.score.filter(|_| keeps_score));
 
         let mut mask = mask_of(model);

@@ -56,6 +56,10 @@ pub(super) fn text_of(index: &Index, datum: &Datum) -> Option<String> {
     }
 }
 
+pub(super) fn is_a(record: &Datum, kind: &str) -> bool {
+    record.get("kinds").is_some_and(|kinds| kinds.items().iter().any(|it| it.as_str() == Some(kind)))
+}
+
 pub(super) fn is_nothing(form: &Datum) -> bool {
     matches!(form.shape, Shape::Nil | Shape::Bool(false))
 }

@@ -43,8 +43,7 @@ impl<'a> StateRoles<'a> {
             scratch_objects.extend(value.definition().and_then(|id| contract.index.definitions[id].object));
         }
 
-        let mut anchored = vec![world.player, world.room, world.ending, world.won];
-        anchored.extend([world.unwinnable, world.cutscene].into_iter().flatten());
+        let mut anchored = world.standing();
         let declared = contract.regions("anchored")?;
         for global in &map.globals {
             if declared.contain(global.name.span) || global.support == Some(Support::Scheduler) {

@@ -9,7 +9,7 @@ use zlisp_zcode::object::{Layout, Link};
 use zlisp_zcode::{Instruction, header, word_at};
 
 use super::contract::Contract;
-use super::records::{Registry, on_one_line, records};
+use super::records::{Registry, is_a, on_one_line, records};
 
 /// An object's number, or 0 for none.
 pub type Object = u16;
@@ -104,6 +104,13 @@ impl<'a> World<'a> {
             layout: Layout::of(story.version()),
             descriptions: descriptions(map, contract),
         })
+    }
+
+    /// The variables that say where play has got to. The explorer reads them, though the story may not.
+    pub fn standing(&self) -> Vec<Variable> {
+        let mut variables = vec![self.player, self.room, self.ending, self.won];
+        variables.extend([self.unwinnable, self.cutscene].into_iter().flatten());
+        variables
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Object> + use<> {
@@ -230,9 +237,7 @@ fn descriptions(map: &DebugMap, contract: Contract) -> Vec<Description> {
         let definition = record.get("id").and_then(Datum::definition);
         let Some(object) = definition.and_then(|id| contract.index.definitions[id].object) else { continue };
         let description = &mut descriptions[usize::from(object)];
-        let kinds = record.get("kinds").map_or(&[][..], Datum::items);
-        let is_a = |kind| kinds.iter().any(|it| it.as_str() == Some(kind));
-        description.kind = Some(match (is_a("room"), is_a("person")) {
+        description.kind = Some(match (is_a(record, "room"), is_a(record, "person")) {
             (true, _) => ObjectKind::Room,
             (_, true) => ObjectKind::Person,
             _ => ObjectKind::Thing,

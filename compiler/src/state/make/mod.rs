@@ -4,7 +4,7 @@ mod names;
 mod places;
 
 use index_vec::IndexVec;
-use zlisp_zcode::text::Codec;
+use zlisp_zcode::text::{Codec, FIRST_EXTRA};
 use zlisp_zcode::{header, word_at};
 
 use self::names::{Namer, hash};
@@ -32,9 +32,6 @@ pub(crate) struct Linked<'a> {
     pub functions: &'a IndexVec<FunctionId, Option<u16>>,
     pub tables: &'a IndexVec<TableId, Option<u16>>,
 }
-
-/// The first ZSCII code that a story may choose a character for.
-const FIRST_EXTRA: u16 = 155;
 
 impl Linked<'_> {
     pub fn schema(&self) -> Schema {
@@ -69,7 +66,7 @@ impl Linked<'_> {
             add(Class::Script, namer.definition(script), number);
         }
         for (character, code) in
-            Codec::of_story(&story.bytes).iter().flat_map(Codec::extras).zip(FIRST_EXTRA..)
+            Codec::of_story(&story.bytes).iter().flat_map(Codec::extras).zip(u16::from(FIRST_EXTRA)..)
         {
             add(Class::Character, Name::plain(&character.to_string()), code);
         }

@@ -81,7 +81,7 @@ fn command(work: impl FnOnce(&str) -> Result<Vec<u8>>) -> isize {
 
 impl Loader for Memory {
     fn library(&self, path: &str) -> Option<&str> {
-        zlisp_stdlib::files().find(|file| file.0 == path).map(|file| file.1)
+        zlisp_stdlib::file(path)
     }
 
     fn file(&self, path: &str) -> Result<String, String> {
