@@ -23,7 +23,7 @@ pub(super) fn choose(inference: Inference) -> Result<Inferred, Vec<Diagnostic>> 
         kinds: DataKinds {
             globals: program.globals.indices().map(|id| inference.held_in(Cell::Global(id))).collect(),
             fields: program.fields.indices().map(|id| inference.held_in(Cell::Field(id))).collect(),
-            tables: program.tables.indices().map(|id| inference.table_use(id)).collect(),
+            tables: inference.table_uses(),
             targets: inference.stored_targets(),
         },
     };

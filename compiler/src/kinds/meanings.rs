@@ -1,5 +1,6 @@
 //! Follows what numbers stand for, into and out of memory. This rides on the search for kinds.
 
+use index_vec::IndexVec;
 use zlisp_zcode::Opcode;
 
 use super::infer::{Cell, Inference};
@@ -160,7 +161,25 @@ impl Inference<'_> {
         self.cells.get(&cell).map_or(Sort::NEVER, |entry| entry.0).held()
     }
 
-    pub fn table_use(&self, table: TableId) -> TableUse {
+    pub fn table_uses(&self) -> IndexVec<TableId, TableUse> {
+        let tables = &self.specialised.program.tables;
+        let mut uses: IndexVec<TableId, _> = tables.indices().map(|table| self.table_use(table)).collect();
+        for (&cell, (sort, _)) in &self.cells {
+            if let Cell::Stored(table, Some(index @ 0..)) = cell
+                && tables[table].writable
+                && sort.meaning != Meaning::NOTHING
+            {
+                uses[table].heads.push((index as u16, sort.meaning));
+            }
+        }
+        for table in &mut uses {
+            table.heads.sort_unstable();
+        }
+        uses
+    }
+
+    /// With no heads yet.
+    fn table_use(&self, table: TableId) -> TableUse {
         let meaning = |cell| self.held_in(cell).meaning;
         let mut elements = self.held_in(Cell::Table(table));
         let stored = meaning(Cell::Stored(table, None));
@@ -170,19 +189,7 @@ impl Inference<'_> {
         if self.loose_tables.contains(&table) && meaning(Cell::Loose).has_things() {
             elements.meaning = elements.meaning.join(meaning(Cell::Loose).worked_out());
         }
-        let mut heads = Vec::new();
-        if self.specialised.program.tables[table].writable {
-            for &cell in self.cells.keys() {
-                if let Cell::Stored(own, Some(index @ 0..)) = cell
-                    && own == table
-                    && meaning(cell) != Meaning::NOTHING
-                {
-                    heads.push((index as u16, meaning(cell)));
-                }
-            }
-        }
-        heads.sort_unstable();
-        TableUse { elements, index: meaning(Cell::Index(table)), heads }
+        TableUse { elements, index: meaning(Cell::Index(table)), heads: Vec::new() }
     }
 }
 
