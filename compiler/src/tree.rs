@@ -282,6 +282,7 @@ primitives! {
     Checked "%checked?" 0 0;
     Version "%version" 0 0;
     ExpectScript "%expect-script" 1 1;
+    IfIterator "%if-iterator" 3 3;
     Resume "%resume" 3 3;
     Reveal "%reveal" 1 1;
 }

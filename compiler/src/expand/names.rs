@@ -163,25 +163,39 @@ impl Expander<'_> {
         if let Some(&found) = self.found_outside.borrow().get(&key) {
             return found;
         }
-        let mut found = Found::Nothing;
-        for &import in &self.modules[module].imports {
-            found = match (found, self.exported(import, name, space)) {
-                (Found::Nothing, next) => next,
-                (Found::One(first), Found::One(second)) if first != second => {
-                    let gives_first = |&&other: &&ModuleId| self.exported(other, name, space) == found;
-                    let giver = self.modules[module].imports.iter().find(gives_first).unwrap_or(&import);
-                    Found::Both([(*giver, first), (import, second)])
-                }
-                _ => found,
-            };
-        }
-        let found = found
-            .or_else(
-                || if module == Self::CORE { self.built_in(name, space) } else { self.core(name, space) },
-            )
+        // The author's own modules come first, so that a new name in a library breaks no game.
+        let found = self
+            .imported(module, name, space, false)
+            .or_else(|| self.imported(module, name, space, true))
+            .or_else(|| if module == Self::CORE { Found::Nothing } else { self.core(name, space) })
+            .or_else(|| if self.is_bundled(module) { self.built_in(name, space) } else { Found::Nothing })
             .or_else(|| self.qualified(module, name, space));
         self.found_outside.borrow_mut().insert(key, found);
         found
+    }
+
+    /// What the imports of `module` give for a name: either the bundled libraries' definitions, or the rest.
+    fn imported(&self, module: ModuleId, name: Sym, space: Space, is_bundled: bool) -> Found {
+        let mut first = None;
+        let mut found = Found::Nothing;
+        for &import in &self.modules[module].imports {
+            match (self.exported(import, name, space), first) {
+                (Found::One(def), _) if self.is_authors(def) == is_bundled => {}
+                (Found::One(def), None) => {
+                    first = Some((import, def));
+                    found = Found::One(def);
+                }
+                (Found::One(def), Some(first)) if def != first.1 => return Found::Both([first, (import, def)]),
+                (both @ Found::Both(_), None) => return both,
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn is_bundled(&self, module: ModuleId) -> bool {
+        let file = self.modules[module].files.first();
+        module == Self::CORE || file.is_some_and(|&file| self.sources.is_library(file))
     }
 
     pub(super) fn exported(&self, module: ModuleId, name: Sym, space: Space) -> Found {

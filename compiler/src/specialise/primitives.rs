@@ -53,6 +53,11 @@ impl Builder<'_, '_> {
             }
             Primitive::Cursor => self.cursor(args.remove(0)),
             Primitive::Current => self.current_element(args.remove(0)),
+            // It chooses between two functions, so that only the one which suits the value is compiled.
+            Primitive::IfIterator => {
+                let is_iterator = matches!(&args[0], Value::Static(value) if value.what == What::Iterator);
+                args.remove(if is_iterator { 1 } else { 2 })
+            }
             Primitive::Start => self.start(args),
             Primitive::ObjectCount => Value::Word(int(self.unit.tree.objects.len() as i16)),
             Primitive::Checked => Value::literal(Kind::Bool, options.checked.into()),
