@@ -11,7 +11,7 @@ use zlisp_compiler::index::{Datum, Index};
 pub fn lists_every_reply() -> Result<(), Failed> {
     let mut keys = BTreeSet::new();
     for index in [Target::Z3, Target::Z5].map(library) {
-        keys.extend(index.registry("world", "messages").iter().map(|it| format!(":{}", field(it, "key"))));
+        keys.extend(index.registry("replies", "messages").iter().map(|it| format!(":{}", field(it, "key"))));
     }
     let listed = rows(include_str!("../../docs/replies.md")).map(|row| row[0].to_owned());
     same(&keys, &listed.collect())
@@ -19,10 +19,12 @@ pub fn lists_every_reply() -> Result<(), Failed> {
 
 pub fn lists_every_line_of_grammar() -> Result<(), Failed> {
     let mut lines = BTreeSet::new();
-    for entry in library(Target::Z5).registry("world", "grammar-written") {
-        let own = entry.get("lines").map_or(&[][..], Datum::items);
-        lines
-            .extend(own.iter().map(|line| format!(":{} {}", field(entry, "action"), line.as_str().unwrap())));
+    let index = library(Target::Z5);
+    let grammars =
+        index.registry("replies", "contributions").iter().filter(|it| field(it, "sort") == "grammar");
+    for entry in grammars.flat_map(|grammar| list(grammar, "entries")) {
+        let action = field(entry, "action");
+        lines.extend(list(entry, "lines").iter().map(|line| format!(":{action} {}", line.as_str().unwrap())));
     }
     let (_, tables) = include_str!("../../docs/actions.md").split_once("## The library's actions").unwrap();
     let mut listed = BTreeSet::new();
@@ -33,12 +35,16 @@ pub fn lists_every_line_of_grammar() -> Result<(), Failed> {
 }
 
 fn library(target: Target) -> Index {
-    let game = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/stories/minimal.zl");
+    let game = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/games/extras.zl");
     stories::index_file(&game, stories::options(target, true))
 }
 
 fn field<'a>(record: &'a Datum, key: &str) -> &'a str {
     record.get(key).and_then(Datum::as_str).unwrap()
+}
+
+fn list<'a>(record: &'a Datum, key: &str) -> &'a [Datum] {
+    record.get(key).unwrap().items()
 }
 
 /// What stands in backquotes, for each row of a table that begins with a keyword.

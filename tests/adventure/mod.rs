@@ -3,6 +3,7 @@
 mod manual;
 mod soak;
 mod undo;
+mod versions;
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +12,7 @@ use libtest_mimic::Trial;
 use zlisp_compiler::Target;
 
 /// The library's own test games that have the most going on. They try version 3, which has code of its own.
-const TEST_GAMES: [&str; 3] = ["names", "people", "world"];
+const TEST_GAMES: [&str; 6] = ["extras", "hooks", "names", "people", "trust", "world"];
 
 pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -30,6 +31,9 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("manual::lists_every_line_of_grammar", manual::lists_every_line_of_grammar),
         Trial::test("undo::is_offered_only_if_it_works", undo::is_offered_only_if_it_works),
     ];
+    trials.extend(["extras", "hooks", "own-names", "trust"].map(|game| {
+        Trial::test(format!("versions::{game}"), move || versions::plays_alike_on_version_3(game))
+    }));
     trials.extend(games.into_iter().map(|(game, target)| {
         let name = game.strip_prefix(root).unwrap().with_extension("");
         Trial::test(format!("soak::{}", name.display()), move || soak::survives(&game, target))

@@ -123,7 +123,7 @@ fn a_wrong_word_is_cheap_among_a_thousand_objects() {
 
 /// No two are near each other, or near a word of the library's.
 const NOUNS: [&str; 12] =
-    ["lantern", "kiwi", "box", "quartz", "aqua", "maze", "banjo", "x-ray", "o'er", "24b", "zebra", "jo's"];
+    ["lantern", "kiwi", "box", "quartz", "aqua", "maze", "banjo", "x-ray", "o'er", "q-b", "zebra", "jo's"];
 
 fn every_slip_is_corrected_whatever_codes_its_letters_have() {
     let things: String = NOUNS

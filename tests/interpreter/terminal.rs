@@ -27,6 +27,7 @@ pub fn trials() -> Vec<Trial> {
         .map(|(name, case)| test(&format!("terminal::{name}"), &["tmux"], move || case(&Session::new())))
         .collect();
     trials.push(test("terminal::plays_a_stage_in_real_time", &["tmux"], stage));
+    trials.push(test("terminal::hides_no_text_under_the_status_line", &["tmux"], cleared_screen));
     let endings: [(&str, Steps, u8); 5] = [
         ("ctrl_c", |session| session.press(&["C-c"]), 0),
         ("ctrl_d", |session| session.press(&["C-d"]), 0),
@@ -97,6 +98,18 @@ fn stage() {
     session.expect("A lamp lights.");
     // No more keys are pressed, so only the clock can bring the rest.
     assert_has(&session.expect("You are on your way"), "See     amber lamp   reader");
+}
+
+fn cleared_screen() {
+    let session = Session::playing("hints", "24");
+    session.expect("Cellar");
+    session.enter("hint");
+    session.expect("The trapdoor");
+    session.press(&["1"]);
+    assert_has(&session.expect("Turns: 0"), "Look up.");
+    session.enter("blank");
+    session.expect("Nothing more.");
+    assert_has(&session.expect("Turns: 1"), "A clean page.");
 }
 
 fn quotation(session: &Session) {

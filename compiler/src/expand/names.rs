@@ -185,7 +185,9 @@ impl Expander<'_> {
                     first = Some((import, def));
                     found = Found::One(def);
                 }
-                (Found::One(def), Some(first)) if def != first.1 => return Found::Both([first, (import, def)]),
+                (Found::One(def), Some(first)) if def != first.1 => {
+                    return Found::Both([first, (import, def)]);
+                }
                 (both @ Found::Both(_), None) => return both,
                 _ => {}
             }
