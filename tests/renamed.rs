@@ -116,8 +116,8 @@ impl PrivateNames {
 
     fn rename_in(&self, path: &str, text: &str) -> String {
         let shadowing = self.module_of_file.get(path).and_then(|module| self.shadowing.get(module));
-        // The first alternatives are passed over: a comment, a character, an opcode and a kind.
-        let token = Regex::new(r#";.*|#\\.[a-z]*|\((zop|as) \S+|[^\s()\[\]{}"'`,@;]+"#).unwrap();
+        // The first alternatives are passed over: a comment, a character, an opcode, a kind and a library.
+        let token = Regex::new(r#";.*|#\\.[a-z]*|\((zop|as|use) \S+|[^\s()\[\]{}"'`,@;]+"#).unwrap();
         let rename = |found: &Captures| {
             let name = found[0].rsplit('/').next().unwrap_or_default();
             let is_private = self.unique.contains(name) || shadowing.is_some_and(|it| it.contains(&found[0]));

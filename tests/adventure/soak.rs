@@ -32,7 +32,7 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
     let lines = index.registry("library", "grammar").iter().filter_map(|line| line.get("line"));
     let grammar: Vec<_> = lines.filter_map(Datum::as_str).collect();
     let (vocabulary, walkthroughs) = (vocabulary(&story), walkthroughs(game)?);
-    let names = index.registry("model", "definitions").iter().filter_map(|it| it.get("name")?.as_str());
+    let names = index.registry("world", "definitions").iter().filter_map(|it| it.get("name")?.as_str());
     let names = names.flat_map(words_in).collect();
 
     let mut left = env::var("ZLISP_SOAK").map_or(Ok(COMMANDS), |count| count.parse())?;

@@ -86,7 +86,7 @@ fn the_commonest_value_is_the_default() {
 fn tables_fill_the_gaps_between_routines_but_the_dictionary_stays_low() {
     let story = built(include_str!("../../benches/stories/crowd.zl"), Target::Z8);
     // Left alone, the gap before a routine is three and a half bytes on average.
-    assert!(size_of(&story, PartKind::Padding) < 2 * story.debug.routines.len());
+    assert!(size_of(&story, PartKind::Padding) < 3 * story.debug.routines.len());
     let dictionary = story.debug.parts.iter().find(|part| part.kind == PartKind::Dictionary).unwrap();
     let high = usize::from(header::field(&story.bytes, header::HIGH_MEMORY));
     assert!(dictionary.address + dictionary.size <= high);

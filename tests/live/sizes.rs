@@ -59,7 +59,8 @@ fn ballast(size: usize) -> String {
 fn filled(source: &str) -> Folder {
     let left = Folder::with(&format!("{source}{}", ballast(6))).bytes_left();
     let game = Folder::with(&format!("{source}{}", ballast(left)));
-    assert!(game.bytes_left() < 16);
+    let still_left = game.bytes_left();
+    assert!(still_left < 16, "{still_left} of {left} bytes are left");
     game
 }
 
