@@ -97,6 +97,8 @@ impl PrivateNames {
         let indexes: Vec<_> =
             libraries.iter().map(|name| stories::index(&format!("(use {name})"), options)).collect();
         let mut names = PrivateNames::default();
+        // A library's first file may define nothing, and still mention what its other files do.
+        names.module_of_file.extend(libraries.iter().map(|name| (format!("{name}.zl"), name.to_string())));
         for index in &indexes {
             for definition in index.definitions.iter().filter(|it| can_be_renamed(it)) {
                 let Some(span) = definition.span else { continue };

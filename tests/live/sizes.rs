@@ -57,10 +57,11 @@ fn ballast(size: usize) -> String {
 
 /// Fills what room a plain build has left.
 fn filled(source: &str) -> Folder {
-    let left = Folder::with(&format!("{source}{}", ballast(6))).bytes_left();
-    let game = Folder::with(&format!("{source}{}", ballast(left)));
-    let still_left = game.bytes_left();
-    assert!(still_left < 16, "{still_left} of {left} bytes are left");
+    let with_ballast = |size| Folder::with(&format!("{source}{}", ballast(size)));
+    // When room is short, small tables settle elsewhere, so it takes a second helping.
+    let first = with_ballast(6).bytes_left();
+    let game = with_ballast(first + with_ballast(first).bytes_left());
+    assert!(game.bytes_left() < 16);
     game
 }
 
