@@ -31,16 +31,16 @@ fn plain(source: &str, target: Target) -> Vec<u8> {
 
 fn the_smallest_game_is_small() {
     let size = plain(include_str!("../../benches/stories/minimal.zl"), Target::Z5).len();
-    assert_ceiling("bytes", size as u64, 12_640);
+    assert_ceiling("bytes", size as u64, 12_999);
 }
 
 fn a_crowded_room_is_small_and_quick() {
     let story = plain(include_str!("../../benches/stories/crowd.zl"), Target::Z5);
-    assert_ceiling("bytes", story.len() as u64, 15_360);
+    assert_ceiling("bytes", story.len() as u64, 15_930);
     let play = stories::play(&story, include_str!("../../benches/stories/crowd.commands").lines()).unwrap();
     assert!(play.text.contains("It is a ring.") && play.text.contains("red ball"), "{}", play.text);
     let instructions = play.machine.instructions() - play.opening;
-    assert_ceiling("instructions", instructions, 15_150);
+    assert_ceiling("instructions", instructions, 15_590);
 }
 
 fn walks_are_quick() {

@@ -59,7 +59,7 @@ fn ballast(size: usize) -> String {
 fn filled(source: &str) -> Folder {
     let with_ballast = |size| Folder::with(&format!("{source}{}", ballast(size)));
     // When room is short, small tables settle elsewhere, so it takes a second helping.
-    let first = with_ballast(6).bytes_left();
+    let first = with_ballast(6).bytes_left() / 2 * 2;
     let game = with_ballast(first + with_ballast(first).bytes_left());
     assert!(game.bytes_left() < 16);
     game
