@@ -44,6 +44,9 @@ pub struct Options {
     /// Have libraries put in their answers to the explorer's questions.
     #[doc(hidden)]
     pub exploring: bool,
+    /// Have libraries put in the notes from which a command is explained.
+    #[doc(hidden)]
+    pub explaining: bool,
 }
 
 impl Options {

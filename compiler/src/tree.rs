@@ -285,4 +285,5 @@ primitives! {
     IfIterator "%if-iterator" 3 3;
     Resume "%resume" 3 3;
     Reveal "%reveal" 1 1;
+    KindOf "%kind-of" 1 1;
 }

@@ -1,24 +1,27 @@
 //! `zlisp run`: plays a story in the terminal, or through a pipe.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use zlisp_vm::Options;
 
 use super::build::TargetArg;
-use crate::environment::open_playable;
+use crate::environment::{Disk, open_playable};
 use crate::messages;
-use crate::play::{self, Files, Interface, Pipe, Terminal};
+use crate::play::{self, Commentary, Files, Interface, Pipe, Terminal};
 use crate::product::Guard;
+use zlisp_tools::explain::{Depth, Explainer, Witness};
 use zlisp_tools::inspect;
 use zlisp_tools::play::Player;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   zlisp run game.zl                         play a source, with its checks on
+  zlisp run game.zl --why                   the same, with each command explained
   zlisp run story.z5                        play a story from any compiler
   zlisp run game.zl --seed 1 < commands     play through a pipe, the same each time")]
 pub struct Args {
@@ -27,6 +30,10 @@ pub struct Args {
     /// Draw the same random numbers each time
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Explain each command on standard error: how it was read, the rules that were tried, and what changed
+    #[arg(long, value_name = "DEPTH", num_args = 0..=1, require_equals = true, default_missing_value = "short")]
+    #[arg(conflicts_with_all = ["trace", "stats", "profile"])]
+    why: Option<Why>,
     /// List each instruction on standard error as it runs
     #[arg(long)]
     trace: bool,
@@ -42,20 +49,50 @@ pub struct Args {
     guard: Guard,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Why {
+    Short,
+    Full,
+}
+
+impl Why {
+    pub fn depth(self) -> Depth {
+        match self {
+            Why::Short => Depth::Short,
+            Why::Full => Depth::Full,
+        }
+    }
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
     args.target.check_ascii(&args.file)?;
-    let playable = open_playable(&args.file, args.target.options(!args.profile), args.target.chosen())?;
+    let build_options = args.target.options(!args.profile);
+    let (playable, commentary) = match args.why {
+        None => (open_playable(&args.file, build_options, args.target.chosen())?, None),
+        Some(why) => {
+            let (explainer, playable, warnings) = Explainer::open(Arc::new(Disk), &args.file, build_options)?;
+            messages::show(&warnings);
+            (playable, Some(Commentary { witness: Witness::new(explainer), depth: why.depth() }))
+        }
+    };
+    let shares_screen = args.trace || args.why.is_some() && io::stderr().is_terminal();
     let mut options = Options::default();
     options.seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-    let mut interface: Box<dyn Interface> = match Terminal::is_available() && !args.trace {
+    let mut interface: Box<dyn Interface> = match Terminal::is_available() && !shares_screen {
         true => Box::new(Terminal::new(playable.story.version(), &mut options)),
-        false => Box::new(Pipe::new()),
+        false => Box::new(Pipe::new(args.why.is_some())),
     };
     let mut player = Player::new(&playable, options);
     if args.profile {
         player.machine.start_profile();
     }
-    let outcome = play::play(&mut player, interface.as_mut(), Files::new(&args.file, args.guard), args.trace);
+    let outcome = play::play(
+        &mut player,
+        interface.as_mut(),
+        Files::new(&args.file, args.guard),
+        args.trace,
+        commentary,
+    );
     // The terminal must be given back before anything is reported on it.
     drop(interface);
     if let Some(warning) = player.take_stack_warning() {

@@ -13,7 +13,8 @@ use zlisp_vm::{FileRequest, Key, LineRequest, Machine, Output, Stop};
 pub use files::Files;
 pub use pipe::Pipe;
 pub use terminal::Terminal;
-use zlisp_tools::play::{Attendant, Player};
+use zlisp_tools::explain::{Depth, Witness};
+use zlisp_tools::play::{Attendant, Onlooker, Player};
 
 /// Where a story's output goes and its input comes from.
 pub trait Interface {
@@ -50,15 +51,30 @@ struct Seat<'a> {
     files: Files,
     /// Where each instruction is listed, until that fails.
     trace: Option<BufWriter<Stderr>>,
+    commentary: Option<Commentary>,
+}
+
+/// The account of each command, for standard error.
+pub struct Commentary {
+    pub witness: Witness,
+    pub depth: Depth,
 }
 
 /// Plays until the story quits or the input ends.
-pub fn play(player: &mut Player, interface: &mut dyn Interface, files: Files, is_traced: bool) -> Result<()> {
-    let mut seat = Seat { interface, files, trace: is_traced.then(|| BufWriter::new(io::stderr())) };
+pub fn play(
+    player: &mut Player,
+    interface: &mut dyn Interface,
+    files: Files,
+    is_traced: bool,
+    commentary: Option<Commentary>,
+) -> Result<()> {
+    let mut seat =
+        Seat { interface, files, trace: is_traced.then(|| BufWriter::new(io::stderr())), commentary };
     loop {
-        let stop = player.run(u64::MAX, &mut seat)?;
+        let stop = player.run(u64::MAX, &mut seat);
         let machine = &mut player.machine;
-        match seat.answer(stop, machine)? {
+        seat.explain(machine);
+        match seat.answer(stop?, machine)? {
             Reply::Line(line, key) => machine.finish_line(&line, key),
             Reply::Key(key) => machine.press_key(key),
             Reply::TimeOut => machine.time_out(),
@@ -79,6 +95,16 @@ impl Seat<'_> {
                 None => self.interface.read_key(machine, timeout),
             },
             _ => Ok(Reply::End),
+        }
+    }
+
+    fn explain(&mut self, machine: &Machine) {
+        let Some(Commentary { witness, depth }) = &mut self.commentary else { return };
+        let account = witness.testify(machine).account.told(*depth);
+        let lines: String = account.lines().map(|line| format!("\x1b[2m; {line}\x1b[0m\n")).collect();
+        if !lines.is_empty() {
+            // Play goes on though nobody is reading.
+            _ = writeln!(anstream::stderr(), "{lines}");
         }
     }
 
@@ -117,5 +143,9 @@ impl Attendant for Seat<'_> {
 
     fn trace(&mut self, listing: &str) {
         self.trace.take_if(|trace| writeln!(trace, "{listing}").is_err());
+    }
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        Some(&mut self.commentary.as_mut()?.witness)
     }
 }

@@ -17,9 +17,15 @@ pub struct Pipe {
 }
 
 impl Pipe {
-    pub fn new() -> Pipe {
+    /// If standard error is to come `between_lines`, each is written as it ends. Only the prompt then waits.
+    pub fn new(between_lines: bool) -> Pipe {
         let echo = !(io::stdin().is_terminal() && io::stdout().is_terminal());
-        Pipe { out: BufWriter::new(io::stdout()), echo, keys: VecDeque::new() }
+        let out = if between_lines {
+            BufWriter::with_capacity(0, io::stdout())
+        } else {
+            BufWriter::new(io::stdout())
+        };
+        Pipe { out, echo, keys: VecDeque::new() }
     }
 
     fn next_line(&mut self) -> io::Result<Option<String>> {

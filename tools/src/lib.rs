@@ -9,6 +9,8 @@
 
 mod environment;
 #[doc(hidden)]
+pub mod explain;
+#[doc(hidden)]
 pub mod explore;
 #[doc(hidden)]
 pub mod formatting;

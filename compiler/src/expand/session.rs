@@ -9,6 +9,7 @@ use super::forms::Special;
 use super::report::Reports;
 use super::value::Value;
 use super::{Expander, Fallible};
+use crate::catalogue::Index;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 use crate::source::{Loader, Sources, Span};
@@ -69,6 +70,10 @@ impl Session {
 
     pub fn sources(&self) -> &Sources {
         &self.sources
+    }
+
+    pub fn bare_index(&mut self) -> Index {
+        self.afresh(|expander| expander.bare_index())
     }
 
     /// Each top-level form that an addition has taken the place of, with that addition's form.

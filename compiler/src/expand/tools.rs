@@ -24,11 +24,9 @@ pub(crate) fn index(entry: &str, loader: &dyn Loader, options: Options, addition
     let mut sources = Sources::new();
     let mut expander = Expander::declared(entry, loader, options, &mut sources, additions, true);
     expander.complete();
-    let (definitions, visible) = (expander.definitions(), expander.visible_in_entry());
-    let (references, registries) = (expander.references(), expander.registry_contents());
-    let keywords = expander.program.keywords.iter().map(|name| name.to_string()).collect();
+    let references = expander.references();
     let diagnostics = expander.reports.sorted();
-    Index { sources, diagnostics, definitions, visible, references, registries, keywords }
+    Index { references, diagnostics, ..expander.bare_index() }
 }
 
 pub(crate) fn macroexpand(
@@ -88,6 +86,19 @@ impl Loader for LibrariesAlone<'_> {
 }
 
 impl Expander<'_> {
+    /// With no references and no diagnostics.
+    pub(super) fn bare_index(&self) -> Index {
+        Index {
+            sources: self.sources.clone(),
+            diagnostics: Vec::new(),
+            definitions: self.definitions(),
+            visible: self.visible_in_entry(),
+            references: Vec::new(),
+            registries: self.registry_contents(),
+            keywords: self.program.keywords.iter().map(|name| name.to_string()).collect(),
+        }
+    }
+
     fn expand_head(&mut self, mut form: Value, once: bool) -> Fallible<Value> {
         loop {
             form = match (self.special_at_head(&form), form.call()) {

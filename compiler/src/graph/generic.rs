@@ -13,6 +13,8 @@ pub(crate) enum Generic {
     Print,
     /// `value`: handed to the host with its kind.
     Reveal,
+    /// `value`: the number of the `Signal` for its kind.
+    KindOf,
     /// `table index`: a word or a byte, by the table's kind.
     At,
     /// `table index value`: gives as much of the number as the element keeps.

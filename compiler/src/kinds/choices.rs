@@ -118,7 +118,9 @@ impl Chooser<'_> {
             Op::Generic(Generic::Expect(Expectation::RandomRange)) => self.expect_number(args[0], origin),
             Op::Generic(Generic::Expect(Expectation::Object)) => self.expect(args[0], Kind::Object, origin),
             Op::Generic(Generic::Expect(Expectation::Script)) => self.expect(args[0], Kind::Script, origin),
-            Op::Generic(Generic::Reveal) => return Some(Choice::Reveal(self.sort(args[0]).kind)),
+            Op::Generic(Generic::Reveal | Generic::KindOf) => {
+                return Some(Choice::Reveal(self.sort(args[0]).kind));
+            }
             Op::Generic(Generic::Print) => return Some(self.print(args[0], origin)),
             Op::Generic(Generic::At | Generic::SetAt | Generic::Len) => {
                 args.get(1).into_iter().for_each(|&index| self.expect_number(index, origin));

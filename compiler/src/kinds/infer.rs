@@ -352,7 +352,7 @@ impl<'s> Inference<'s> {
             Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Not | Op::Shift => {
                 Sort::of(Kind::Int)
             }
-            Op::Len | Op::Generic(Generic::Len | Generic::Resume) => Sort::of(Kind::Int),
+            Op::Len | Op::Generic(Generic::Len | Generic::Resume | Generic::KindOf) => Sort::of(Kind::Int),
             Op::Parent | Op::Child | Op::Sibling => Sort::of(Kind::Object),
             Op::Machine(Opcode::Throw) if let Some(&value) = args.first() => {
                 self.write(Cell::ThrownToFrame, value);

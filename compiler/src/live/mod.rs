@@ -21,6 +21,7 @@ use index_vec::IndexVec;
 pub use self::entry::{Part, is_unfinished, parts, split_forms};
 pub use self::inspect::quoted;
 use self::lowered::Lowered;
+use crate::catalogue::Index;
 use crate::debug_map::{self, DebugMap};
 use crate::diagnostic::Diagnostic;
 use crate::expand::Session;
@@ -154,6 +155,15 @@ impl Program {
 
     pub fn expressions(&self) -> &[String] {
         &self.expressions
+    }
+
+    pub fn options(&self) -> Options {
+        self.lowered.graph.options
+    }
+
+    /// The source's index, but for its references and diagnostics. Nothing is expanded again for it.
+    pub fn bare_index(&self) -> Index {
+        self.session.borrow_mut().bare_index()
     }
 
     /// Whether `text` is a top-level form, and so not an expression.

@@ -118,6 +118,7 @@ impl Lowering<'_> {
                     Generic::Start(_)
                         | Generic::Print
                         | Generic::Reveal
+                        | Generic::KindOf
                         | Generic::At
                         | Generic::SetAt
                         | Generic::Len
@@ -151,6 +152,9 @@ impl Lowering<'_> {
                 }
             }
             (_, Some(&Choice::Print(kind))) => self.print(kind, args[0], output),
+            (Op::Generic(Generic::KindOf), Some(&Choice::Reveal(kind))) => {
+                output.push(dest, Op::Copy, &[Operand::number(Signal::Value(kind).code())]);
+            }
             (_, Some(&Choice::Reveal(kind))) => self.reveal(kind, args[0], output),
             (_, Some(&Choice::Table { width, is_known })) => {
                 let (check, op) = match op {

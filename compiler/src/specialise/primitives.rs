@@ -96,6 +96,7 @@ impl Builder<'_, '_> {
                 self.watch_for_throw();
                 state
             }
+            (Primitive::KindOf, _) => self.generic(Generic::KindOf, words),
             (Primitive::At, &[table, index]) => {
                 self.constant_element(table, index).unwrap_or_else(|| self.generic(Generic::At, words))
             }

@@ -19,12 +19,14 @@ mod numbers;
 mod pairing;
 mod schema;
 mod scripts;
+mod watch;
 
 pub use self::export::export;
 pub use self::exported::State;
 pub(crate) use self::forest::read_link;
 pub use self::import::{Loss, import};
 pub use self::schema::Schema;
+pub use self::watch::{Bits, Variable};
 
 /// The version of the stored form.
 pub const FORMAT: u32 = 1;

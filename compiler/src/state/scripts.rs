@@ -9,7 +9,7 @@ use crate::kind::Kind;
 use crate::lower::RECORD_HEAD;
 use crate::meaning::{Class, Meaning};
 
-const SLOT_TOP: usize = 4;
+pub(super) const SLOT_TOP: usize = 4;
 const SLOT_PAUSE: usize = 6;
 
 /// A script that has been started or called, and has not ended.

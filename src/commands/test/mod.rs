@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 
 use zlisp_tools::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
 
+use super::run::Why;
 use crate::environment::Disk;
 use crate::messages;
 use crate::product::{Guard, Product};
@@ -20,6 +21,7 @@ use crate::product::{Guard, Product};
 #[command(after_help = "Examples:
   zlisp test                   everything under this folder
   zlisp test game.transcript   one transcript
+  zlisp test --why             explain each test's first wrong reply
   zlisp test --bless           accept what the games now say")]
 pub struct Args {
     /// Folders, sources, transcripts and RegTest files
@@ -28,6 +30,9 @@ pub struct Args {
     /// Write what the story now says to each transcript that differs
     #[arg(long)]
     bless: bool,
+    /// Explain the first wrong reply of each test
+    #[arg(long, value_name = "DEPTH", num_args = 0..=1, require_equals = true, default_missing_value = "short")]
+    why: Option<Why>,
     /// List the rules and texts that no test reaches
     #[arg(long)]
     coverage: bool,
@@ -46,8 +51,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         args.guard.check(path, Product::Coverage)?;
     }
     let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
-    let wishes =
-        Wishes { bless: args.bless, force: args.guard.force, coverage: args.coverage || args.lcov.is_some() };
+    let wishes = Wishes {
+        bless: args.bless,
+        force: args.guard.force,
+        coverage: args.coverage || args.lcov.is_some(),
+        why: args.why.map(Why::depth),
+    };
     let suite = discover::discover(&args.paths)?;
     let Results { outcomes, warnings, coverage } =
         threads.install(|| golden::run(Arc::new(Disk), &suite, wishes));

@@ -13,6 +13,7 @@ use super::coverage::{Coverage, Trace};
 use super::failure::Failure;
 use super::session::{Reply, Session};
 use crate::Environment;
+use crate::live::Live;
 use crate::play::Playable;
 use crate::play::{Settings, Step};
 use crate::project::{NO_ROOM_FOR_CHECKS, Project, Report};
@@ -52,6 +53,15 @@ impl Game {
                 .map_err(Unbuilt::of)
         });
         build.as_ref().map_err(Unbuilt::clone)
+    }
+
+    /// Built afresh, as the REPL builds it.
+    pub fn live(&self, settings: Settings, checked: bool, explaining: bool) -> Result<Live> {
+        let mut options = Options::default();
+        options.target = settings.target.unwrap_or_default();
+        options.checked = checked;
+        options.explaining = explaining;
+        Ok(Live::open(self.environment.clone(), &self.source, options, settings.machine_options())?.0)
     }
 
     pub fn warn(&self, warning: String) {
@@ -97,6 +107,8 @@ impl Unbuilt {
 pub struct Pair {
     pub checked: Session,
     plain: Session,
+    /// All that they have been given.
+    pub steps: Vec<Step>,
 }
 
 impl Pair {
@@ -109,7 +121,7 @@ impl Pair {
         if checked.player().symbols.fault_routines.is_none() {
             game.warn(format!("{}: {NO_ROOM_FOR_CHECKS}", game.source.display()));
         }
-        Ok(Pair { checked, plain: session(false)? })
+        Ok(Pair { checked, plain: session(false)?, steps: Vec::new() })
     }
 
     pub fn start(&mut self) -> Result<Reply, Failure> {
@@ -117,6 +129,7 @@ impl Pair {
     }
 
     pub fn play(&mut self, step: &Step) -> Result<Reply, Failure> {
+        self.steps.push(step.clone());
         self.both(|session| session.play(step))
     }
 

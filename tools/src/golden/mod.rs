@@ -13,6 +13,7 @@ mod replay;
 mod session;
 mod transcript;
 mod unit;
+mod why;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ use self::game::Game;
 pub use self::game::Unbuilt;
 pub use self::replay::record;
 pub(crate) use self::replay::record_source;
+use crate::explain::Depth;
 use crate::{Environment, project, threads};
 
 /// What to run, by source. A source that is missing is here too, so that its scripts fail.
@@ -63,6 +65,8 @@ pub struct Wishes {
     /// Whether blessing may drop what looks like a command or a comment.
     pub force: bool,
     pub coverage: bool,
+    /// How fully to explain the first wrong reply of each script.
+    pub why: Option<Depth>,
 }
 
 #[derive(Default)]
@@ -113,7 +117,7 @@ fn test_script(game: &Game, path: &Path, wishes: Wishes) -> Vec<Outcome> {
         Ok(file) => {
             let outcome = |&test: &&str| Outcome {
                 name: format!("{name}: {test}"),
-                result: file.test(game, path, test),
+                result: file.test(game, path, test, wishes.why),
             };
             threads::map(&Vec::from_iter(file.names()), outcome)
         }

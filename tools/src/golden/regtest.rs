@@ -11,7 +11,8 @@ use super::failure::Failure;
 use super::game::{Game, Pair};
 use super::session::Reply;
 use super::transcript::SyntaxError;
-use super::{Verdict, read_script};
+use super::{Verdict, read_script, why};
+use crate::explain::Depth;
 use crate::line_ends::as_line_feeds;
 use crate::play::{self, Settings, Step};
 
@@ -83,7 +84,7 @@ impl File {
         self.tests.iter().map(|test| test.name.as_str()).filter(|name| !name.starts_with(['-', '_']))
     }
 
-    pub fn test(&self, game: &Game, path: &Path, name: &str) -> Result<Verdict> {
+    pub fn test(&self, game: &Game, path: &Path, name: &str, depth: Option<Depth>) -> Result<Verdict> {
         let test = self.find(name).ok_or_else(|| anyhow!("there is no test `{name}`"))?;
         let mut commands = Vec::new();
         for part in [&self.preamble, &test.commands] {
@@ -93,13 +94,13 @@ impl File {
         let mut pair = Pair::new(game, Settings::default(), false)?;
         let mut failures = Vec::new();
         if let Err(failure) = play(&mut pair, path, test, &commands, &mut failures) {
-            failures.push(failure);
+            failures.push((pair.steps.len(), failure));
         }
         game.warn_of_stack(&mut pair.checked);
-        match failures.as_slice() {
-            [] => Ok(Verdict::Passed),
-            failures => Err(anyhow!(failures.iter().map(Failure::to_string).collect::<String>())),
-        }
+        let mut failures = failures.into_iter();
+        let Some((played, first)) = failures.next() else { return Ok(Verdict::Passed) };
+        let first = why::explained(first, game, Settings::default(), &pair.steps[..played], depth);
+        Err(anyhow!(failures.fold(first.to_string(), |all, (_, failure)| all + &failure.to_string())))
     }
 
     fn find(&self, name: &str) -> Option<&Test> {
@@ -175,26 +176,26 @@ impl File {
     }
 }
 
-/// A failed check is noted and the test goes on; an error ends it.
+/// A failed check is noted, with how many steps led to it, and the test goes on; an error ends it.
 fn play(
     pair: &mut Pair,
     path: &Path,
     test: &Test,
     commands: &[&Command],
-    failures: &mut Vec<Failure>,
+    failures: &mut Vec<(usize, Failure)>,
 ) -> Result<(), Failure> {
     let mut what = "the opening".to_owned();
     let mut reply = pair.start().map_err(|failure| failure.during(path, test.line, &what))?;
-    let mut judge = |checks: &[Check], reply: &Reply, what: &str| {
+    let mut judge = |checks: &[Check], reply: &Reply, what: &str, played: usize| {
         for check in checks {
             match check.apply(reply, path, what) {
                 Err(failure) if check.vital => return Err(failure),
-                outcome => failures.extend(outcome.err()),
+                outcome => failures.extend(outcome.err().map(|failure| (played, failure))),
             }
         }
         Ok(())
     };
-    judge(&test.opening, &reply, &what)?;
+    judge(&test.opening, &reply, &what, 0)?;
     for (index, command) in commands.iter().enumerate() {
         // The file's name comes after the command that needs it, and shares that command's reply.
         if let Some(Input::Step(slot @ Step::Slot(_))) = commands.get(index + 1).map(|next| &next.input) {
@@ -209,7 +210,7 @@ fn play(
             what = format!("the reply to `> {}`", command.text);
             reply = pair.play(&step).map_err(|failure| failure.during(path, command.line, &what))?;
         }
-        judge(&command.checks, &reply, &what)?;
+        judge(&command.checks, &reply, &what, pair.steps.len())?;
     }
     Ok(())
 }

@@ -10,13 +10,13 @@ use super::failure::Failure;
 use super::game::{Game, Pair};
 use super::session::{Reply, Session};
 use super::transcript::{self, Printed, Reader, SyntaxError};
-use super::{Verdict, Wishes, read_script};
+use super::{Verdict, Wishes, read_script, why};
 use crate::play::Playable;
 use crate::play::{Settings, Step};
 use crate::{Environment, line_ends};
 
 /// With `bless`, a transcript that differs is rewritten, but only once all of it has played.
-pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Result<Verdict> {
+pub fn test(game: &Game, path: &Path, Wishes { bless, force, why, .. }: Wishes) -> Result<Verdict> {
     let as_saved = read_script(&*game.environment, path)?;
     let text = line_ends::as_line_feeds(&as_saved);
     let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
@@ -28,9 +28,11 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Re
 
     let (mut line, mut what) = (reader.line(), "the opening".to_owned());
     let mut outcome = pair.start();
+    let settings = reader.settings;
     for turn in 0.. {
         game.warn_of_stack(&mut pair.checked);
-        let reply = outcome.map_err(|failure| failure.during(path, line, &what))?;
+        let explained = |failure| why::explained(failure, game, settings, &pair.steps, why);
+        let reply = outcome.map_err(|failure| explained(failure.during(path, line, &what)))?;
         let lines = reply.lines();
         let printed = Printed { lines: &lines, prompt: reply.prompt() };
         if turn == 0 {
@@ -40,7 +42,7 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, .. }: Wishes) -> Re
         if !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied()) {
             if !bless {
                 let failure = Failure::at(path, line, format!("{what} differs"));
-                return Err(failure.with_diff(&passage.lines, &lines).with_bless_hint().into());
+                return Err(explained(failure.with_diff(&passage.lines, &lines).with_bless_hint()).into());
             }
             differs = true;
             dropped.extend(dropped::find(&passage.lines, &lines, reply.wants_line));

@@ -38,7 +38,7 @@ pub struct Reply {
 
 /// Takes down what one step prints, and stops it if it goes on for too long.
 #[derive(Default)]
-struct Recorder {
+pub struct Recorder {
     text: String,
     instructions: u64,
 }
@@ -55,10 +55,7 @@ impl Session {
 
     /// Builds the source afresh, for a script that evaluates Lisp.
     pub fn open(game: &Game, settings: Settings, checked: bool) -> Result<Session> {
-        let mut options = zlisp_compiler::Options::default();
-        (options.target, options.checked) = (settings.target.unwrap_or_default(), checked);
-        let (live, _warnings) =
-            Live::open(game.environment.clone(), &game.source, options, settings.machine_options())?;
+        let live = game.live(settings, checked, false)?;
         Ok(Session { story: Story::Open(live.into()), trace: None })
     }
 

@@ -9,7 +9,7 @@ use super::caret::Caret;
 use super::mention::Mention;
 use super::places;
 use super::workspace::{Document, Workspace, options};
-use crate::manual::{self, Entry};
+use crate::manual::{self, Entry, GameIndex};
 use crate::model;
 
 pub fn hover(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> Option<Hover> {
@@ -51,7 +51,7 @@ fn describe(
     };
     let origin =
         format!("{} in {}{}", Entry::of(definition).sort, definition.module, kind.unwrap_or_default());
-    card(heading.unwrap_or(&definition.usage), &origin, &definition.doc)
+    card(heading.unwrap_or(&definition.usage), &origin, &GameIndex::of(index).entry(definition).doc)
 }
 
 /// An action or a reply; or else, for a key, the form that reads it.
@@ -66,7 +66,7 @@ fn describe_keyword(mention: &Mention) -> Option<String> {
     let mut readers: Vec<_> = manual::forms(index).filter(|form| form.keys().any(|it| it == key)).collect();
     readers.sort_by_key(|form| form.name != head);
 
-    let entry = entries.first().or(readers.first())?;
+    let entry = GameIndex::of(index).in_full(entries.into_iter().chain(readers).next()?);
     Some(card(&entry.usage, entry.sort, &entry.doc))
 }
 

@@ -12,6 +12,7 @@ use crate::play::Playable;
 
 pub(super) struct Outcome {
     pub has_changed: bool,
+    pub is_rebuilt: bool,
     pub instructions: u64,
     /// The value, if it is a single word.
     word: Option<(Kind, u16)>,
@@ -64,10 +65,11 @@ impl Live {
         }
         let mut rebuilt = self.clone();
         let removal = rebuilt.move_into(program)?;
-        let outcome = rebuilt.call(routine, host)?;
+        let mut outcome = rebuilt.call(routine, host)?;
         // A mere question must not cost the story its call stack.
         if outcome.has_changed {
             *self = rebuilt;
+            outcome.is_rebuilt = true;
             self.resume(removal, host)?;
         }
         Ok(outcome)
@@ -149,7 +151,7 @@ impl Live {
             listener.host.value(&value);
         }
         let instructions = self.player.machine.instructions().saturating_sub(start);
-        Ok(Outcome { has_changed: true, instructions, word, has_returned })
+        Ok(Outcome { has_changed: true, is_rebuilt: false, instructions, word, has_returned })
     }
 }
 
@@ -238,7 +240,7 @@ impl Host for Listener<'_> {
 }
 
 /// Shows nothing, but can be interrupted.
-struct Quiet<'a>(&'a mut dyn Host);
+pub struct Quiet<'a>(pub &'a mut dyn Host);
 
 impl Host for Quiet<'_> {
     fn print(&mut self, _: &str) {}

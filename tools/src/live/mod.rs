@@ -21,6 +21,7 @@ use zlisp_compiler::live::{self, Failure, Program};
 use zlisp_compiler::{Kind, Options};
 use zlisp_vm::Story;
 
+pub use self::expression::Quiet;
 pub use self::files::Files;
 use self::guest::Guest;
 pub use self::shelf::Shelved;
@@ -60,6 +61,8 @@ pub struct Effects {
     /// The expressions that changed the state of play.
     pub changes: Vec<String>,
     pub has_defined: bool,
+    /// Whether play has been carried into another story.
+    pub is_rebuilt: bool,
     /// How many instructions the expressions ran.
     pub instructions: u64,
 }
@@ -116,10 +119,12 @@ impl Live {
             if definitions == 0 {
                 let outcome = self.atomically(|live| live.expression(first, host))?;
                 effects.changes.extend(outcome.has_changed.then(|| first.to_owned()));
+                effects.is_rebuilt |= outcome.is_rebuilt;
                 effects.instructions += outcome.instructions;
             } else {
                 self.atomically(|live| live.define(&forms[..definitions], host))?;
                 effects.has_defined = true;
+                effects.is_rebuilt = true;
             }
             forms = &forms[definitions.max(1)..];
         }
@@ -132,8 +137,13 @@ impl Live {
         work(self).inspect_err(|_| *self = before)
     }
 
-    pub fn program(&self) -> &Program {
+    pub fn program(&self) -> &Rc<Program> {
         &self.program
+    }
+
+    /// The story as it is before it runs.
+    pub fn playable(&self) -> Result<Playable> {
+        playable(&self.program, self.guest.as_ref())
     }
 
     pub fn source(&self) -> &Source {
@@ -174,9 +184,17 @@ impl Source {
     fn build(&self, expressions: &[String]) -> Result<(Program, Report)> {
         let mut options = self.options;
         options.verify |= self.files.environment.verifies_builds();
-        let build = |options| {
+        let build_with = |options| {
             Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions)
                 .map_err(|failure| report(failure).into())
+        };
+        // The notes for `,why` are the first thing to go from a story that is short of room.
+        let build = |mut options: Options| match build_with(options) {
+            Err(error) if options.explaining && project::is_too_large(&error) => {
+                options.explaining = false;
+                build_with(options)
+            }
+            built => built,
         };
         let ((program, mut warnings), lost_checks) = project::checked_if_it_fits(options, build)?;
         let sources = program.sources();

@@ -3,15 +3,14 @@
 use anyhow::Result;
 use zlisp_compiler::live::Start;
 
-use super::{Effects, Host, Live, Player, playable};
+use super::{Effects, Host, Live, Player};
 use crate::play::MOST_BEFORE_A_PROMPT;
 use crate::play::Step;
 
 impl Live {
     /// Goes to the beginning: the first prompt of a game, or else a world in which nothing has run.
     pub fn begin(&mut self, host: &mut dyn Host) -> Result<()> {
-        let playable = playable(&self.program, self.guest.as_ref())?;
-        self.player = Player::new(&playable, self.machine_options);
+        self.player = Player::new(&self.playable()?, self.machine_options);
         if let Some(guest) = &mut self.guest {
             guest.restart(self.machine_options);
         }

@@ -8,7 +8,7 @@ use zlisp_compiler::Span;
 use zlisp_compiler::live::{Program, Start, split_forms};
 use zlisp_vm::Stop;
 
-use super::{Files, Host, Live, Source, playable};
+use super::{Files, Host, Live, Source};
 use crate::play::Player;
 use crate::project::Report;
 use crate::state::{self, Loss, State};
@@ -88,7 +88,7 @@ impl Live {
 
     /// Replaces the player, whose state this is, with one for the present program.
     pub(super) fn take_in(&mut self, state: &State) -> Result<Removal> {
-        let mut player = Player::new(&playable(&self.program, self.guest.as_ref())?, self.machine_options);
+        let mut player = Player::new(&self.playable()?, self.machine_options);
         player.succeed(&self.player);
         let losses = state::import(self.program.schema(), state, &mut player.machine)?;
         let request = std::mem::replace(&mut self.player, player).request();

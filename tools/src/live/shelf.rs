@@ -12,10 +12,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use zlisp_compiler::live::Program;
 
 use super::guest::Guest;
-use super::{Host, Live, Player, Source, playable, report};
+use super::{Host, Live, Player, Source, report};
 use crate::play::Symbols;
 use crate::state::{self, Schema};
 
+#[derive(Clone)]
 pub struct Shelved {
     /// Without its symbols.
     player: Player,
@@ -55,7 +56,7 @@ impl Shelved {
         let machine_options = present.machine_options;
         let mut live = Live { player, program, linked_expressions, source, machine_options, guest };
         if xxh3_64(&live.program.story().bytes) == story_hash {
-            live.player.symbols = playable(&live.program, live.guest.as_ref())?.symbols;
+            live.player.symbols = live.playable()?.symbols;
         } else {
             let state = state::export(&schema, &live.player.machine)?;
             let removal = live.take_in(&state)?;

@@ -7,7 +7,7 @@ use zlisp_compiler::index::{Definition, Index};
 use zlisp_compiler::{FileId, Loader, Options};
 
 use super::page::{self, Layout, Page};
-use super::{Entry, exports, keywords, libraries, visible};
+use super::{Entry, GameIndex, exports, keywords, libraries, visible};
 use crate::project::{entry_name, is_source};
 
 /// An entry, and the module that gives it.
@@ -28,17 +28,22 @@ pub fn look_up(
 
 fn page_of(loader: &dyn Loader, name: &str, file: Option<&Path>) -> Result<Page> {
     match file {
-        Some(file) => describe(name, meanings_in_source(&index_of(loader, file)?.0)),
+        Some(file) => describe(name, meanings_in_source(&index_of(loader, file)?.0, name)),
         None if is_source(Path::new(name)) => {
             let (index, file) = index_of(loader, Path::new(name))?;
             let is_own = |it: &&Definition| it.span.is_some_and(|it| !index.sources.is_library(it.file));
             let own = visible(&index).filter(is_own).collect();
-            Ok(Page::of_module(name, index.sources.text(file), &index, own))
+            let game = GameIndex::of(&index);
+            let mut page = Page::of_module(name, index.sources.text(file), &index, own, |it| game.entry(it));
+            let actions = keywords(&index).into_iter().filter(|entry| game.concerns_author(entry));
+            page.add_section("Actions", actions.map(|entry| game.in_full(entry)).collect());
+            Ok(page)
         }
         None if libraries(loader).iter().any(|library| library == name) => Ok(Page::of_library(loader, name)),
-        None => {
-            describe(name, libraries(loader).iter().flat_map(|it| meanings_in_library(loader, it)).collect())
-        }
+        None => describe(
+            name,
+            libraries(loader).iter().flat_map(|it| meanings_in_library(loader, it, name)).collect(),
+        ),
     }
 }
 
@@ -50,20 +55,31 @@ fn index_of(loader: &dyn Loader, path: &Path) -> Result<(Index, FileId)> {
     }
 }
 
-fn meanings_in_source(index: &Index) -> Vec<Meaning> {
-    let names = visible(index).map(|it| (Entry::of(it), it.module.clone()));
-    let keywords = keywords(index).into_iter().map(|entry| {
+/// Those that `name` may mean are in full.
+fn meanings_in_source(index: &Index, name: &str) -> Vec<Meaning> {
+    let game = GameIndex::of(index);
+    let entry = |it: &Definition| if name.ends_with(&it.name) { game.entry(it) } else { Entry::of(it) };
+    let names = visible(index).map(|it| (entry(it), it.module.clone()));
+    let keywords = keywords_for(index, name).map(|entry| {
         let file = entry.span.map_or("", |span| index.sources.name(span.file)).to_owned();
         (entry, file)
     });
     names.chain(keywords).collect()
 }
 
-fn meanings_in_library(loader: &dyn Loader, library: &str) -> Vec<Meaning> {
+fn meanings_in_library(loader: &dyn Loader, library: &str, name: &str) -> Vec<Meaning> {
     let index = Index::of_libraries(&[library], loader);
-    let entries = exports(&index, library).map(Entry::of).chain(keywords(&index));
+    let entries = exports(&index, library).map(Entry::of).chain(keywords_for(&index, name));
     // Spans differ from one index to the next, and would hide that two libraries give the same.
     entries.map(|entry| (Entry { span: None, ..entry }, library.into())).collect()
+}
+
+/// The actions and the replies. The one called `name` is in full.
+fn keywords_for(index: &Index, name: &str) -> impl Iterator<Item = Entry> {
+    let is_meant = |entry: &Entry| entry.name[1..] == *name.trim_start_matches(':');
+    keywords(index)
+        .into_iter()
+        .map(move |entry| if is_meant(&entry) { GameIndex::of(index).in_full(entry) } else { entry })
 }
 
 /// `take` means `:take` too, and `:lit?` means `lit?`.

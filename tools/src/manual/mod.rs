@@ -1,5 +1,6 @@
 //! The manual that is made from docstrings, for `zlisp doc` and for editors.
 
+mod game_index;
 mod look_up;
 mod page;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use zlisp_compiler::index::{Definition, Index, Sort};
 use zlisp_compiler::{Loader, Span};
 
+pub(crate) use self::game_index::GameIndex;
 pub use self::look_up::look_up;
 pub use self::page::Layout;
 use crate::model::{self, Keyword};

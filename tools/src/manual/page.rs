@@ -46,11 +46,23 @@ impl Page {
 
     pub fn of_library(loader: &dyn Loader, library: &str) -> Page {
         let index = Index::of_libraries(&[library], loader);
-        Page::of_module(library, library_text(loader, library), &index, exports(&index, library).collect())
+        Page::of_module(
+            library,
+            library_text(loader, library),
+            &index,
+            exports(&index, library).collect(),
+            Entry::of,
+        )
     }
 
     /// It has a section for each of the module's files.
-    pub fn of_module(title: &str, text: &str, index: &Index, mut definitions: Vec<&Definition>) -> Page {
+    pub fn of_module(
+        title: &str,
+        text: &str,
+        index: &Index,
+        mut definitions: Vec<&Definition>,
+        entry_of: impl Fn(&Definition) -> Entry,
+    ) -> Page {
         definitions.sort_by_key(|it| (it.form.is_none() && it.sort.is_comptime(), it.form));
         let mut sections: Vec<Section> = Vec::new();
         for definition in definitions {
@@ -60,7 +72,7 @@ impl Page {
                 (None, Sort::Function) => "Built-in functions".into(),
                 (None, _) => "Functions for macros".into(),
             };
-            let entry = Entry::of(definition);
+            let entry = entry_of(definition);
             // For what is built in, the section's title says it.
             let label = entry.span.map_or("", |_| entry.sort).to_owned();
             match sections.iter_mut().find(|section| section.title == title) {
@@ -69,6 +81,13 @@ impl Page {
             }
         }
         Page { title: title.into(), introduction: introduction(text), sections }
+    }
+
+    pub fn add_section(&mut self, title: &str, entries: Vec<Entry>) {
+        if !entries.is_empty() {
+            let entries = entries.into_iter().map(|entry| (entry, String::new())).collect();
+            self.sections.push(Section { title: title.into(), entries });
+        }
     }
 
     pub fn laid_out(&self, layout: Layout) -> String {

@@ -6,7 +6,7 @@ use zlisp_compiler::index::{Datum, Index};
 
 use super::Story;
 use super::exits::{self, Exit};
-use super::records::{Registry, is_a, is_nothing, on_one_line, records, text_of};
+use super::records::{Registry, is_a, is_nothing, on_one_line, option, records, text_of};
 
 /// A room or a door, by the number of its definition in the index.
 pub type PlaceId = usize;
@@ -74,10 +74,4 @@ fn name_of(index: &Index, record: &Datum) -> Option<String> {
 
 fn has_flag(record: &Datum, flag: &str) -> bool {
     option(record, flag).is_some_and(|value| !is_nothing(value))
-}
-
-/// The last value that a definition gives to a key.
-fn option<'a>(record: &'a Datum, key: &str) -> Option<&'a Datum> {
-    let pairs = record.get("options")?.items().iter().map(Datum::items);
-    pairs.rev().find(|pair| pair.first().and_then(Datum::as_str) == Some(key))?.get(1)
 }

@@ -10,7 +10,9 @@ mod game;
 mod geography;
 mod keywords;
 pub mod landmarks;
+pub mod notes;
 pub mod records;
+mod rules;
 mod state_roles;
 mod story;
 mod world;
@@ -21,6 +23,9 @@ pub use self::exits::Exit;
 pub use self::front_end::{Answerer, Intent, Offer, Priority, Prompt, Signal};
 pub use self::game::GameModel;
 pub use self::geography::{Geography, PlaceId};
-pub use self::keywords::{Keyword, actions, replies, takes_action, takes_reply};
+pub use self::keywords::{
+    Keyword, Reply, action_runners, actions, grammar_in_force, replies, takes_action, takes_reply,
+};
+pub use self::rules::{Rule, Rules, without_number};
 pub use self::story::{Detail, Story};
 pub use self::world::{NumberUse, Object, ObjectKind, Variable, World};

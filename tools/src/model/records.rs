@@ -15,6 +15,8 @@ pub(super) enum Registry {
     Replies,
     Endings,
     Awards,
+    Grammar,
+    Notes,
 }
 
 /// The entries of the registry that is declared for a role, or none.
@@ -28,6 +30,8 @@ pub(super) fn records(index: &Index, registry: Registry) -> &[Datum] {
         Registry::Replies => "replies",
         Registry::Endings => "endings",
         Registry::Awards => "awards",
+        Registry::Grammar => "grammar",
+        Registry::Notes => "notes",
     };
     Contract::of(index).records(role)
 }
@@ -56,6 +60,15 @@ pub(super) fn text_of(index: &Index, datum: &Datum) -> Option<String> {
     }
 }
 
+/// The last value that a record's `:options` give to a key.
+pub(super) fn option<'a>(record: &'a Datum, key: &str) -> Option<&'a Datum> {
+    let pairs = record.get("options")?.items();
+    pairs.iter().rev().find_map(|pair| match pair.items() {
+        [written, value] if written.as_str() == Some(key) => Some(value),
+        _ => None,
+    })
+}
+
 pub(super) fn is_a(record: &Datum, kind: &str) -> bool {
     record.get("kinds").is_some_and(|kinds| kinds.items().iter().any(|it| it.as_str() == Some(kind)))
 }
@@ -67,6 +80,16 @@ pub(super) fn is_nothing(form: &Datum) -> bool {
 /// A text with single spaces between its words, and none around them.
 pub fn on_one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The same, cut to about `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    let mut line = on_one_line(text);
+    if let Some((end, _)) = line.char_indices().nth(most) {
+        line.truncate(line[..end].rfind(' ').filter(|&space| space > end / 2).unwrap_or(end));
+        line.push('…');
+    }
+    line
 }
 
 /// XML has no way to write the others.

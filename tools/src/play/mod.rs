@@ -15,7 +15,7 @@ mod unattended;
 pub(crate) use self::crash::Crash;
 pub use self::playable::Playable;
 pub(crate) use self::player::PROMISED_STACK;
-pub use self::player::{Attendant, Player};
+pub use self::player::{Attendant, Onlooker, Player};
 pub use self::scripted::Host;
 pub use self::step::{Settings, Step};
 pub(crate) use self::step::{read_key, read_seed};

@@ -48,6 +48,19 @@ pub trait Attendant {
 
     /// Takes the listing of an instruction that has just run.
     fn trace(&mut self, _listing: &str) {}
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        None
+    }
+}
+
+/// Follows a story from one instruction to the next, and changes nothing.
+pub trait Onlooker {
+    /// Comes before each instruction, and may come twice for one that waits. False gives up the rest of the stretch.
+    fn look(&mut self, machine: &Machine) -> bool;
+
+    /// What the last instruction printed in the main window.
+    fn hear(&mut self, text: &str);
 }
 
 /// Whether the story has needed more stack than every interpreter has.
@@ -64,6 +77,9 @@ pub const PROMISED_STACK: usize = 1024;
 
 /// Far more instructions than it takes to print a fault's message.
 const MESSAGE_BUDGET: u64 = 100_000;
+
+/// A watched stretch ends early once this much is waiting to be shown.
+const MOST_OUTPUTS: usize = 1000;
 
 impl Player {
     pub fn new(playable: &Playable, options: Options) -> Player {
@@ -88,9 +104,12 @@ impl Player {
         loop {
             let stretch = A::STRETCH.min(end.saturating_sub(self.machine.instructions()));
             let mut outputs = Vec::new();
-            let stop = match attendant.is_tracing() {
-                true => self.run_traced(stretch, attendant, &mut outputs),
-                false => self.machine.run(stretch),
+            let stop = if attendant.is_tracing() {
+                self.run_traced(stretch, attendant, &mut outputs)
+            } else if let Some(onlooker) = attendant.onlooker() {
+                self.run_watched(stretch, onlooker, &mut outputs)
+            } else {
+                self.machine.run(stretch)
             };
             outputs.append(&mut self.machine.take_output());
             let stop = self.catch_crash(stop);
@@ -187,6 +206,30 @@ impl Player {
         let printed = self.machine.take_text();
         let message = printed.split_once(':').map_or(&printed[..], |(_heading, message)| message);
         Crash { message: message.trim().to_owned(), stack }
+    }
+
+    fn run_watched(
+        &mut self,
+        budget: u64,
+        onlooker: &mut dyn Onlooker,
+        outputs: &mut Vec<Output>,
+    ) -> Result<Stop, Fault> {
+        for spent in 0..budget {
+            if !onlooker.look(&self.machine) {
+                return self.machine.run(budget - spent);
+            }
+            let stop = self.machine.run(1);
+            for output in self.machine.take_output() {
+                if let Output::Text(text, _) = &output {
+                    onlooker.hear(text);
+                }
+                outputs.push(output);
+            }
+            if !matches!(stop, Ok(Stop::Budget)) || outputs.len() >= MOST_OUTPUTS {
+                return stop;
+            }
+        }
+        Ok(Stop::Budget)
     }
 
     fn run_traced(

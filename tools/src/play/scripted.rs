@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use zlisp_vm::{FileRequest, Key, Machine, Output, Stop};
 
-use super::{Attendant, Crash, Player, Step};
+use super::{Attendant, Crash, Onlooker, Player, Step};
 
 /// Where the results of evaluating and playing go.
 pub trait Host {
@@ -26,6 +26,10 @@ pub trait Host {
     /// Asked now and then while the story runs, with how many instructions it has run since last
     /// time. An error stops it.
     fn go_on(&mut self, instructions: u64) -> Result<()>;
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        None
+    }
 }
 
 /// What the steps so far have left, outside the machine.
@@ -186,6 +190,10 @@ impl Attendant for Relay<'_> {
             self.host.remark(&error.to_string());
         }
         self.count_file()
+    }
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        self.host.onlooker()
     }
 }
 

@@ -3,8 +3,8 @@
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::Console;
-use super::inspect;
 use super::sitting::{Flow, Sitting};
+use super::{inspect, why};
 use crate::play::Step;
 
 struct Command {
@@ -23,9 +23,15 @@ const COMMANDS: &[Command] = &[
         run: |sitting, _, console| sitting.reload(console),
     },
     Command {
-        usage: ",back",
-        about: "Undo the last entry that changed something",
-        run: |sitting, _, console| sitting.back(console),
+        usage: ",back [TURN]",
+        about: "Undo the last entry that changed something, or go back to a turn",
+        run: back,
+    },
+    Command { usage: ",why [full]", about: "Explain what the last command did, and why", run: why::why },
+    Command {
+        usage: ",when PLACE",
+        about: "List each change to something, such as `(parent lamp)`",
+        run: why::when,
     },
     Command {
         usage: ",replay",
@@ -95,6 +101,15 @@ pub fn obey(sitting: &mut Sitting, entry: &str, console: &mut dyn Console) -> Re
 
 fn step(name: &str, argument: &str) -> Result<Step> {
     Step::read(name, argument).map_err(|message| anyhow!(message.replace("`@", "`,")))
+}
+
+fn back(sitting: &mut Sitting, turn: &str, console: &mut dyn Console) -> Result<()> {
+    if turn.is_empty() {
+        return sitting.back(console);
+    }
+    let turn =
+        turn.parse().map_err(|_| anyhow!("`,back` takes the number of a turn, as `,when` shows it"))?;
+    sitting.back_to(turn, console)
 }
 
 fn cost(sitting: &mut Sitting, form: &str, console: &mut dyn Console) -> Result<()> {

@@ -117,8 +117,9 @@ pub fn doc(sitting: &mut Sitting, name: &str, console: &mut dyn Console) -> Resu
 
 pub fn expand(sitting: &mut Sitting, form: &str, console: &mut dyn Console) -> Result<()> {
     let source = sitting.live.source();
-    match index::macroexpand(&source.entry, &*source.files, source.options, &source.definitions, form, false)
-    {
+    let mut options = source.options;
+    options.explaining = false;
+    match index::macroexpand(&source.entry, &*source.files, options, &source.definitions, form, false) {
         Ok(expansion) => console.lines(&expansion),
         Err((errors, sources)) => bail!(Report::of(&errors, &sources)),
     }

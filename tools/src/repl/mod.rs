@@ -2,8 +2,10 @@
 
 mod commands;
 mod entry;
+mod history;
 mod inspect;
 mod sitting;
+mod why;
 
 use std::path::Path;
 

@@ -10,8 +10,10 @@ use zlisp_compiler::Options;
 
 use super::Console;
 use super::commands;
-use crate::live::{Effects, Files, Live, Shelved, Source};
-use crate::play::{Playable, Settings, Step};
+use super::history::{Event, History, Told, Way};
+use crate::explain::{Change, Explainer, Testimony, Witness, Witnessed};
+use crate::live::{Effects, Files, Live, Quiet, Shelved, Source};
+use crate::play::{Host, Playable, Settings, Step};
 use crate::project::Report;
 use crate::{Environment, golden, manual, project};
 
@@ -19,8 +21,11 @@ pub struct Sitting {
     pub(super) live: Live,
     path: Option<PathBuf>,
     settings: Settings,
-    /// The commands, and the expressions that changed the world, since the start.
-    steps: Vec<Step>,
+    pub(super) history: History,
+    /// Of the last command, even if it failed and was taken back.
+    pub(super) account: Option<Rc<Told>>,
+    /// Made when the present build is first played or asked about.
+    explainer: Option<Rc<Explainer>>,
     past: VecDeque<Moment>,
     /// The files as the last reload found them, even if it failed.
     watched: Rc<Files>,
@@ -33,7 +38,10 @@ pub struct Sitting {
 /// How things stood before an entry.
 struct Moment {
     live: Shelved,
-    steps: usize,
+    /// How much of the history stands, and what followed that.
+    kept: usize,
+    cut: Vec<Event>,
+    account: Option<Rc<Told>>,
     entry: String,
 }
 
@@ -52,17 +60,18 @@ impl Sitting {
     pub fn open(
         environment: Arc<dyn Environment>,
         path: Option<&Path>,
-        options: Options,
+        mut options: Options,
         settings: Settings,
         console: &mut dyn Console,
     ) -> Result<Sitting> {
         let machine_options = settings.machine_options();
+        options.explaining = path.is_some_and(project::is_source);
         let open_story = |path, console: &mut dyn Console| {
             let (playable, warnings) = Playable::open(&*environment, path, project::checked(), None)?;
             console.report(&warnings);
             Live::open_story(environment.clone(), &playable, options, machine_options)
         };
-        let mut live = match path {
+        let live = match path {
             None => Live::empty(environment.clone(), options, machine_options)?,
             Some(path) if !project::is_source(path) => open_story(path, console)?,
             Some(path) => match Live::open(environment.clone(), path, options, machine_options) {
@@ -78,23 +87,26 @@ impl Sitting {
                 Err(error) => return Err(error),
             },
         };
-        // A game that fails as it starts can still be mended, and then begun with `,replay`.
-        if let Err(error) = live.atomically(|live| live.begin(console)) {
-            ensure!(live.has_source(), error);
-            console.report(&Report::of_error(&error));
-            live.stand_still();
-        }
         let (path, watched) = (path.map(Path::to_owned), live.source().files.clone());
-        Ok(Sitting {
+        let mut sitting = Sitting {
             live,
             path,
             settings,
-            steps: Vec::new(),
+            history: History::default(),
+            account: None,
+            explainer: None,
             past: VecDeque::new(),
             watched,
             saved_tests: BTreeSet::new(),
             names_from: None,
-        })
+        };
+        // A game that fails as it starts can still be mended, and then begun with `,replay`.
+        if let Err(error) = sitting.take_turn(None, console) {
+            ensure!(sitting.has_source(), error);
+            console.report(&Report::of_error(&error));
+            sitting.live.stand_still();
+        }
+        Ok(sitting)
     }
 
     /// Carries out one entry, and shows any error.
@@ -124,12 +136,26 @@ impl Sitting {
             return Ok(self.live.game().machine.instructions() - before);
         }
         let (moment, mut effects) = (self.moment(entry), Effects::default());
-        let outcome = self.live.evaluate(entry, console, &mut effects);
+        let outcome = self.evaluate(entry, console, &mut effects);
         if effects.has_defined || !effects.changes.is_empty() {
-            self.steps.extend(effects.changes.into_iter().map(Step::Eval));
             self.remember(moment);
         }
         outcome.map(|()| effects.instructions)
+    }
+
+    fn evaluate(&mut self, text: &str, console: &mut dyn Console, effects: &mut Effects) -> Result<()> {
+        let mut witness = self.witness()?;
+        witness.iter_mut().for_each(|witness| witness.begin_at(&self.live.player.machine));
+        let outcome = self.live.evaluate(text, console, effects);
+        if effects.has_defined || !effects.changes.is_empty() {
+            // Another build keeps its values elsewhere.
+            let changes = witness.filter(|_| !effects.is_rebuilt).map(|mut witness| {
+                witness.catch_up(&self.live.player.machine, "as it was typed here");
+                witness.testify(&self.live.player.machine).changes
+            });
+            self.history.add_lisp(text, &effects.changes, changes.unwrap_or_default());
+        }
+        outcome
     }
 
     pub(super) fn play(&mut self, step: Step, console: &mut dyn Console) -> Result<()> {
@@ -138,13 +164,49 @@ impl Sitting {
             "no game is running; `,replay` begins one again, and `,back` undoes a step"
         );
         let moment = self.moment(&step.to_string());
-        self.live.atomically(|live| live.perform(&step, console))?;
+        self.take_turn(Some(step), console)?;
         if !self.is_playing() {
             console.remark("the game has ended");
         }
-        self.steps.push(step);
         self.remember(moment);
         Ok(())
+    }
+
+    /// With no step, it begins the game.
+    fn take_turn(&mut self, step: Option<Step>, console: &mut dyn Console) -> Result<()> {
+        let changes = self.follow(step.as_ref(), console)?;
+        self.history.add_turn(step, changes, || (self.live.shelve(), self.account.clone()));
+        Ok(())
+    }
+
+    /// Plays a step, and keeps its account.
+    fn follow(&mut self, step: Option<&Step>, host: &mut dyn Host) -> Result<Vec<Change>> {
+        let act = |live: &mut Live, host: &mut dyn Host| match step {
+            Some(step) => live.perform(step, host),
+            None => live.begin(host),
+        };
+        let Some(mut witness) = self.witness()? else {
+            return self.live.atomically(|live| act(live, host)).map(|()| Vec::new());
+        };
+        self.live.atomically(|live| {
+            let outcome = act(live, &mut Witnessed { host, witness: &mut witness });
+            let Testimony { account, changes } = witness.testify(&live.player.machine);
+            self.account = Some(Rc::new(Told { step: step.cloned(), account, has_failed: outcome.is_err() }));
+            outcome.map(|()| changes)
+        })
+    }
+
+    fn witness(&mut self) -> Result<Option<Witness>> {
+        self.has_source().then(|| self.explainer().map(Witness::new)).transpose()
+    }
+
+    pub(super) fn explainer(&mut self) -> Result<Rc<Explainer>> {
+        ensure!(self.has_source(), "this needs a source: `zlisp repl FILE.zl`");
+        let explainer = match self.explainer.take().filter(|it| it.is_for(&self.live)) {
+            Some(explainer) => explainer,
+            None => Explainer::of(&self.live)?,
+        };
+        Ok(self.explainer.insert(explainer).clone())
     }
 
     pub fn is_playing(&mut self) -> bool {
@@ -154,23 +216,59 @@ impl Sitting {
     pub(super) fn back(&mut self, console: &mut dyn Console) -> Result<()> {
         let moment = self.past.pop_back().context("there is nothing to go back over")?;
         self.live = moment.live.take_down(&self.live, console)?;
-        self.steps.truncate(moment.steps);
+        self.history.put_back(moment.kept, moment.cut);
+        self.account = moment.account;
         console.remark(&format!("back before {}", moment.entry.lines().next().unwrap_or_default()));
         Ok(())
     }
 
+    /// Goes to the moment just after a turn. That is an entry like any other, which `back` undoes.
+    pub(super) fn back_to(&mut self, turn: usize, console: &mut dyn Console) -> Result<()> {
+        let Way { start, steps, length } = self.history.way_to(turn)?;
+        let (mut moment, source) = (self.moment(&format!(",back {turn}")), self.live.source().clone());
+        self.atomically(|sitting| {
+            sitting.live = start.live.clone().take_down(&sitting.live, console)?;
+            sitting.account = start.account.clone();
+            let Some((last, earlier)) = steps.split_last() else { return Ok(()) };
+            earlier.iter().try_for_each(|step| sitting.live.perform(step, &mut Quiet(console)))?;
+            sitting.follow(Some(last), &mut Quiet(console)).map(|_| ())
+        })?;
+        (moment.kept, moment.cut) = (length, self.history.cut(length));
+        self.remember(moment);
+        console.remark(&format!("back to the end of {}", self.history.latest()));
+        if !source.is_same(self.live.source()) {
+            console.remark("the source is as it was then, until `,reload`");
+        }
+        Ok(())
+    }
+
     pub(super) fn replay(&mut self, console: &mut dyn Console) -> Result<()> {
-        let moment = self.moment(",replay");
-        self.live.atomically(|live| {
-            live.begin(console)?;
-            for step in &self.steps {
+        let (mut moment, steps) = (self.moment(",replay"), self.history.steps());
+        let earlier = self.history.cut(0);
+        let outcome = self.atomically(|sitting| {
+            sitting.take_turn(None, console)?;
+            for step in steps {
                 console.lines(&step.to_string());
-                live.perform(step, console)?;
+                match step {
+                    Step::Eval(text) => sitting.evaluate(&text, console, &mut Effects::default())?,
+                    step => sitting.take_turn(Some(step), console)?,
+                }
             }
             Ok(())
-        })?;
-        self.remember(moment);
-        Ok(())
+        });
+        if outcome.is_ok() {
+            (moment.kept, moment.cut) = (0, earlier);
+            self.remember(moment);
+        } else {
+            self.history.put_back(0, earlier);
+        }
+        outcome
+    }
+
+    /// After an error, the story is as it was.
+    fn atomically(&mut self, work: impl FnOnce(&mut Sitting) -> Result<()>) -> Result<()> {
+        let before = self.live.clone();
+        work(self).inspect_err(|_| self.live = before)
     }
 
     pub(super) fn reload(&mut self, console: &mut dyn Console) -> Result<()> {
@@ -180,6 +278,7 @@ impl Sitting {
         let warnings = self.live.atomically(|live| live.reload(files, console))?;
         console.report(&warnings);
         console.remark(&format!("reloaded {name}"));
+        self.history.add_lisp(",reload", &[], Vec::new());
         self.remember(moment);
         Ok(())
     }
@@ -219,7 +318,7 @@ impl Sitting {
         }
 
         let definitions = &self.live.source().definitions;
-        let mut steps = self.steps.clone();
+        let mut steps = self.history.steps();
         steps.splice(..0, (!definitions.is_empty()).then(|| Step::Eval(definitions.join("\n"))));
         let environment = &self.watched.environment;
         let text = golden::record_source(environment.clone(), source, self.settings, &steps)?;
@@ -242,7 +341,13 @@ impl Sitting {
     }
 
     fn moment(&self, entry: &str) -> Moment {
-        Moment { live: self.live.shelve(), steps: self.steps.len(), entry: entry.into() }
+        Moment {
+            live: self.live.shelve(),
+            kept: self.history.len(),
+            cut: Vec::new(),
+            account: self.account.clone(),
+            entry: entry.into(),
+        }
     }
 
     fn remember(&mut self, moment: Moment) {

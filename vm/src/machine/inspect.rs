@@ -241,3 +241,11 @@ impl Machine {
         self.story.address_in_header(header::GLOBALS) + 2 * usize::from(index)
     }
 }
+
+impl Machine {
+    /// How many routines are running.
+    #[doc(hidden)]
+    pub fn call_depth(&self) -> usize {
+        self.stack.depth
+    }
+}

@@ -1,4 +1,4 @@
-//! What the libraries ask of the compiler as they make a story for the explorer.
+//! What the libraries ask of the compiler as they make a story for the explorer, or one that explains itself.
 
 use super::{Builtin, builtin, strings::plain};
 use crate::expand::names::Space;
@@ -8,6 +8,7 @@ use crate::expand::{Expander, Fallible};
 #[rustfmt::skip]
 pub(super) static ALL: &[Builtin] = &[
     builtin("(%exploring?)", "Whether this story is built for the explorer.", |x, _| x.truth(x.options.exploring)),
+    builtin("(%explaining?)", "Whether this story is built to explain its commands.", |x, _| x.truth(x.options.explaining)),
     builtin("(%export! label name)", "Keeps a function in the story, for a tool to call by its label.", |x, a| {
         let export = (x.function_named(&a[1])?, plain(x, &a[0])?);
         x.program.exports.push(export);

@@ -1,0 +1,154 @@
+//! Which of the author's texts, or which reply, a piece of printing came from.
+
+use rustc_hash::FxHashMap;
+use zlisp_compiler::Span;
+use zlisp_compiler::index::Index;
+use zlisp_compiler::live::Program;
+
+use super::blame::{Stack, authors_part};
+use crate::model::{self, Reply, landmarks};
+
+pub(super) struct Texts {
+    replies: Vec<Reply>,
+    /// The texts without braces, by their letters. Such a text is a mere value, and other code prints it.
+    plain: FxHashMap<String, Vec<Source>>,
+    /// The form that defines each object.
+    forms: FxHashMap<u16, Span>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Author(Span),
+    /// By its place among the replies.
+    Reply(usize),
+}
+
+/// Where a piece of printing came from.
+pub(super) struct Provenance {
+    /// Its own source, and then those of the texts that it was printed for, outwards.
+    sources: Vec<String>,
+    /// False of punctuation that the library has put in for whoever called it.
+    is_own: bool,
+}
+
+/// A sentence as far as it has been printed.
+#[derive(Default)]
+pub(super) struct Sentence {
+    pub text: String,
+    /// The sources that have printed some of it themselves.
+    printers: Vec<String>,
+    /// How much of it each source has printed, or has had printed.
+    shares: FxHashMap<String, usize>,
+}
+
+impl Texts {
+    pub fn new(index: &Index) -> Texts {
+        let replies = model::replies(index);
+        let mut plain: FxHashMap<String, Vec<Source>> = FxHashMap::default();
+        for file in index.sources.ids().filter(|&file| !index.sources.is_library(file)) {
+            for literal in index.literals(file) {
+                if let [whole] = &literal.pieces[..] {
+                    plain.entry(letters(whole)).or_default().push(Source::Author(literal.span));
+                }
+            }
+        }
+        for (number, reply) in replies.iter().enumerate() {
+            if let Some(words) = &reply.words {
+                plain.entry(letters(words)).or_default().push(Source::Reply(number));
+            }
+        }
+        plain.remove("");
+        let forms = index.definitions.iter().filter_map(|it| it.object.zip(it.form)).collect();
+        Texts { replies, plain, forms }
+    }
+
+    /// `is_value` if the instruction was given the text, rather than holding it. Of equal texts, it takes
+    /// one that is written in the last of `subjects`, the objects that the command has been about.
+    pub fn provenance(
+        &self,
+        text: &str,
+        stack: &Stack,
+        is_value: bool,
+        subjects: &[u16],
+        program: &Program,
+    ) -> Provenance {
+        let alike = self.plain.get(&letters(text)).map_or(&[][..], Vec::as_slice);
+        let written_in = |outer: Span| alike.iter().copied().find(|&source| self.is_within(source, outer));
+        let mut sources = Vec::new();
+        let mut is_own = text.contains(char::is_alphanumeric);
+        let mut is_settled = false;
+        for (depth, origin) in stack.origins(program).enumerate() {
+            let near = written_in(origin.span)
+                .or_else(|| written_in(origin.call_site))
+                .filter(|_| sources.is_empty());
+            is_settled |= near.is_some();
+            let source = near
+                .or_else(|| authors_part(origin, program).map(Source::Author))
+                .or_else(|| self.reply_at(origin.span, origin.call_site).map(Source::Reply));
+            is_own |= depth == 0 && source.is_some();
+            sources.extend(source);
+        }
+        if !is_settled && (is_value || sources.is_empty()) {
+            let of_subject = subjects.iter().rev().find_map(|object| written_in(*self.forms.get(object)?));
+            sources.splice(..0, of_subject.or(alike.first().copied()));
+        }
+        let mut names = Vec::new();
+        for name in sources.into_iter().map(|source| self.name(source, program)) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        Provenance { sources: names, is_own }
+    }
+
+    fn is_within(&self, source: Source, outer: Span) -> bool {
+        match source {
+            Source::Author(span) => outer.contains(span),
+            Source::Reply(number) => outer.contains(self.replies[number].keyword.span),
+        }
+    }
+
+    /// The reply whose text has some code, or else the only one that the code asks for.
+    fn reply_at(&self, span: Span, call_site: Span) -> Option<usize> {
+        let holding =
+            self.replies.iter().position(|it| it.text.contains(span) || it.text.contains(call_site));
+        let mut asked =
+            (0..self.replies.len()).filter(|&it| call_site.contains(self.replies[it].keyword.span));
+        holding.or_else(|| asked.next().filter(|_| asked.next().is_none()))
+    }
+
+    fn name(&self, source: Source, program: &Program) -> String {
+        match source {
+            Source::Author(span) => landmarks::place(program.sources(), span),
+            Source::Reply(number) => format!("the reply :{}", self.replies[number].keyword.name),
+        }
+    }
+}
+
+impl Sentence {
+    pub fn add(&mut self, text: &str, provenance: Provenance) {
+        self.text += text;
+        let own = provenance.sources.first().filter(|_| provenance.is_own && !text.trim().is_empty());
+        if let Some(own) = own.filter(|own| !self.printers.contains(own)) {
+            self.printers.push(own.clone());
+        }
+        for source in provenance.sources {
+            *self.shares.entry(source).or_default() += text.trim().chars().count();
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        let bare = self.text.trim_end_matches([' ', '"', '”', '’', '»', ')']);
+        self.text.ends_with('\n') || bare.ends_with(['.', '!', '?', '…'])
+    }
+
+    /// A reply that has a name printed in its middle answers for that too.
+    pub fn source(&self) -> &str {
+        self.printers.iter().rev().max_by_key(|&it| self.shares[it]).map_or("the library", String::as_str)
+    }
+}
+
+/// Version 3 prints other quotation marks and dashes than were written.
+fn letters(text: &str) -> String {
+    text.chars().filter(|it| it.is_alphanumeric()).collect()
+}
