@@ -4,6 +4,7 @@ mod manual;
 mod soak;
 mod undo;
 mod versions;
+mod why;
 
 use std::fs;
 use std::path::Path;
@@ -33,6 +34,10 @@ pub fn trials() -> Vec<Trial> {
     ];
     trials.extend(["extras", "hooks", "own-names", "trust"].map(|game| {
         Trial::test(format!("versions::{game}"), move || versions::plays_alike_on_version_3(game))
+    }));
+    trials.extend(games.iter().cloned().map(|(game, target)| {
+        let name = game.strip_prefix(root).unwrap().with_extension("");
+        Trial::test(format!("why::{}", name.display()), move || why::accounts_for_all(&game, target))
     }));
     trials.extend(games.into_iter().map(|(game, target)| {
         let name = game.strip_prefix(root).unwrap().with_extension("");

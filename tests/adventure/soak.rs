@@ -1,5 +1,5 @@
 //! Random commands from a game's own grammar and vocabulary cause no fault in a checked build, and
-//! leave the forest whole. `ZLISP_SOAK` sets how many each game gets.
+//! leave the forest whole; and the story that is built for `,why` gives the same replies. `ZLISP_SOAK` sets how many each game gets.
 //!
 //! Random play seldom solves a puzzle, so each bout starts part of the way through a transcript.
 
@@ -28,6 +28,9 @@ const RECENT_WORDS: usize = 40;
 pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
     let options = stories::options(target, true);
     let story = Story::load(&stories::build_file(game, options)?.bytes)?;
+    let mut with_notes = options;
+    with_notes.explaining = true;
+    let with_notes = Story::load(&stories::build_file(game, with_notes)?.bytes)?;
     let index = stories::index_file(game, options);
     let lines = index.registry("library", "grammar").iter().filter_map(|line| line.get("line"));
     let grammar: Vec<_> = lines.filter_map(Datum::as_str).collect();
@@ -46,12 +49,20 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
         let walkthrough = &walkthroughs[typist.below(walkthroughs.len())];
         let mut opening = walkthrough[..typist.below(walkthrough.len())].iter().cloned();
         let mut playthrough = Playthrough::new(&story, bout);
+        let mut twin = Playthrough::new(&with_notes, bout);
         let mut wanted = left.min(COMMANDS_IN_A_BOUT);
         while playthrough
             .reach_prompt()
             .map_err(|fault| format!("{}\nbout {bout}: {fault}", playthrough.log))?
             && wanted > 0
         {
+            if twin.reach_prompt().is_err() || twin.reply != playthrough.reply {
+                return Err(format!(
+                    "{}\nbout {bout}: with its notes, it says:\n{}",
+                    playthrough.log, twin.reply
+                )
+                .into());
+            }
             typist.notice(&playthrough.reply);
             let has_ended = playthrough.reply.contains("***");
             let command = opening.next().or(has_ended.then(|| way_back.into())).unwrap_or_else(|| {
@@ -59,6 +70,7 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
                 typist.line()
             });
             playthrough.machine.enter_line(&command);
+            twin.machine.enter_line(&command);
         }
     }
     Ok(())
@@ -73,7 +85,7 @@ fn vocabulary(story: &Story) -> Vec<String> {
 }
 
 /// The commands of each of the game's transcripts.
-fn walkthroughs(game: &Path) -> std::io::Result<Vec<Vec<String>>> {
+pub fn walkthroughs(game: &Path) -> std::io::Result<Vec<Vec<String>>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(game.parent().unwrap())? {
         let file = entry?.path();

@@ -12,6 +12,8 @@ pub(super) struct Outline {
     lines: Vec<Line>,
     /// Outermost first.
     open: Vec<Open>,
+    /// One tick after another shares a heading.
+    last_closed: Option<Closed>,
     /// The line that a note can go on from.
     latest: Option<usize>,
     /// With its line.
@@ -30,6 +32,13 @@ struct Open {
     /// It is over once fewer routines than this are running, as after a `refuse`.
     call_depth: usize,
     action: Option<Action>,
+}
+
+#[derive(Clone, Copy)]
+struct Closed {
+    number: i64,
+    start: usize,
+    end: usize,
 }
 
 pub(super) struct Action {
@@ -84,14 +93,18 @@ impl Outline {
         call_depth: usize,
         action: Option<Action>,
     ) {
-        let start = self.lines.len();
-        if section.has_heading {
+        let mut start = self.lines.len();
+        let resumed = self.last_closed.filter(|it| it.number == section.number && it.end == start);
+        if let Some(resumed) = resumed.filter(|_| section.needs_lines) {
+            start = resumed.start;
+        } else if section.has_heading {
             self.end_sentence();
+            start = self.lines.len();
             self.latest = self.add_here(heading, is_full, Sort::Note);
             section.has_heading = self.latest.is_some();
         }
         let level = self.level() + usize::from(section.has_heading);
-        self.open.push(Open { section, start: start.min(self.lines.len()), level, call_depth, action });
+        self.open.push(Open { section, start, level, call_depth, action });
     }
 
     pub fn end(&mut self, number: i64, ending: &str, sets_aside: bool) {
@@ -131,13 +144,17 @@ impl Outline {
     }
 
     pub fn print(&mut self, text: &str, provenance: Provenance) {
+        // A closing quotation mark may yet follow a full stop.
+        if text.contains(char::is_alphanumeric) && self.sentence.as_ref().is_some_and(|it| it.1.has_stop()) {
+            self.end_sentence();
+        }
         if self.sentence.is_none() && !text.trim().is_empty() {
             let line = self.add_here(String::new(), false, Sort::Printed(String::new()));
             self.sentence = line.map(|line| (line, Sentence::default()));
         }
         if let Some((_, sentence)) = &mut self.sentence {
             sentence.add(text, provenance);
-            if sentence.is_finished() {
+            if text.ends_with('\n') {
                 self.end_sentence();
             }
         }
@@ -162,6 +179,8 @@ impl Outline {
             self.end_sentence();
             if section.needs_lines && self.lines.len() == start + 1 {
                 self.lines.pop();
+            } else {
+                self.last_closed = Some(Closed { number: section.number, start, end: self.lines.len() });
             }
         }
     }

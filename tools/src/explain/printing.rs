@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use zlisp_compiler::Span;
 use zlisp_compiler::index::Index;
 use zlisp_compiler::live::Program;
+use zlisp_vm::Machine;
+use zlisp_zcode::{Instruction, Opcode};
 
 use super::blame::{Stack, authors_part};
 use crate::model::{self, Reply, landmarks};
@@ -23,6 +25,21 @@ enum Source {
     Reply(usize),
 }
 
+/// An instruction that prints.
+pub(super) struct Printer {
+    stack: Stack,
+    sort: Printed,
+}
+
+#[derive(PartialEq, Eq)]
+enum Printed {
+    /// A text that the instruction holds, a number or a character.
+    Own,
+    /// A text that was handed to it.
+    Value,
+    Name,
+}
+
 /// Where a piece of printing came from.
 pub(super) struct Provenance {
     /// Its own source, and then those of the texts that it was printed for, outwards.
@@ -39,6 +56,20 @@ pub(super) struct Sentence {
     printers: Vec<String>,
     /// How much of it each source has printed, or has had printed.
     shares: FxHashMap<String, usize>,
+}
+
+impl Printer {
+    /// The instruction is about to run.
+    pub fn at(instruction: &Instruction, machine: &Machine, program: &Program) -> Printer {
+        let sort = match instruction.opcode {
+            Opcode::PrintObj => Printed::Name,
+            Opcode::PrintPaddr | Opcode::PrintAddr => Printed::Value,
+            // A text that is a value may have been made a routine, which is nobody's code.
+            _ if program.story().debug.origins_at(instruction.address).next().is_none() => Printed::Value,
+            _ => Printed::Own,
+        };
+        Printer { stack: Stack::of(machine), sort }
+    }
 }
 
 impl Texts {
@@ -62,17 +93,17 @@ impl Texts {
         Texts { replies, plain, forms }
     }
 
-    /// `is_value` if the instruction was given the text, rather than holding it. Of equal texts, it takes
-    /// one that is written in the last of `subjects`, the objects that the command has been about.
+    /// Of equal texts, it takes one that is written in the last of `subjects`, the objects that the command has been about.
     pub fn provenance(
         &self,
         text: &str,
-        stack: &Stack,
-        is_value: bool,
+        printer: &Printer,
         subjects: &[u16],
         program: &Program,
     ) -> Provenance {
-        let alike = self.plain.get(&letters(text)).map_or(&[][..], Vec::as_slice);
+        let Printer { stack, sort } = printer;
+        let alike =
+            self.plain.get(&letters(text)).filter(|_| *sort != Printed::Name).map_or(&[][..], Vec::as_slice);
         let written_in = |outer: Span| alike.iter().copied().find(|&source| self.is_within(source, outer));
         let mut sources = Vec::new();
         let mut is_own = text.contains(char::is_alphanumeric);
@@ -88,7 +119,7 @@ impl Texts {
             is_own |= depth == 0 && source.is_some();
             sources.extend(source);
         }
-        if !is_settled && (is_value || sources.is_empty()) {
+        if !is_settled && (*sort == Printed::Value || sources.is_empty()) {
             let of_subject = subjects.iter().rev().find_map(|object| written_in(*self.forms.get(object)?));
             sources.splice(..0, of_subject.or(alike.first().copied()));
         }
@@ -137,9 +168,9 @@ impl Sentence {
         }
     }
 
-    pub fn is_finished(&self) -> bool {
+    pub fn has_stop(&self) -> bool {
         let bare = self.text.trim_end_matches([' ', '"', '”', '’', '»', ')']);
-        self.text.ends_with('\n') || bare.ends_with(['.', '!', '?', '…'])
+        bare.ends_with(['.', '!', '?', '…'])
     }
 
     /// A reply that has a name printed in its middle answers for that too.

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use zlisp_compiler::Kind;
 use zlisp_compiler::live::Signal;
 use zlisp_vm::Machine;
-use zlisp_zcode::Opcode;
 
 use super::Explainer;
 use super::account::{Account, Sort};
@@ -13,6 +12,7 @@ use super::blame::{Caller, Stack};
 use super::changes::Change;
 use super::marks::Deed;
 use super::outline::{Action, Outline};
+use super::printing::Printer;
 use crate::model::landmarks;
 use crate::model::notes::{Effect, Note, Part};
 use crate::play::Onlooker;
@@ -25,8 +25,8 @@ pub struct Witness {
     memory: Vec<u8>,
     /// The instruction that has just run, if it may have changed anything.
     writer: Option<(usize, Deed)>,
-    /// The same if it prints, with whether its text is a value.
-    printer: Option<(Stack, bool)>,
+    /// The last that printed.
+    printer: Option<Printer>,
     /// The words of a note that has not all been sent.
     sent: Vec<u16>,
     /// The machine's count of instructions when one was last looked at.
@@ -182,7 +182,8 @@ impl Witness {
                     if kind == Kind::Object {
                         self.outline.mention(value);
                     }
-                    self.explainer.describe(kind, value, machine.memory())
+                    let words = self.explainer.describe(kind, value, machine.memory());
+                    words.strip_prefix("#\\").map_or(words.clone(), |character| format!("“{character}”"))
                 }
             });
         }
@@ -217,12 +218,7 @@ impl Onlooker for Witness {
         let [first, second] = machine.peek_operands(&instruction);
         match deed {
             Deed::Sends => self.receive(second, machine),
-            Deed::Prints => {
-                let is_value = matches!(instruction.opcode, Opcode::PrintPaddr | Opcode::PrintAddr)
-                    // A text that is a value may have been made a routine, which is nobody's code.
-                    || self.explainer.program.story().debug.origins_at(address).next().is_none();
-                self.printer = Some((Stack::of(machine), is_value));
-            }
+            Deed::Prints => self.printer = Some(Printer::at(&instruction, machine, &self.explainer.program)),
             Deed::Stores(size) => {
                 let start = usize::from(first.wrapping_add(second.wrapping_mul(size.into())));
                 if (start..start + usize::from(size)).any(|address| self.explainer.cells.is_watched(address))
@@ -237,10 +233,10 @@ impl Onlooker for Witness {
 
     fn hear(&mut self, text: &str) {
         let Explainer { texts, program, .. } = &*self.explainer;
-        let Some((stack, is_value)) = self.printer.as_ref().filter(|_| !self.outline.is_full()) else {
+        let Some(printer) = self.printer.as_ref().filter(|_| !self.outline.is_full()) else {
             return;
         };
-        let provenance = texts.provenance(text, stack, *is_value, self.outline.mentioned(), program);
+        let provenance = texts.provenance(text, printer, self.outline.mentioned(), program);
         self.outline.print(text, provenance);
     }
 }

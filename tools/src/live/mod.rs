@@ -188,9 +188,9 @@ impl Source {
             Program::build(&self.entry, self.files.clone(), options, &self.definitions, expressions)
                 .map_err(|failure| report(failure).into())
         };
-        // The notes for `,why` are the first thing to go from a story that is short of room.
+        // The notes for `,why` must never be what keeps a story from building, nor show in its errors.
         let build = |mut options: Options| match build_with(options) {
-            Err(error) if options.explaining && project::is_too_large(&error) => {
+            Err(_) if options.explaining => {
                 options.explaining = false;
                 build_with(options)
             }

@@ -148,7 +148,9 @@ impl<'a> Rules<'a> {
 
 impl Rule<'_> {
     fn is_for_any(&self) -> bool {
-        self.record.get("form").is_some_and(|form| matches!(&form.shape, Shape::Keyword(word) if word == "any"))
+        self.record
+            .get("form")
+            .is_some_and(|form| matches!(&form.shape, Shape::Keyword(word) if word == "any"))
     }
 
     /// Whether it lists its actions, rather than being for any.
@@ -175,7 +177,14 @@ fn alternatives(form: &Datum) -> &[Datum] {
 fn title(index: &Index, record: &Datum) -> String {
     // The function's name was made up by the macro, and so has the place of the whole call.
     let form = record.get("function").unwrap_or(record).span;
-    let opening = opening(index.sources.excerpt(form), record.get("role").is_some());
+    let mut opening = opening(index.sources.excerpt(form), record.get("role").is_some());
+    // A game's own macro may not show what sort of rule it makes.
+    let action = record.get("actions").and_then(|it| it.items().first()?.as_str());
+    if let (Some(stage), Some(action)) =
+        (word(record, "stage"), action.filter(|it| !opening.contains(&format!(":{it}"))))
+    {
+        opening = format!("{stage} :{action}` from `{opening}");
+    }
     let owner = word(record, "owner").map(|owner| format!(" in {}", without_number(owner)));
     format!("`{opening}`{} ({})", owner.unwrap_or_default(), landmarks::place(&index.sources, form))
 }
