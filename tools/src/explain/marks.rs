@@ -25,6 +25,7 @@ pub(super) enum Deed {
     Writes,
     /// It writes an element of this many bytes, at an address that its operands give.
     Stores(u8),
+    Reads,
     Undoes,
     Restores,
     Restarts,
@@ -69,8 +70,9 @@ fn deed(opcode: Opcode) -> Option<Deed> {
     Some(match opcode {
         Print | PrintRet | PrintAddr | PrintPaddr | PrintObj | PrintChar | PrintNum | PrintUnicode
         | PrintTable | NewLine => Deed::Prints,
-        InsertObj | RemoveObj | SetAttr | ClearAttr | PutProp | CopyTable | Sread | Aread | Tokenise
-        | EncodeText | GetCursor | OutputStream => Deed::Writes,
+        InsertObj | RemoveObj | SetAttr | ClearAttr | PutProp | CopyTable | Tokenise | EncodeText
+        | GetCursor | OutputStream => Deed::Writes,
+        Sread | Aread | ReadChar => Deed::Reads,
         Storeb => Deed::Stores(1),
         Storew => Deed::Stores(2),
         RestoreUndo => Deed::Undoes,

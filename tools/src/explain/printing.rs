@@ -56,6 +56,8 @@ pub(super) struct Sentence {
     printers: Vec<String>,
     /// How much of it each source has printed, or has had printed.
     shares: FxHashMap<String, usize>,
+    /// The sources of its first piece.
+    openers: Vec<String>,
 }
 
 impl Printer {
@@ -158,6 +160,9 @@ impl Texts {
 
 impl Sentence {
     pub fn add(&mut self, text: &str, provenance: Provenance) {
+        if self.text.is_empty() {
+            self.openers.clone_from(&provenance.sources);
+        }
         self.text += text;
         let own = provenance.sources.first().filter(|_| provenance.is_own && !text.trim().is_empty());
         if let Some(own) = own.filter(|own| !self.printers.contains(own)) {
@@ -175,7 +180,11 @@ impl Sentence {
 
     /// A reply that has a name printed in its middle answers for that too.
     pub fn source(&self) -> &str {
-        self.printers.iter().rev().max_by_key(|&it| self.shares[it]).map_or("the library", String::as_str)
+        self.printers
+            .iter()
+            .rev()
+            .max_by_key(|&it| (self.openers.contains(it), self.shares[it]))
+            .map_or("the library", String::as_str)
     }
 }
 

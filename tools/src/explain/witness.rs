@@ -31,6 +31,7 @@ pub struct Witness {
     sent: Vec<u16>,
     /// The machine's count of instructions when one was last looked at.
     latest: Option<u64>,
+    /// How many instructions have run since the story last waited for input.
     followed: u64,
 }
 
@@ -172,6 +173,10 @@ impl Witness {
                 Part::Words(words) => words.clone(),
                 Part::Cause => self.cause(self.caller(machine)).0,
                 Part::OneOf(choices) => choices.get(usize::from(next())).cloned().unwrap_or_default(),
+                Part::Rule => {
+                    let title = self.explainer.notes.rules.get(usize::from(next()));
+                    format!("The rule {}", title.map_or("", String::as_str))
+                }
                 Part::Letters => letters(machine, next().into(), next().into()),
                 Part::Value => {
                     let kind = match Signal::with_code(next()) {
@@ -226,6 +231,7 @@ impl Onlooker for Witness {
                     self.writer = Some((address, deed));
                 }
             }
+            Deed::Reads => (self.followed, self.writer) = (0, Some((address, deed))),
             _ => self.writer = Some((address, deed)),
         }
         true

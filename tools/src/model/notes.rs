@@ -1,18 +1,20 @@
 //! The notes by which a story explains itself, and how much is to be said of each of its variables.
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use zlisp_compiler::index::{Datum, Index, Shape};
 use zlisp_compiler::{FileId, Span};
 
 use super::contract::Contract;
 use super::landmarks;
 use super::records::{Registry, is_nothing, records};
-use super::rules::Rules;
+use super::rules;
 
 pub struct Notes {
     /// By the number that the story sends.
     pub all: Vec<Note>,
+    /// The title of each rule, by its number.
+    pub rules: Vec<String>,
     /// The file in which each `output_stream` sends a word of a note.
     pub sender: Option<FileId>,
 }
@@ -58,6 +60,8 @@ pub enum Part {
     Letters,
     /// Whose code is running.
     Cause,
+    /// One word: the number of a rule.
+    Rule,
     /// One word, which chooses among these.
     OneOf(Vec<String>),
 }
@@ -73,10 +77,9 @@ pub enum Prominence {
 
 impl Notes {
     pub fn of(index: &Index) -> Notes {
-        let rules = Rules::of(index);
-        let titles = rules.titles();
         Notes {
-            all: records(index, Registry::Notes).iter().map(|record| note(index, &titles, record)).collect(),
+            all: records(index, Registry::Notes).iter().map(|record| note(index, record)).collect(),
+            rules: records(index, Registry::Rules).iter().map(|record| rules::title(index, record)).collect(),
             sender: Contract::of(index).values("sender").first().map(|value| value.span.file),
         }
     }
@@ -99,7 +102,7 @@ pub fn prominences(index: &Index) -> Result<Vec<Prominence>> {
     Ok(all)
 }
 
-fn note(index: &Index, titles: &FxHashMap<&str, &str>, record: &Datum) -> Note {
+fn note(index: &Index, record: &Datum) -> Note {
     let is = |key| record.get(key).is_some_and(|value| !is_nothing(value));
     let number = |key| match record.get(key)?.shape {
         Shape::Int(number) => Some(number),
@@ -117,10 +120,10 @@ fn note(index: &Index, titles: &FxHashMap<&str, &str>, record: &Datum) -> Note {
         _ => Effect::Line,
     };
     let written = record.get("parts").map_or(&[][..], Datum::items);
-    let parts: Vec<_> = written.iter().map(|form| part(index, titles, form)).collect();
+    let parts: Vec<_> = written.iter().map(|form| part(index, form)).collect();
     let words = parts.iter().map(|part| match part {
         Part::Words(_) | Part::Cause => 0,
-        Part::OneOf(_) => 1,
+        Part::OneOf(_) | Part::Rule => 1,
         Part::Value | Part::Letters => 2,
     });
     Note {
@@ -133,7 +136,7 @@ fn note(index: &Index, titles: &FxHashMap<&str, &str>, record: &Datum) -> Note {
     }
 }
 
-fn part(index: &Index, titles: &FxHashMap<&str, &str>, form: &Datum) -> Part {
+fn part(index: &Index, form: &Datum) -> Part {
     let Some((sort, arguments)) = form.items().split_first() else {
         return Part::Words(form.as_str().unwrap_or_default().into());
     };
@@ -141,15 +144,12 @@ fn part(index: &Index, titles: &FxHashMap<&str, &str>, form: &Datum) -> Part {
         (Some("value"), _) => Part::Value,
         (Some("letters"), _) => Part::Letters,
         (Some("cause"), _) => Part::Cause,
-        (Some("rule"), [function]) => {
-            let title = function.as_str().and_then(|name| titles.get(name));
-            Part::Words(format!("The rule {}", title.unwrap_or(&"that was typed here")))
-        }
+        (Some("rule"), _) => Part::Rule,
         (Some("place"), [form]) if !index.sources.is_library(form.span.file) => {
             Part::Words(format!(" ({})", landmarks::place(&index.sources, form.span)))
         }
         (Some("one-of"), [choices]) => {
-            let words = |form| match part(index, titles, form) {
+            let words = |form| match part(index, form) {
                 Part::Words(words) => words,
                 _ => String::new(),
             };

@@ -64,11 +64,6 @@ impl<'a> Rules<'a> {
         Rules { index, all, things, actions }
     }
 
-    /// Each rule's title, by the name of the function that holds its body.
-    pub(super) fn titles(&self) -> FxHashMap<&str, &str> {
-        self.all.iter().filter_map(|rule| Some((word(rule.record, "function")?, &*rule.title))).collect()
-    }
-
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.actions.get(name)
     }
@@ -174,7 +169,7 @@ fn alternatives(form: &Datum) -> &[Datum] {
     }
 }
 
-fn title(index: &Index, record: &Datum) -> String {
+pub(super) fn title(index: &Index, record: &Datum) -> String {
     // The function's name was made up by the macro, and so has the place of the whole call.
     let form = record.get("function").unwrap_or(record).span;
     let mut opening = opening(index.sources.excerpt(form), record.get("role").is_some());
