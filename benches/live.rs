@@ -44,12 +44,38 @@ fn main() {
     });
     drop(input);
     repl.wait().unwrap();
+    history(zlisp(&["repl", concat!(env!("CARGO_MANIFEST_DIR"), "/examples/as-addressed.zl")]));
 
     let commands: String = WALK.iter().cycle().take(300).map(|command| format!("{command}\n")).collect();
     fs::write(folder.path().join("game.transcript"), commands).unwrap();
     let test = |arguments| assert!(zlisp(arguments).output().unwrap().status.success());
     test(&["test", "--bless"]);
     row("zlisp test, 300 commands, with both builds", || test(&["test", "game.transcript"]));
+}
+
+/// A thousand turns of a full game, which is begun again each time that it is about to be won.
+fn history(mut repl: Command) {
+    let walkthrough = include_str!("../examples/as-addressed.transcript");
+    let mut commands: Vec<_> = walkthrough.lines().filter(|line| line.starts_with("> ")).collect();
+    commands.pop();
+    commands.extend(["> restart", "> yes"]);
+    let mut repl = repl.spawn().unwrap();
+    let (mut input, mut output) =
+        (repl.stdin.take().unwrap(), BufReader::new(repl.stdout.take().unwrap()).lines());
+    // Gives how many lines of the answer are about a turn. The list of commands marks its end.
+    let mut ask = |entry: &str| {
+        writeln!(input, "{entry}\n,help").unwrap();
+        let answer = output.by_ref().map(Result::unwrap).take_while(|line| !line.starts_with(",quit"));
+        answer.filter(|line| line.starts_with("turn ")).count()
+    };
+    let mut turns = commands.iter().cycle().take(1000);
+    row("As Addressed, a command", || _ = ask(turns.next().unwrap()));
+    turns.for_each(|command| _ = ask(command));
+    row(",why", || _ = ask(",why"));
+    row(",when (parent player), after 1,000 turns", || assert!(ask(",when (parent player)") > 400));
+    row(",back 999, and ,back", || _ = ask(",back 999\n,back"));
+    drop(input);
+    repl.wait().unwrap();
 }
 
 fn row(what: &str, mut work: impl FnMut()) {

@@ -186,10 +186,13 @@ fn actions_and_keys() {
     for (place, said) in [
         (":toll self", "toll [thing]"),
         (":take]", "pick up"),
+        (":take]", "`instead [:toll :take]` in bell (game.zl:7)"),
+        (":take]", "Got it."),
         (":taken", "Taken."),
         (":pitch", "holding `int`"),
         (":start", "(story "),
         ("bell \"", "(thing bell"),
+        ("bell \"", "in which they are tried:\\n- `instead [:toll :take]` in bell"),
         ("adventure", "parser"),
     ] {
         assert_says(&client.ask("hover", "game.zl", place), said);

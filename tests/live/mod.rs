@@ -20,7 +20,7 @@ pub fn trials() -> Vec<Trial> {
         cases.map(|entry| entry.into_path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
     let pages = cases
         .chain(
-            ["docs/repl.md", "docs/testing.md", "docs/explore.md", "docs/contract.md"]
+            ["docs/repl.md", "docs/debugging.md", "docs/testing.md", "docs/explore.md", "docs/contract.md"]
                 .map(|page| root.join(page)),
         )
         .map(|path| {

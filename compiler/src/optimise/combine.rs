@@ -7,7 +7,9 @@ use crate::graph::{Block, BlockId, Const, Exit, Function, Instruction, Op, Opera
 ///
 /// Some of this hides facts from the passes over the whole program, and waits until `is_late`: a
 /// result that goes to a global is read back from there, and offsets move into tables' addresses.
-pub(super) fn combine(function: &mut Function, is_late: bool) -> bool {
+///
+/// With `blames_writers`, an instruction that comes to write a global takes the origin of the `set!`.
+pub(super) fn combine(function: &mut Function, is_late: bool, blames_writers: bool) -> bool {
     let usage = Usage::of(function);
     let mut changed = false;
     for block in &mut function.blocks {
@@ -26,8 +28,15 @@ pub(super) fn combine(function: &mut Function, is_late: bool) -> bool {
             else {
                 return false;
             };
+            let takes_origin = blames_writers
+                && matches!(second.dest, Some(Place::Global(_)))
+                && !matches!(first.op, Op::Call(_) | Op::CallValue);
+            let origin = if takes_origin { second.origin } else { first.origin };
             if usage.is_temporary(link) {
                 let is_absorbed = absorb(first, second);
+                if is_absorbed {
+                    first.origin = origin;
+                }
                 changed |= is_absorbed;
                 return is_absorbed;
             }
@@ -37,6 +46,7 @@ pub(super) fn combine(function: &mut Function, is_late: bool) -> bool {
             {
                 std::mem::swap(&mut first.dest, &mut second.dest);
                 second.args[0] = global.into();
+                first.origin = origin;
                 changed = true;
             }
             false

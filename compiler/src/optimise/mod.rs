@@ -79,7 +79,8 @@ pub(crate) fn optimise_noting(program: &mut Program, mut assumptions: Option<&mu
     }
 
     let calls = CallGraph::of(program);
-    let cleaner = Cleaner { effects: &Effects::of(program, &calls), is_late: true };
+    let cleaner =
+        Cleaner { effects: &Effects::of(program, &calls), is_late: true, is_explaining: options.explaining };
     for &id in &calls.bottom_up {
         with_function(program, id, |program, function| cleaner.finish(program, function));
     }
@@ -88,7 +89,8 @@ pub(crate) fn optimise_noting(program: &mut Program, mut assumptions: Option<&mu
 
 /// Cleans up one function, with no knowledge of the others.
 pub(crate) fn tidy(program: &mut Program, id: FunctionId) {
-    let cleaner = Cleaner { effects: &Effects::default(), is_late: false };
+    let cleaner =
+        Cleaner { effects: &Effects::default(), is_late: false, is_explaining: program.options.explaining };
     cleaner.sweep(&mut program.functions[id], program.options.checked);
     with_function(program, id, |program, function| cleaner.clean(program, function));
 }
@@ -108,7 +110,11 @@ impl Changes {
 
 /// True if any function had changed, or does now.
 fn clean_and_inline(program: &mut Program, calls: &CallGraph, changes: &mut Changes) -> bool {
-    let cleaner = Cleaner { effects: &Effects::of(program, calls), is_late: false };
+    let cleaner = Cleaner {
+        effects: &Effects::of(program, calls),
+        is_late: false,
+        is_explaining: program.options.explaining,
+    };
     let mut inliner = Inliner::new(program, calls);
     let mut changed = false;
     for &id in &calls.bottom_up {
@@ -133,6 +139,7 @@ struct Cleaner<'a> {
     effects: &'a Effects,
     /// Set once the passes over the whole program are done.
     is_late: bool,
+    is_explaining: bool,
 }
 
 impl Cleaner<'_> {
@@ -162,7 +169,7 @@ impl Cleaner<'_> {
         for _ in 0..FUNCTION_ROUNDS {
             variables::split(function);
             let mut shrank = dead::drop_instructions(function, self.effects);
-            if combine::combine(function, self.is_late) {
+            if combine::combine(function, self.is_late, self.is_explaining) {
                 (shrank, is_reshaped) = (true, true);
             }
             shrank |= variables::coalesce(function);
@@ -182,7 +189,7 @@ impl Cleaner<'_> {
             shape::simplify(function, is_checked);
             let mut changed = propagate::sink_forest_reads(self.effects, function);
             changed |= combine::write_globals_directly(function);
-            changed |= combine::combine(function, self.is_late);
+            changed |= combine::combine(function, self.is_late, self.is_explaining);
             if changed {
                 self.sweep(function, is_checked);
                 self.clean(program, function);

@@ -81,7 +81,7 @@ impl Cells {
     pub fn new(program: &Program, index: &Index) -> Result<Cells> {
         let prominences = prominences(index)?;
         let mut visible: FxHashMap<(&str, &str), Prominence> = FxHashMap::default();
-        let mut minor_objects = FxHashSet::default();
+        let mut objects = FxHashMap::default();
         let mut scripts = FxHashSet::default();
         for &id in &index.visible {
             let definition = &index.definitions[id];
@@ -90,7 +90,7 @@ impl Cells {
             }
         }
         for (definition, &prominence) in index.definitions.iter().zip(&prominences) {
-            minor_objects.extend(definition.object.filter(|_| prominence == Prominence::InFull));
+            objects.extend(definition.object.map(|object| (object, prominence)));
             if definition.sort == Sort::Script
                 && definition.span.is_some_and(|it| !index.sources.is_library(it.file))
             {
@@ -114,8 +114,12 @@ impl Cells {
             }
             let is_parent = variable.module == "core" && variable.holds == Kind::Object;
             for &(index, bits) in &variable.cells {
+                let of_object = objects.get(&index).filter(|_| variable.index == Some(Kind::Object));
+                if of_object == Some(&Prominence::Scratch) {
+                    continue;
+                }
                 let is_minor = prominence == Prominence::InFull
-                    || is_parent && minor_objects.contains(&index)
+                    || is_parent && of_object == Some(&Prominence::InFull)
                     || variable.index == Some(Kind::Script)
                         && !scripts.contains(&*program.describe(Kind::Script, index, &[]));
                 cells.is_watched[bits.addresses()].fill(true);

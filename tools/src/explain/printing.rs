@@ -137,7 +137,10 @@ impl Texts {
     fn is_within(&self, source: Source, outer: Span) -> bool {
         match source {
             Source::Author(span) => outer.contains(span),
-            Source::Reply(number) => outer.contains(self.replies[number].keyword.span),
+            Source::Reply(number) => {
+                let reply = &self.replies[number];
+                outer.contains(reply.keyword.span) || reply.text == outer
+            }
         }
     }
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Write;
 
-use zlisp_compiler::Span;
 use zlisp_compiler::index::{Definition, Index, Referent, Sort};
 
 use super::{ACTION, Entry};
-use crate::model::{self, Reply, Rule, Rules, landmarks};
+use crate::model::records::on_one_line;
+use crate::model::{self, Action, Reply, Rule, Rules, landmarks};
 
 pub(crate) struct GameIndex<'a> {
     index: &'a Index,
@@ -43,28 +43,31 @@ impl<'a> GameIndex<'a> {
         let grammar = model::grammar_in_force(self.index, name).unwrap_or_else(|| action.grammar.clone());
         add_list(&mut doc, "Grammar:", grammar.iter().map(|line| format!("`{line}`")));
         add_rules(&mut doc, &self.rules.of_action(name));
-        add_list(
-            &mut doc,
-            "Replies:",
-            self.replies_within(&action.body).into_iter().map(|it| self.reply_line(it)),
-        );
+        add_list(&mut doc, "Replies:", self.replies_of(action).into_iter().map(|it| self.reply_line(it)));
         Entry { doc, ..entry }
     }
 
     fn reply_line(&self, reply: &Reply) -> String {
-        let line = format!("`:{}` `{}`", reply.keyword.name, reply.source);
-        match self.index.sources.is_library(reply.text.file) {
-            true => line,
-            false => format!("{line} ({})", landmarks::place(&self.index.sources, reply.text)),
+        let (key, sources) = (&reply.keyword.name, &self.index.sources);
+        match reply.replacement.filter(|span| !sources.is_library(span.file)) {
+            Some(span) => format!(
+                "`:{key}` `{}` ({})",
+                on_one_line(sources.excerpt(span)),
+                landmarks::place(sources, span)
+            ),
+            None => format!("`:{key}` `{}`", reply.source),
         }
     }
 
-    /// Those that some forms ask for, and then those of the functions that they call.
-    fn replies_within(&self, forms: &[Span]) -> Vec<&Reply> {
-        let Index { references, definitions, .. } = self.index;
-        let boundaries = model::action_runners(self.index);
-        let mut waiting: VecDeque<Span> = forms.iter().copied().collect();
-        let mut seen: BTreeSet<usize> = boundaries.into_iter().collect();
+    /// Those that its own code asks for, and then those of the functions that it calls.
+    fn replies_of(&self, action: &Action) -> Vec<&Reply> {
+        let mut seen = BTreeSet::from_iter(model::action_runners(self.index));
+        let mut unseen_form = |id: usize| {
+            let definition = &self.index.definitions[id];
+            definition.form.filter(|_| definition.sort == Sort::Function && seen.insert(id))
+        };
+        let mut waiting = VecDeque::from_iter(action.body.iter().copied());
+        waiting.extend(action.callees.iter().filter_map(|&id| unseen_form(id)));
         let mut found: Vec<&Reply> = Vec::new();
         while let Some(form) = waiting.pop_front() {
             for reply in self.replies.iter().filter(|it| form.contains(it.keyword.span)) {
@@ -72,14 +75,12 @@ impl<'a> GameIndex<'a> {
                     found.push(reply);
                 }
             }
+            let references = &self.index.references;
             let first =
                 references.partition_point(|it| (it.span.file, it.span.start) < (form.file, form.start));
             for reference in references[first..].iter().take_while(|it| form.contains(it.span)) {
-                if let Referent::Definition(id) = reference.target
-                    && definitions[id].sort == Sort::Function
-                    && seen.insert(id)
-                {
-                    waiting.extend(definitions[id].form);
+                if let Referent::Definition(id) = reference.target {
+                    waiting.extend(unseen_form(id));
                 }
             }
         }

@@ -19,6 +19,8 @@ pub struct Action {
     pub grammar: Vec<String>,
     /// Where each form of its own code is.
     pub body: Vec<Span>,
+    /// The definitions that those forms call, some of which a macro may have put there.
+    pub callees: Vec<usize>,
     /// Whether it is a command about the game.
     pub is_meta: bool,
 }
@@ -31,6 +33,8 @@ pub struct Reply {
     pub text: Span,
     /// All that it prints, if it has no braces.
     pub words: Option<String>,
+    /// Where the text is that the game has put in its place.
+    pub replacement: Option<Span>,
 }
 
 /// Whether a parameter with this name takes the keyword of an action.
@@ -47,11 +51,13 @@ pub fn takes_reply(form: &str) -> bool {
 pub fn actions(index: &Index) -> Vec<Action> {
     let action = |record: &Datum| {
         let lines = record.get("grammar").map_or(&[][..], Datum::items);
+        let body = record.get("body").map_or(&[][..], Datum::items);
         Some(Action {
             keyword: keyword(index, record.get("action")?)?,
             doc: record.get("doc").and_then(Datum::as_str).unwrap_or_default().into(),
             grammar: lines.iter().filter_map(Datum::as_str).map(String::from).collect(),
-            body: record.get("body").map_or(&[][..], Datum::items).iter().map(|form| form.span).collect(),
+            body: body.iter().map(|form| form.span).collect(),
+            callees: body.iter().filter_map(|form| form.items().first()?.definition()).collect(),
             is_meta: option(record, "meta?").is_some_and(|value| !is_nothing(value)),
         })
     };
@@ -90,6 +96,7 @@ pub fn replies(index: &Index) -> Vec<Reply> {
             source: on_one_line(index.sources.excerpt(text.span)),
             text: text.span,
             words: text.as_str().map(String::from),
+            replacement: record.get("replacement").map(|it| it.span),
         })
     };
     records(index, Registry::Replies).iter().filter_map(reply).collect()

@@ -24,7 +24,7 @@ pub use self::front_end::{Answerer, Intent, Offer, Priority, Prompt, Signal};
 pub use self::game::GameModel;
 pub use self::geography::{Geography, PlaceId};
 pub use self::keywords::{
-    Keyword, Reply, action_runners, actions, grammar_in_force, replies, takes_action, takes_reply,
+    Action, Keyword, Reply, action_runners, actions, grammar_in_force, replies, takes_action, takes_reply,
 };
 pub use self::rules::{Rule, Rules, without_number};
 pub use self::story::{Detail, Story};

@@ -351,6 +351,8 @@ impl Sitting {
     }
 
     fn remember(&mut self, moment: Moment) {
+        // It would keep the last build from being dropped.
+        self.explainer.take_if(|it| !it.is_for(&self.live));
         if self.past.len() == MOST_MOMENTS {
             self.past.pop_front();
         }
