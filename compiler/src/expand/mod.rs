@@ -2,11 +2,13 @@
 //!
 //! There are three phases. `declare` takes the top-level forms in order, loading modules and
 //! running macros, and only names things. `define` then expands each body with every name known.
-//! `link` runs each `at-link`, which may read what the macros left in registries.
+//! `link` runs each `at-link`, which may read what the macros left in registries. Then `advice`
+//! warns of likely mistakes.
 //!
 //! An error is reported where it is found, and the form that has it becomes nil, so one run finds
 //! many errors and tools get an index of a broken file.
 
+mod advice;
 mod comptime;
 mod control;
 mod data;
@@ -48,6 +50,7 @@ pub(crate) use self::session::{Expanded, Session};
 use self::symbols::{Sym, Symbols};
 pub(crate) use self::tools::{LibrariesAlone, index, macroexpand};
 use self::unused::Mentions;
+use self::value::Value;
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 use crate::source::{FileId, Loader, Sources, Span};
@@ -113,6 +116,8 @@ struct Expander<'a> {
 
     declared: Vec<Declared>,
     links: Vec<Option<Link>>,
+    /// The code that libraries have given to `%advise!`.
+    checks: Vec<Value>,
     registries: IndexVec<RegistryId, Registry>,
     replacements: Replacements,
     evaluator: Evaluator,
@@ -151,6 +156,7 @@ impl<'a> Expander<'a> {
         self.define_all();
         self.link_all();
         self.warn_of_unused();
+        self.advise();
     }
 
     fn new(
@@ -185,6 +191,7 @@ impl<'a> Expander<'a> {
             macro_nesting: 0,
             declared: Vec::new(),
             links: Vec::new(),
+            checks: Vec::new(),
             registries: IndexVec::new(),
             replacements,
             evaluator: Evaluator::new(nowhere, options.target.version()),

@@ -21,6 +21,8 @@ pub(super) struct Mentions {
     pub files: Vec<(Span, FileId)>,
     /// The author's top-level forms.
     pub written: Vec<Value>,
+    /// The same in order of place, once the program is complete.
+    pub sorted: Vec<Value>,
     /// Top-level forms that are used though nothing mentions them.
     pub roots: Vec<Span>,
     /// Whether to note what is in libraries too. Only an index needs that.

@@ -31,6 +31,31 @@ impl Expander<'_> {
         Some(self.mentions.places.insert(places).get(&wanted).map_or(&[], Vec::as_slice))
     }
 
+    pub(super) fn top_form(&self, span: Span) -> Option<&Value> {
+        let written = &self.mentions.sorted;
+        let after = written.partition_point(|top| (top.span().file, top.span().start) <= (span.file, span.start));
+        written[..after].last().filter(|top| top.span().contains(span))
+    }
+
+    /// For each of a library's `names`, the lists that the author wrote with it as an element.
+    pub(super) fn forms_with(&self, names: &[Value]) -> Vec<Vec<Value>> {
+        let mut wanted = FxHashMap::default();
+        for mention in self.mentions.of_defs.iter().filter(|mention| !self.is_authors(mention.def)) {
+            if let Some(index) = names.iter().position(|name| name.is(self.defs[mention.def].name)) {
+                wanted.insert(mention.span, index);
+            }
+        }
+        let mut found = vec![Vec::new(); names.len()];
+        let mut pending = Vec::from_iter(self.mentions.written.iter().rev());
+        while let Some(form) = pending.pop() {
+            for name in form.list().unwrap_or_default().iter().filter(|element| element.symbol().is_some()) {
+                wanted.get(&name.span()).inspect(|&&index| found[index].push(form.clone()));
+            }
+            pending.extend(form.children().map_or(&[][..], |children| children.as_slice()).iter().rev());
+        }
+        found
+    }
+
     fn written_as(&self, def: DefId) -> Written {
         if self.is_authors(def) { Written::OwnName(def) } else { Written::LibraryName(self.defs[def].name) }
     }

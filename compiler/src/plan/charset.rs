@@ -26,6 +26,8 @@ struct Demand {
     needs_code: bool,
     count: usize,
     site: Site,
+    /// Whether `site` is a text of the author's, and not something that a library made of one.
+    is_written: bool,
 }
 
 impl Charset {
@@ -43,9 +45,16 @@ impl Charset {
         });
         let charset = Self { codec, options: program.options };
         let mut errors: Vec<Diagnostic> = Vec::new();
+        let is_written = |character| demands.get(&character).is_some_and(|demand| demand.is_written);
         for (&character, demand) in &demands {
             let span = demand.site.span(program);
+            // A library adds the other case of a letter, which goes when the letter does.
+            let is_echo = !demand.is_written
+                && character.to_lowercase().chain(character.to_uppercase()).any(|other| {
+                    is_written(other) && charset.objection(other, &demands[&other]).is_some()
+                });
             if let Some(error) = charset.objection(character, demand)
+                && !is_echo
                 && errors.iter().all(|earlier| earlier.labels[0].0 != span)
             {
                 errors.push(error.at(span, "used here"));
@@ -117,11 +126,18 @@ fn demands(program: &Program, reach: &Reach) -> BTreeMap<char, Demand> {
     let mut demands = BTreeMap::new();
     let mut note = |text: &str, needs_code: bool, site: Site| {
         for character in spell(text, program.options).filter(|&it| !matches!(it, '\n' | ' '..='~')) {
-            let demand = demands.entry(character).or_insert(Demand { needs_code, count: 0, site });
-            demand.count += 1;
-            if needs_code && !demand.needs_code {
-                (demand.needs_code, demand.site) = (true, site);
+            let is_written = !needs_code && !program.is_library_file[site.span(program).file.index()];
+            let demand = demands.entry(character).or_insert(Demand { needs_code, count: 0, site, is_written });
+            // Version 3 cannot even print the character, so the text that has it is the place to mend.
+            let is_better = match program.options.target {
+                Target::Z3 => is_written && !demand.is_written,
+                _ => needs_code && !demand.needs_code,
+            };
+            if is_better {
+                (demand.site, demand.is_written) = (site, is_written);
             }
+            demand.count += 1;
+            demand.needs_code |= needs_code;
         }
     };
     let mut seen = vec![false; program.strings.len()];

@@ -39,6 +39,8 @@ const BASE_FUEL: usize = 15_000_000;
 /// A large story gets more: for what its author wrote, and for its objects, which macros may make.
 const FUEL_PER_BYTE: usize = 200;
 const FUEL_PER_OBJECT: usize = 30_000;
+/// What a library's search for mistakes may take, apart from that.
+const SPARE_FUEL: usize = 100_000_000;
 
 pub(super) struct Evaluator {
     fuel: usize,
@@ -206,6 +208,13 @@ impl Expander<'_> {
         self.running(call, procedure.name, procedure.params.origin.mark, |this| {
             this.call_closure(closure, args)
         })
+    }
+
+    /// Does work that the story does not need, and so should not pay for.
+    pub(super) fn with_spare_fuel(&mut self, work: impl FnOnce(&mut Self)) {
+        let fuel = std::mem::replace(&mut self.evaluator.fuel, SPARE_FUEL);
+        work(self);
+        self.evaluator.fuel = fuel;
     }
 
     /// Evaluates the code of a `comptime` or an `at-link`.

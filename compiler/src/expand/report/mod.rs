@@ -46,6 +46,11 @@ impl Reports {
         self.errors > 0 || !self.unreadable.is_empty()
     }
 
+    pub fn forget_errors(&mut self) {
+        self.found.retain(|it| !it.is_error());
+        (self.errors, self.halted) = (0, false);
+    }
+
     pub fn lose_definition(&mut self, form: &Value) {
         self.lost_a_form = true;
         if let Some((_, [name, ..])) = form.call() {

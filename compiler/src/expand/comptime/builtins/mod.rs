@@ -1,5 +1,6 @@
 //! The functions of the compile-time Lisp, each with its documentation.
 
+mod advice;
 mod exploring;
 mod forms;
 mod lists;
@@ -63,8 +64,8 @@ impl Builtin {
     }
 
     /// They work as the others do, but no manual, completion or suggestion shows them.
-    pub fn unlisted() -> &'static [Builtin] {
-        exploring::ALL
+    pub fn unlisted() -> impl Iterator<Item = &'static Builtin> {
+        exploring::ALL.iter().chain(advice::ALL)
     }
 
     pub fn name(&self) -> &'static str {
