@@ -33,7 +33,8 @@ impl Expander<'_> {
 
     pub(super) fn top_form(&self, span: Span) -> Option<&Value> {
         let written = &self.mentions.sorted;
-        let after = written.partition_point(|top| (top.span().file, top.span().start) <= (span.file, span.start));
+        let after =
+            written.partition_point(|top| (top.span().file, top.span().start) <= (span.file, span.start));
         written[..after].last().filter(|top| top.span().contains(span))
     }
 

@@ -50,9 +50,10 @@ impl Charset {
             let span = demand.site.span(program);
             // A library adds the other case of a letter, which goes when the letter does.
             let is_echo = !demand.is_written
-                && character.to_lowercase().chain(character.to_uppercase()).any(|other| {
-                    is_written(other) && charset.objection(other, &demands[&other]).is_some()
-                });
+                && character
+                    .to_lowercase()
+                    .chain(character.to_uppercase())
+                    .any(|other| is_written(other) && charset.objection(other, &demands[&other]).is_some());
             if let Some(error) = charset.objection(character, demand)
                 && !is_echo
                 && errors.iter().all(|earlier| earlier.labels[0].0 != span)
@@ -127,7 +128,8 @@ fn demands(program: &Program, reach: &Reach) -> BTreeMap<char, Demand> {
     let mut note = |text: &str, needs_code: bool, site: Site| {
         for character in spell(text, program.options).filter(|&it| !matches!(it, '\n' | ' '..='~')) {
             let is_written = !needs_code && !program.is_library_file[site.span(program).file.index()];
-            let demand = demands.entry(character).or_insert(Demand { needs_code, count: 0, site, is_written });
+            let demand =
+                demands.entry(character).or_insert(Demand { needs_code, count: 0, site, is_written });
             // Version 3 cannot even print the character, so the text that has it is the place to mend.
             let is_better = match program.options.target {
                 Target::Z3 => is_written && !demand.is_written,

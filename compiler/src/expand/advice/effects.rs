@@ -44,7 +44,10 @@ impl<'p> Search<'p> {
         while let Some(function) = pending.pop() {
             let is_found = match self.known.get(&function) {
                 Some(&is_found) => is_found,
-                None => seen.insert(function) && self.directly(&self.program.functions[function].body, &mut pending),
+                None => {
+                    seen.insert(function)
+                        && self.directly(&self.program.functions[function].body, &mut pending)
+                }
             };
             if is_found {
                 self.known.insert(start, true);
@@ -79,11 +82,10 @@ impl<'p> Search<'p> {
 
     fn is_followed(&self, function: FunctionId) -> bool {
         let function = &self.program.functions[function];
-        let is_librarys = self.sources.is_library(function.name.call_site.file);
         match self.effect {
-            Effect::Call(_) => !is_librarys,
-            // A text runs only when it is printed, and a library's `…?` only answers.
-            _ => !(matches!(function.role, Role::Text) || is_librarys && function.name.text.ends_with('?')),
+            Effect::Call(_) => !self.sources.is_library(function.name.call_site.file),
+            // A text runs only when it is printed.
+            _ => !matches!(function.role, Role::Text),
         }
     }
 
@@ -101,10 +103,13 @@ impl<'p> Search<'p> {
                 Form::Local(_) => !self.sources.is_library(callee.span.file),
                 _ => true,
             },
-            (Form::Definition(Definition::Function(function)), Effect::Call(wanted)) => wanted.contains(function),
+            (Form::Definition(Definition::Function(function)), Effect::Call(wanted)) => {
+                wanted.contains(function)
+            }
             (_, Effect::Call(_)) => false,
             (Form::Zop(opcode, _), _) => {
-                opcode.calls() || !(opcode.stores() || opcode.branches() || opcode.name().starts_with("store"))
+                opcode.calls()
+                    || !(opcode.stores() || opcode.branches() || opcode.name().starts_with("store"))
             }
             (Form::Set(place, _) | Form::Step { place, .. }, Effect::ReplyOrChange) => {
                 !matches!(place, Place::Local(_))
@@ -128,7 +133,8 @@ impl<'p> Search<'p> {
             Form::Closure(_) | Form::Definition(Definition::Constant(_) | Definition::Function(_)) => None,
             Form::Do(parts) => self.silence_of_all(parts, |index| is_printed && index + 1 == parts.len()),
             Form::Call(callee, parts)
-                if let Form::Definition(Definition::Primitive(Primitive::Print | Primitive::Println)) = callee.form =>
+                if let Form::Definition(Definition::Primitive(Primitive::Print | Primitive::Println)) =
+                    callee.form =>
             {
                 self.silence_of_all(parts, |_| true)
             }
@@ -139,7 +145,10 @@ impl<'p> Search<'p> {
                 let mut subjects = FxHashSet::default();
                 let is_complete = otherwise.is_some()
                     || clauses.iter().any(|(test, _)| {
-                        matches!(test.form, Form::Bool(true)) || !subjects.insert(self.subject(test))
+                        // A library's macro knows when to keep quiet.
+                        self.sources.is_library(test.span.file)
+                            || matches!(test.form, Form::Bool(true))
+                            || !subjects.insert(self.subject(test))
                     });
                 let branches = clauses.iter().map(|(_, body)| body).chain(otherwise.as_deref());
                 self.silence_of_any(expr, branches, is_complete, is_printed)
@@ -155,7 +164,11 @@ impl<'p> Search<'p> {
     }
 
     /// For code that runs each of `parts` in turn.
-    fn silence_of_all(&mut self, parts: &'p [Expr], is_printed: impl Fn(usize) -> bool) -> Option<Silence<'p>> {
+    fn silence_of_all(
+        &mut self,
+        parts: &'p [Expr],
+        is_printed: impl Fn(usize) -> bool,
+    ) -> Option<Silence<'p>> {
         let (mut fork, mut subjects) = (None, FxHashSet::default());
         for (index, part) in parts.iter().enumerate() {
             let silence = self.silence(part, is_printed(index))?;
@@ -193,7 +206,8 @@ impl<'p> Search<'p> {
         while let Form::Call(callee, args) = &test.form
             && let Form::Definition(Definition::Primitive(primitive)) = callee.form
             && matches!(primitive, Not | Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
-            && let Some(operand) = args.iter().find(|arg| !matches!(arg.form, Form::Int(_) | Form::Keyword(_)))
+            && let Some(operand) =
+                args.iter().find(|arg| !matches!(arg.form, Form::Int(_) | Form::Keyword(_)))
         {
             test = operand;
         }

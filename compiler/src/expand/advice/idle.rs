@@ -63,7 +63,9 @@ pub(super) fn find(program: &Program, sources: &Sources) -> Vec<Finding> {
         let complaint = match position {
             Position::Known(fate) => walk.complaint(expr, fate),
             // A function may well give an object or a function that its callers only test for.
-            Position::ResultOf(function) if fates[function] == Fate::Tested && !walk.is_question(expr) => None,
+            Position::ResultOf(function) if fates[function] == Fate::Tested && !walk.is_question(expr) => {
+                None
+            }
             Position::ResultOf(function) => walk.complaint(expr, fates[function]),
         };
         match complaint {
@@ -111,7 +113,9 @@ impl<'p> Walk<'p> {
                 for (index, part) in parts.iter().enumerate() {
                     // An operand is tested, and is also the value if it passes.
                     let earlier = match (&part.form, position) {
-                        (Form::Definition(_), _) | (_, Position::Known(Fate::Dropped | Fate::Tested)) => TESTED,
+                        (Form::Definition(_), _) | (_, Position::Known(Fate::Dropped | Fate::Tested)) => {
+                            TESTED
+                        }
                         (Form::And(_), _) => position,
                         _ => USED,
                     };
@@ -160,7 +164,9 @@ impl<'p> Walk<'p> {
 
     fn call(&mut self, callee: &'p Expr, mut args: &'p [Expr], position: Position) {
         match (&callee.form, args) {
-            (Form::Definition(Definition::Primitive(Primitive::Not)), [test]) => return self.expr(test, TESTED),
+            (Form::Definition(Definition::Primitive(Primitive::Not)), [test]) => {
+                return self.expr(test, TESTED);
+            }
             (Form::Definition(Definition::Primitive(Primitive::Start)), [script, rest @ ..])
                 if let Form::Definition(Definition::Function(script)) = script.form =>
             {
@@ -206,7 +212,8 @@ impl<'p> Walk<'p> {
 
     /// A function that nothing mentions may be called from outside.
     fn settled_fates(&self) -> IndexVec<FunctionId, Fate> {
-        let mut fates: IndexVec<FunctionId, _> = self.fates.iter().map(|it| it.unwrap_or(Fate::Used)).collect();
+        let mut fates: IndexVec<FunctionId, _> =
+            self.fates.iter().map(|it| it.unwrap_or(Fate::Used)).collect();
         let mut pending: Vec<_> = fates.indices().collect();
         while let Some(caller) = pending.pop() {
             for &callee in &self.tail_calls[caller] {
@@ -252,7 +259,8 @@ impl<'p> Walk<'p> {
             }
             (&Form::Definition(definition), _) => {
                 let (name, call) = self.call_of(definition)?;
-                let outcome = if fate == Fate::Tested { "this test always passes" } else { "this does nothing" };
+                let outcome =
+                    if fate == Fate::Tested { "this test always passes" } else { "this does nothing" };
                 Some((format!("`{name}` is named but not called, so {outcome}"), format!("write {call}")))
             }
             _ => None,
