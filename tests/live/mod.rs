@@ -20,8 +20,15 @@ pub fn trials() -> Vec<Trial> {
         cases.map(|entry| entry.into_path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
     let pages = cases
         .chain(
-            ["docs/repl.md", "docs/debugging.md", "docs/testing.md", "docs/explore.md", "docs/contract.md"]
-                .map(|page| root.join(page)),
+            [
+                "docs/repl.md",
+                "docs/debugging.md",
+                "docs/warnings.md",
+                "docs/testing.md",
+                "docs/explore.md",
+                "docs/contract.md",
+            ]
+            .map(|page| root.join(page)),
         )
         .map(|path| {
             let name = path.strip_prefix(root).unwrap().display().to_string();
