@@ -58,7 +58,10 @@ impl Charset {
                 && !is_echo
                 && errors.iter().all(|earlier| earlier.labels[0].0 != span)
             {
-                errors.push(error.at(span, "used here"));
+                let is_inside = demand.is_written && matches!(demand.site, Site::Definition(_));
+                errors.push(
+                    error.at(span, if is_inside { "in a text that this is given" } else { "used here" }),
+                );
             }
         }
         if errors.is_empty() { Ok(charset) } else { Err(errors) }

@@ -21,6 +21,7 @@ pub(super) static ALL: &[Builtin] = &[
         let found = x.forms_with(names.as_slice()).into_iter().map(|forms| x.list_of(forms)).collect::<Fallible<_>>()?;
         x.list_of(found)
     }),
+    builtin("(%forms-within form)", "A form and all those inside it, in order. A text with braces gives only its parts.", forms_within),
     builtin("(%may-call functions callees)", "For each function, whether the author's code in it may throw, or call one of `callees`.", may_call),
     builtin("(%silences functions changes?)", "For each function: nil if it prints, true if it never does, or else a keyword placed where it may not. With `changes?`, a change of state is as good.", silences),
     builtin("(%in-version-3? c)", "Whether version 3 can show a character.", |x, a| {
@@ -41,6 +42,19 @@ fn warn(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
         x.report(warning.note(help));
     }
     Ok(x.nothing())
+}
+
+fn forms_within(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
+    let (mut found, mut pending) = (Vec::new(), vec![&args[0]]);
+    while let Some(form) = pending.pop() {
+        x.spend(1)?;
+        x.check_length(found.len())?;
+        pending.extend(form.children().map_or(&[][..], |children| children.as_slice()).iter().rev());
+        if !matches!(form.data, Data::Text(_)) {
+            found.push(form.clone());
+        }
+    }
+    x.list_of(found)
 }
 
 fn functions(x: &mut Expander, names: &Value) -> Fallible<Vec<FunctionId>> {
