@@ -17,7 +17,7 @@ pub fn accounts_for_all(game: &Path, target: Target) -> Result<(), Failed> {
         let target = format!("z{}", target.version());
         let mut command = zlisp();
         command.arg("run").arg(game).args(["--seed", "1", "--target", &target]).args(more);
-        feed(&mut command, &commands.join("\n"))
+        feed(&mut command, commands.join("\n"))
     };
     let (plain, explained) = (run(&[]), run(&["--why=full"]));
     let (printed, account) = (String::from_utf8(explained.stdout)?, String::from_utf8(explained.stderr)?);

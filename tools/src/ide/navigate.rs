@@ -25,6 +25,10 @@ pub fn hover(workspace: &mut Workspace, place: &TextDocumentPositionParams) -> O
         Some(_) => return None,
         None => describe_keyword(&mention)?,
     };
+    // The editor knows files by their whole paths, which would crowd out the rules that they are given for.
+    let entry = &mention.document.entry;
+    let folder = &entry[..entry.rfind(['/', '\\']).map_or(0, |slash| slash + 1)];
+    let text = text.replace(&format!("({folder}"), "(");
     let range = places::range(&index.sources, mention.span);
     (!text.is_empty()).then(|| Hover { contents: markdown(text).into(), range: Some(range) })
 }
