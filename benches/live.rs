@@ -85,5 +85,6 @@ fn row(what: &str, mut work: impl FnMut()) {
         start.elapsed()
     });
     times.sort();
-    println!("{what:<56}{:>9}{:>9}", times[0].as_millis(), times[times.len() / 2].as_millis());
+    let [quickest, median] = [0, times.len() / 2].map(|place| times[place].as_secs_f64() * 1000.0);
+    println!("{what:<56}{quickest:>9.1}{median:>9.1}");
 }

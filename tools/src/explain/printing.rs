@@ -146,8 +146,8 @@ impl Texts {
 
     /// The reply whose text has some code, or else the only one that the code asks for.
     fn reply_at(&self, span: Span, call_site: Span) -> Option<usize> {
-        let holding =
-            self.replies.iter().position(|it| it.text.contains(span) || it.text.contains(call_site));
+        let holds = |text: Span| text.contains(span) || text.contains(call_site);
+        let holding = self.replies.iter().position(|it| holds(it.replacement.unwrap_or(it.text)));
         let mut asked =
             (0..self.replies.len()).filter(|&it| call_site.contains(self.replies[it].keyword.span));
         holding.or_else(|| asked.next().filter(|_| asked.next().is_none()))
