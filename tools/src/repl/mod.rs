@@ -2,6 +2,7 @@
 
 mod commands;
 mod entry;
+mod following;
 mod history;
 mod inspect;
 mod sitting;

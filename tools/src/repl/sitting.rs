@@ -11,9 +11,9 @@ use zlisp_compiler::Options;
 use super::Console;
 use super::commands;
 use super::history::{Event, History, Told, Way};
-use crate::explain::{Change, Explainer, Testimony, Witness, Witnessed};
+use crate::explain::Explainer;
 use crate::live::{Effects, Files, Live, Quiet, Shelved, Source};
-use crate::play::{Host, Playable, Settings, Step};
+use crate::play::{Playable, Settings, Step};
 use crate::project::Report;
 use crate::{Environment, golden, manual, project};
 
@@ -25,7 +25,7 @@ pub struct Sitting {
     /// Of the last command, even if it failed and was taken back.
     pub(super) account: Option<Rc<Told>>,
     /// Made when the present build is first played or asked about.
-    explainer: Option<Rc<Explainer>>,
+    pub(super) explainer: Option<Rc<Explainer>>,
     past: VecDeque<Moment>,
     /// The files as the last reload found them, even if it failed.
     watched: Rc<Files>,
@@ -143,21 +143,6 @@ impl Sitting {
         outcome.map(|()| effects.instructions)
     }
 
-    fn evaluate(&mut self, text: &str, console: &mut dyn Console, effects: &mut Effects) -> Result<()> {
-        let mut witness = self.witness()?;
-        witness.iter_mut().for_each(|witness| witness.begin_at(&self.live.player.machine));
-        let outcome = self.live.evaluate(text, console, effects);
-        if effects.has_defined || !effects.changes.is_empty() {
-            // Another build keeps its values elsewhere.
-            let changes = witness.filter(|_| !effects.is_rebuilt).map(|mut witness| {
-                witness.catch_up(&self.live.player.machine, "as it was typed here");
-                witness.testify(&self.live.player.machine).changes
-            });
-            self.history.add_lisp(text, &effects.changes, changes.unwrap_or_default());
-        }
-        outcome
-    }
-
     pub(super) fn play(&mut self, step: Step, console: &mut dyn Console) -> Result<()> {
         ensure!(
             self.is_playing(),
@@ -170,43 +155,6 @@ impl Sitting {
         }
         self.remember(moment);
         Ok(())
-    }
-
-    /// With no step, it begins the game.
-    fn take_turn(&mut self, step: Option<Step>, console: &mut dyn Console) -> Result<()> {
-        let changes = self.follow(step.as_ref(), console)?;
-        self.history.add_turn(step, changes, || (self.live.shelve(), self.account.clone()));
-        Ok(())
-    }
-
-    /// Plays a step, and keeps its account.
-    fn follow(&mut self, step: Option<&Step>, host: &mut dyn Host) -> Result<Vec<Change>> {
-        let act = |live: &mut Live, host: &mut dyn Host| match step {
-            Some(step) => live.perform(step, host),
-            None => live.begin(host),
-        };
-        let Some(mut witness) = self.witness()? else {
-            return self.live.atomically(|live| act(live, host)).map(|()| Vec::new());
-        };
-        self.live.atomically(|live| {
-            let outcome = act(live, &mut Witnessed { host, witness: &mut witness });
-            let Testimony { account, changes } = witness.testify(&live.player.machine);
-            self.account = Some(Rc::new(Told { step: step.cloned(), account, has_failed: outcome.is_err() }));
-            outcome.map(|()| changes)
-        })
-    }
-
-    fn witness(&mut self) -> Result<Option<Witness>> {
-        self.has_source().then(|| self.explainer().map(Witness::new)).transpose()
-    }
-
-    pub(super) fn explainer(&mut self) -> Result<Rc<Explainer>> {
-        ensure!(self.has_source(), "this needs a source: `zlisp repl FILE.zl`");
-        let explainer = match self.explainer.take().filter(|it| it.is_for(&self.live)) {
-            Some(explainer) => explainer,
-            None => Explainer::of(&self.live)?,
-        };
-        Ok(self.explainer.insert(explainer).clone())
     }
 
     pub fn is_playing(&mut self) -> bool {

@@ -1,0 +1,71 @@
+//! Playing and evaluating with a witness at hand, so that `,why` and `,when` have something to tell.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+
+use super::Console;
+use super::history::Told;
+use super::sitting::Sitting;
+use crate::explain::{Change, Explainer, Testimony, Witness, Witnessed};
+use crate::live::{Effects, Live};
+use crate::play::{Host, Step};
+
+impl Sitting {
+    /// With no step, it begins the game.
+    pub(super) fn take_turn(&mut self, step: Option<Step>, console: &mut dyn Console) -> Result<()> {
+        let changes = self.follow(step.as_ref(), console)?;
+        self.history.add_turn(step, changes, || (self.live.shelve(), self.account.clone()));
+        Ok(())
+    }
+
+    /// Plays a step, and keeps its account.
+    pub(super) fn follow(&mut self, step: Option<&Step>, host: &mut dyn Host) -> Result<Vec<Change>> {
+        let act = |live: &mut Live, host: &mut dyn Host| match step {
+            Some(step) => live.perform(step, host),
+            None => live.begin(host),
+        };
+        let Some(mut witness) = self.witness()? else {
+            return self.live.atomically(|live| act(live, host)).map(|()| Vec::new());
+        };
+        self.live.atomically(|live| {
+            let outcome = act(live, &mut Witnessed { host, witness: &mut witness });
+            let Testimony { account, changes } = witness.testify(&live.player.machine);
+            self.account = Some(Rc::new(Told { step: step.cloned(), account, has_failed: outcome.is_err() }));
+            outcome.map(|()| changes)
+        })
+    }
+
+    fn witness(&mut self) -> Result<Option<Witness>> {
+        self.has_source().then(|| self.explainer().map(Witness::new)).transpose()
+    }
+
+    pub(super) fn explainer(&mut self) -> Result<Rc<Explainer>> {
+        ensure!(self.has_source(), "this needs a source: `zlisp repl FILE.zl`");
+        let explainer = match self.explainer.take().filter(|it| it.is_for(&self.live)) {
+            Some(explainer) => explainer,
+            None => Explainer::of(&self.live)?,
+        };
+        Ok(self.explainer.insert(explainer).clone())
+    }
+
+    pub(super) fn evaluate(
+        &mut self,
+        text: &str,
+        console: &mut dyn Console,
+        effects: &mut Effects,
+    ) -> Result<()> {
+        let mut witness = self.witness()?;
+        witness.iter_mut().for_each(|witness| witness.begin_at(&self.live.player.machine));
+        let outcome = self.live.evaluate(text, console, effects);
+        if effects.has_defined || !effects.changes.is_empty() {
+            // Another build keeps its values elsewhere.
+            let changes = witness.filter(|_| !effects.is_rebuilt).map(|mut witness| {
+                witness.catch_up(&self.live.player.machine, "as it was typed here");
+                witness.testify(&self.live.player.machine).changes
+            });
+            self.history.add_lisp(text, &effects.changes, changes.unwrap_or_default());
+        }
+        outcome
+    }
+}
