@@ -2,7 +2,7 @@
 
 use codespan_reporting::files::Files;
 
-use crate::debug_map::{DebugMap, Origin, Routine};
+use crate::debug_map::{DebugMap, Origin, Routine, without_number};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 
@@ -27,9 +27,7 @@ impl DebugMap {
         let checks = self.export(BEGINS).map(|routine| routine.name.span.file);
         let frames = stack.iter().flat_map(|&address| self.origins_at(address));
         let frames: Vec<_> = frames.filter(|frame| Some(frame.span.file) != checks).collect();
-        let place = |frame: &Origin| {
-            [frame.span, frame.call_site].into_iter().find(|span| !sources.is_library(span.file))
-        };
+        let place = |frame: &Origin| sources.authors_place(frame.span, frame.call_site);
         let mut diagnostic = Diagnostic::error(message);
         if let Some(span) =
             frames.iter().find_map(|frame| place(frame)).or(frames.first().map(|frame| frame.span))
@@ -44,9 +42,7 @@ impl DebugMap {
                 (Files::name(sources, span.file).unwrap_or_default(), sources.line_column(span));
             // A call inside `catch` takes two frames, so only a longer run is surely recursion.
             let times = if run.len() > 2 { format!(" ({} times)", run.len()) } else { String::new() };
-            // The number that `gensym` adds means nothing to an author.
-            let numbered = run[0].function.rsplit_once('#').filter(|it| it.1.parse::<u32>().is_ok());
-            let function = numbered.map_or(&*run[0].function, |it| it.0);
+            let function = without_number(&run[0].function);
             lines.push(format!("in `{function}`, at {file}:{line}:{column}{times}"));
         }
         if lines.len() > 2 * KEPT_LINES + 1 {

@@ -107,6 +107,12 @@ impl Sources {
         self.files[file].is_library
     }
 
+    /// Where the author wrote some code, or else the macro call that made it. None if both are a library's.
+    #[doc(hidden)]
+    pub fn authors_place(&self, span: Span, call_site: Span) -> Option<Span> {
+        [span, call_site].into_iter().find(|place| !self.is_library(place.file))
+    }
+
     /// The text that a span covers.
     pub fn excerpt(&self, span: Span) -> &str {
         self.text(span.file).get(span.range()).unwrap_or_default()

@@ -202,3 +202,9 @@ impl fmt::Display for PartKind {
         })
     }
 }
+
+/// A name without the number that `gensym` adds, which means nothing to an author.
+#[doc(hidden)]
+pub fn without_number(name: &str) -> &str {
+    name.rsplit_once('#').filter(|parts| parts.1.parse::<u32>().is_ok()).map_or(name, |parts| parts.0)
+}

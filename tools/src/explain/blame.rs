@@ -46,10 +46,7 @@ impl Stack {
 }
 
 pub(super) fn authors_part(origin: &Origin, program: &Program) -> Option<Span> {
-    let is_authors = |span: Span| !program.sources().is_library(span.file);
-    if is_authors(origin.span) {
-        return Some(origin.span);
-    }
+    let place = program.sources().authors_place(origin.span, origin.call_site)?;
     // A `story` form defines `main`, but is not to blame for all that the game does.
-    (is_authors(origin.call_site) && &*origin.function != "main").then_some(origin.call_site)
+    (place == origin.span || &*origin.function != "main").then_some(place)
 }

@@ -17,6 +17,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use zlisp_compiler::debug_map::without_number;
 use zlisp_compiler::live::Program;
 use zlisp_compiler::{Kind, Options};
 use zlisp_vm::Machine;
@@ -31,7 +32,6 @@ use crate::Environment;
 use crate::live::Live;
 use crate::model::notes::Notes;
 use crate::model::records::shortened;
-use crate::model::without_number;
 use crate::play::{Host, Onlooker, Playable};
 use crate::project::{self, Report};
 

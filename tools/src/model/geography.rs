@@ -6,7 +6,7 @@ use zlisp_compiler::index::{Datum, Index};
 
 use super::Story;
 use super::exits::{self, Exit};
-use super::records::{Registry, is_a, is_nothing, on_one_line, option, records, text_of};
+use super::records::{Registry, has_flag, is_a, on_one_line, option, records, text_of};
 
 /// A room or a door, by the number of its definition in the index.
 pub type PlaceId = usize;
@@ -70,8 +70,4 @@ impl Geography {
 fn name_of(index: &Index, record: &Datum) -> Option<String> {
     let name = on_one_line(&text_of(index, record.get("name")?)?);
     Some(name).filter(|name| !matches!(name.as_str(), "" | "…"))
-}
-
-fn has_flag(record: &Datum, flag: &str) -> bool {
-    option(record, flag).is_some_and(|value| !is_nothing(value))
 }

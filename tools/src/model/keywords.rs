@@ -4,7 +4,7 @@ use zlisp_compiler::Span;
 use zlisp_compiler::index::{Datum, Index};
 
 use super::contract::Contract;
-use super::records::{Registry, is_nothing, on_one_line, option, records};
+use super::records::{Registry, has_flag, on_one_line, records};
 
 pub struct Keyword {
     /// Without its colon, as `span` is.
@@ -58,7 +58,7 @@ pub fn actions(index: &Index) -> Vec<Action> {
             grammar: lines.iter().filter_map(Datum::as_str).map(String::from).collect(),
             body: body.iter().map(|form| form.span).collect(),
             callees: body.iter().filter_map(|form| form.items().first()?.definition()).collect(),
-            is_meta: option(record, "meta?").is_some_and(|value| !is_nothing(value)),
+            is_meta: has_flag(record, "meta?"),
         })
     };
     records(index, Registry::Actions).iter().filter_map(action).collect()

@@ -51,8 +51,7 @@ impl AuthorCode {
 
 /// What the author wrote that led to an instruction: its own form, and each inlined call of it.
 pub fn author_spans(map: &DebugMap, sources: &Sources, address: usize) -> impl Iterator<Item = Span> {
-    let own = |span: &Span| !sources.is_library(span.file);
-    map.origins_at(address).filter_map(move |origin| [origin.span, origin.call_site].into_iter().find(own))
+    map.origins_at(address).filter_map(|origin| sources.authors_place(origin.span, origin.call_site))
 }
 
 /// The values whose spans lie inside `outer`.

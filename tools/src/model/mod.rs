@@ -26,6 +26,6 @@ pub use self::geography::{Geography, PlaceId};
 pub use self::keywords::{
     Action, Keyword, Reply, action_runners, actions, grammar_in_force, replies, takes_action, takes_reply,
 };
-pub use self::rules::{Rule, Rules, without_number};
+pub use self::rules::{Rule, Rules};
 pub use self::story::{Detail, Story};
 pub use self::world::{NumberUse, Object, ObjectKind, Variable, World};

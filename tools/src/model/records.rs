@@ -69,6 +69,10 @@ pub(super) fn option<'a>(record: &'a Datum, key: &str) -> Option<&'a Datum> {
     })
 }
 
+pub(super) fn has_flag(record: &Datum, flag: &str) -> bool {
+    option(record, flag).is_some_and(|value| !is_nothing(value))
+}
+
 pub(super) fn is_a(record: &Datum, kind: &str) -> bool {
     record.get("kinds").is_some_and(|kinds| kinds.items().iter().any(|it| it.as_str() == Some(kind)))
 }

@@ -1,13 +1,14 @@
 //! A game's rules: what each is for, and the order in which they are tried.
 
 use rustc_hash::FxHashMap;
+use zlisp_compiler::debug_map::without_number;
 use zlisp_compiler::index::{Datum, Index, Shape, Sort};
 use zlisp_compiler::live::split_forms;
 
 use super::contract::Contract;
 use super::keywords::{self, Action};
 use super::landmarks;
-use super::records::{Registry, is_a, is_nothing, option, records, shortened};
+use super::records::{Registry, has_flag, is_a, option, records, shortened};
 
 pub struct Rules<'a> {
     index: &'a Index,
@@ -104,7 +105,7 @@ impl<'a> Rules<'a> {
 
     /// A room's rules never meet what is fixed in another room.
     fn may_meet(&self, rule: &Rule, thing: &Datum) -> bool {
-        let is_fixed = option(thing, "fixed?").is_some_and(|it| !is_nothing(it));
+        let is_fixed = has_flag(thing, "fixed?");
         let places = option(thing, "in").map_or(&[][..], alternatives);
         let is_other_room = |place: &Datum| {
             let record = place.definition().and_then(|id| self.things.get(&id));
@@ -193,9 +194,4 @@ fn opening(written: &str, names_actions: bool) -> String {
         length += 2;
     }
     shortened(&forms[..length].join(" "), LONGEST_OPENING)
-}
-
-/// The number that `gensym` adds means nothing to an author.
-pub fn without_number(name: &str) -> &str {
-    name.rsplit_once('#').filter(|parts| parts.1.parse::<u32>().is_ok()).map_or(name, |parts| parts.0)
 }

@@ -113,6 +113,12 @@ impl Machine {
         Arc::make_mut(&mut self.code).set_breakpoint(address, on);
     }
 
+    /// How many routines are running.
+    #[doc(hidden)]
+    pub fn call_depth(&self) -> usize {
+        self.stack.depth
+    }
+
     /// The running routines, innermost first.
     pub fn call_stack(&self) -> Vec<CallFrame> {
         let (mut address, mut resume_address) = (self.address(), self.address());
@@ -239,13 +245,5 @@ impl Machine {
 
     fn global_address(&self, index: u8) -> usize {
         self.story.address_in_header(header::GLOBALS) + 2 * usize::from(index)
-    }
-}
-
-impl Machine {
-    /// How many routines are running.
-    #[doc(hidden)]
-    pub fn call_depth(&self) -> usize {
-        self.stack.depth
     }
 }

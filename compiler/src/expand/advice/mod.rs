@@ -43,11 +43,7 @@ impl Expander<'_> {
 
     /// A warning where the author wrote a form, even in a template. None if it is all a library's.
     pub(super) fn warning_at(&self, span: Span, call_site: Span, message: String) -> Option<Diagnostic> {
-        Some(Diagnostic::warning(message).at(self.authors_place(span, call_site)?, ""))
-    }
-
-    pub(super) fn authors_place(&self, span: Span, call_site: Span) -> Option<Span> {
-        [span, call_site].into_iter().find(|place| !self.sources.is_library(place.file))
+        Some(Diagnostic::warning(message).at(self.sources.authors_place(span, call_site)?, ""))
     }
 }
 

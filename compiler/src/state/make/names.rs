@@ -6,6 +6,7 @@ use std::path::Path;
 use index_vec::IndexVec;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::debug_map::without_number;
 use crate::graph;
 use crate::read::{self, Atom, Shape, Syntax};
 use crate::source::{FileId, Sources, Span};
@@ -81,10 +82,9 @@ impl<'a> Namer<'a> {
 
     fn unsited(&self, name: &graph::Name) -> Name {
         let is_main = *name.module == *self.main_module && !self.is_librarys(name);
-        let numbered = name.text.rsplit_once('#').filter(|parts| parts.1.parse::<u32>().is_ok());
         Name {
             module: if is_main { String::new() } else { name.module.to_string() },
-            text: numbered.map_or(&*name.text, |parts| parts.0).into(),
+            text: without_number(&name.text).into(),
             site: None,
         }
     }

@@ -34,7 +34,7 @@ fn warn(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     let (message, help) = (plain(x, &args[1])?, plain(x, &args[2])?);
     if let Some(mut warning) = x.warning_at(args[0].span(), x.call_site(args[0].origin), message) {
         if let [other, label] = &args[3..]
-            && let Some(place) = x.authors_place(other.span(), x.call_site(other.origin))
+            && let Some(place) = x.sources.authors_place(other.span(), x.call_site(other.origin))
             && place != warning.labels[0].0
         {
             warning = warning.at(place, plain(x, label)?);
@@ -76,7 +76,7 @@ fn silences(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
         None => x.nothing(),
         Some(None) => x.made(Data::Bool(true)),
         Some(Some(fork)) => {
-            let span = x.authors_place(fork.span, fork.call_site).unwrap_or(fork.span);
+            let span = x.sources.authors_place(fork.span, fork.call_site).unwrap_or(fork.span);
             Origin { span, ..x.nothing().origin }.holding(Data::Keyword(here))
         }
     };
