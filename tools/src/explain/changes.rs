@@ -178,13 +178,8 @@ impl Cells {
         explainer: &Explainer,
     ) -> Change {
         let variable = self.variables[cell.variable].clone();
-        Change {
-            index: variable.index.map(|kind| explainer.describe(kind, cell.index, memory)),
-            old: explainer.describe(variable.holds, old, memory),
-            new: explainer.describe(variable.holds, self.value(cell, memory), memory),
-            variable,
-            cause,
-        }
+        let (index, new) = self.in_words(cell, memory, explainer);
+        Change { old: explainer.describe(variable.holds, old, memory), variable, index, new, cause }
     }
 
     pub fn values(
@@ -194,9 +189,14 @@ impl Cells {
         explainer: &Explainer,
     ) -> Vec<(Option<String>, String)> {
         let own = self.all.iter().filter(|cell| Rc::ptr_eq(&self.variables[cell.variable], variable));
-        own.map(|cell| self.change(cell, 0, memory, "".into(), explainer))
-            .map(|it| (it.index, it.new))
-            .collect()
+        own.map(|cell| self.in_words(cell, memory, explainer)).collect()
+    }
+
+    /// Its index, if it has one, and its value.
+    fn in_words(&self, cell: &Cell, memory: &[u8], explainer: &Explainer) -> (Option<String>, String) {
+        let variable = &self.variables[cell.variable];
+        let index = variable.index.map(|kind| explainer.describe(kind, cell.index, memory));
+        (index, explainer.describe(variable.holds, self.value(cell, memory), memory))
     }
 
     fn value(&self, cell: &Cell, memory: &[u8]) -> u16 {

@@ -69,8 +69,8 @@ impl Witness {
     }
 
     /// For changes that are not to be followed as they are made.
-    pub(crate) fn begin_at(&mut self, machine: &Machine) {
-        self.memory = machine.memory()[..self.explainer.cells.size()].to_vec();
+    pub(crate) fn begin_at(&mut self, memory: &[u8]) {
+        self.memory = memory[..self.explainer.cells.size()].to_vec();
     }
 
     /// Whatever has changed since is put down to `cause`.
@@ -199,7 +199,7 @@ impl Witness {
 impl Onlooker for Witness {
     fn look(&mut self, machine: &Machine) -> bool {
         if self.memory.is_empty() {
-            self.begin_at(machine);
+            self.begin_at(machine.memory());
         }
         self.settle_write(machine);
         if self.has_given_up() {

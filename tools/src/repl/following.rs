@@ -55,17 +55,21 @@ impl Sitting {
         console: &mut dyn Console,
         effects: &mut Effects,
     ) -> Result<()> {
-        let mut witness = self.witness()?;
-        witness.iter_mut().for_each(|witness| witness.begin_at(&self.live.player.machine));
+        let before = self.live.player.machine.memory().to_vec();
         let outcome = self.live.evaluate(text, console, effects);
         if effects.has_defined || !effects.changes.is_empty() {
             // Another build keeps its values elsewhere.
-            let changes = witness.filter(|_| !effects.is_rebuilt).map(|mut witness| {
-                witness.catch_up(&self.live.player.machine, "as it was typed here");
-                witness.testify(&self.live.player.machine).changes
-            });
-            self.history.add_lisp(text, &effects.changes, changes.unwrap_or_default());
+            let changes = if effects.is_rebuilt { Vec::new() } else { self.changes_since(&before) };
+            self.history.add_lisp(text, &effects.changes, changes);
         }
         outcome
+    }
+
+    /// If there can be no witness, the next command or `,when` says why.
+    fn changes_since(&mut self, memory: &[u8]) -> Vec<Change> {
+        let Ok(Some(mut witness)) = self.witness() else { return Vec::new() };
+        witness.begin_at(memory);
+        witness.catch_up(&self.live.player.machine, "as it was typed here");
+        witness.testify(&self.live.player.machine).changes
     }
 }

@@ -138,15 +138,15 @@ fn read_query(
         (Some(variable), Some(form)) => {
             let (element, place) = match variable.index {
                 Some(Kind::Object) => object(form)?,
-                Some(_) => (form.to_owned(), defined_at),
+                Some(_) => {
+                    let values = explainer.values(variable, &live.player.machine);
+                    if values.iter().all(|value| value.0.as_deref() != Some(form)) {
+                        bail!("there is no {}", variable.place(Some(form)));
+                    }
+                    (form.to_owned(), defined_at)
+                }
                 None => bail!("`{name}` is a variable, and is written without brackets"),
             };
-            let values = explainer.values(variable, &live.player.machine);
-            if variable.index != Some(Kind::Object)
-                && values.iter().all(|value| value.0.as_ref() != Some(&element))
-            {
-                bail!("there is no {}", variable.place(Some(&element)));
-            }
             Ok((Query::Variable(variable.clone(), Some(element)), place))
         }
         (None, _) if definitions.is_empty() && !name.contains([' ', '(']) => {
