@@ -7,8 +7,17 @@ use crate::graph::{Const, Exit, Instruction, Op, Operand, Program, Test};
 /// A routine's header, and its share of the padding between routines.
 pub(super) const ROUTINE: usize = 3;
 
+/// A print, apart from its characters.
+pub(super) const PRINT: usize = 3;
+
 pub(super) fn instructions(program: &Program, instructions: &[Instruction]) -> usize {
-    instructions.iter().map(|it| instruction(program, it)).sum()
+    let joined = instructions.windows(2).filter(|pair| are_joined(program, &pair[0], &pair[1])).count();
+    instructions.iter().map(|it| instruction(program, it)).sum::<usize>() - PRINT * joined
+}
+
+/// Whether two neighbours will in the end be one print.
+pub(super) fn are_joined(program: &Program, first: &Instruction, second: &Instruction) -> bool {
+    [first, second].iter().all(|it| matches!(it.op, Op::Print(string) if &*program.strings[string] != "\n"))
 }
 
 pub(super) fn instruction(program: &Program, instruction: &Instruction) -> usize {
@@ -32,7 +41,7 @@ pub(super) fn instruction(program: &Program, instruction: &Instruction) -> usize
         Op::PrintText => call(args),
         Op::Print(string) => match &*program.strings[string] {
             "\n" => 1,
-            text => 3 + text.len() / 2,
+            text => PRINT + text.len() / 2,
         },
         Op::Machine(opcode) if opcode.family() == Family::Var => 2 + operands(args) + result,
         _ => short_form(args) + result,

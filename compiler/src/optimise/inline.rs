@@ -136,6 +136,13 @@ impl Inliner {
         let Op::Call(callee) = call.op else { return false };
         let Some(Candidate { bytes, returns, .. }) = self.candidates[callee] else { return false };
         let is_last = index + 1 == block.instructions.len();
+        let is_joined = match (&program.functions[callee].blocks.raw[..], block.instructions.get(index + 1)) {
+            ([only], Some(next)) => {
+                only.instructions.last().is_some_and(|it| cost::are_joined(program, it, next))
+            }
+            _ => false,
+        };
+        let bytes = if is_joined { bytes.saturating_sub(cost::PRINT) } else { bytes };
         // A branch can return in its shortest form, but may need a longer one to get to the caller's code.
         let extra_returns = returns.saturating_sub(1);
         let copy = match block.exit {
