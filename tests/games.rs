@@ -1,4 +1,4 @@
-//! Runs `zlisp test` on each game under `examples` and `tests/games`: a game is a source with a
+//! Runs `zlisp test` on each game under `examples`, `tests/extensions` and `tests/games`: a game is a source with a
 //! transcript, a RegTest file or a `deftest`. `BLESS=1` passes `--bless`. The tests of an example must
 //! also reach most of its rules and texts.
 
@@ -12,8 +12,8 @@ const LEAST_COVERAGE: u32 = 90;
 
 pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let entries =
-        ["examples", "tests/games"].map(|folder| WalkDir::new(root.join(folder)).sort_by_file_name());
+    let entries = ["examples", "tests/extensions", "tests/games"]
+        .map(|folder| WalkDir::new(root.join(folder)).sort_by_file_name());
     let files: Vec<_> = entries.into_iter().flatten().flatten().map(|entry| entry.into_path()).collect();
     let has_extension = |file: &Path, wanted: &str| file.extension().is_some_and(|it| it == wanted);
     let scripts: Vec<_> = files

@@ -7,6 +7,7 @@ mod adventure;
 mod docs;
 mod editing;
 mod explore;
+mod extensions;
 mod figures;
 mod games;
 mod interpreter;
@@ -29,6 +30,7 @@ fn main() {
         ("docs", docs::trials()),
         ("editing", editing::trials()),
         ("explore", explore::trials()),
+        ("extensions", extensions::trials()),
         ("figures", figures::trials()),
         ("games", games::trials()),
         ("interpreter", interpreter::trials()),

@@ -65,6 +65,7 @@ struct File {
     name: String,
     text: Arc<str>,
     is_library: bool,
+    is_extension: bool,
     /// Found on first use: most builds never ask for a line of a library.
     line_starts: OnceLock<Vec<usize>>,
 }
@@ -85,7 +86,13 @@ impl Sources {
         let text = mended.as_deref().unwrap_or(text);
         let known =
             self.files.position(|it| it.name == name && it.is_library == is_library && *it.text == *text);
-        let new = || File { name: name.into(), text: text.into(), is_library, line_starts: OnceLock::new() };
+        let new = || File {
+            name: name.into(),
+            text: text.into(),
+            is_library,
+            is_extension: false,
+            line_starts: OnceLock::new(),
+        };
         known.unwrap_or_else(|| self.files.push(new()))
     }
 
@@ -108,6 +115,21 @@ impl Sources {
 
     pub fn is_library(&self, file: FileId) -> bool {
         self.files[file].is_library
+    }
+
+    /// Whether a file is the author's or an extension's. The base libraries, and the explorer, make no assumptions
+    /// about what such code does.
+    #[doc(hidden)]
+    pub fn is_beyond_base(&self, file: FileId) -> bool {
+        !self.files[file].is_library || self.files[file].is_extension
+    }
+
+    pub(crate) fn is_bundled_extension(&self, file: FileId) -> bool {
+        self.files[file].is_library && self.files[file].is_extension
+    }
+
+    pub(crate) fn mark_as_extension(&mut self, file: FileId) {
+        self.files[file].is_extension = true;
     }
 
     /// Where the author wrote some code, or else the macro call that made it. None if both are a library's.

@@ -15,7 +15,7 @@ use libtest_mimic::Trial;
 use zlisp_compiler::Target;
 
 /// The library's own test games that have the most going on. They try version 3, which has code of its own.
-const TEST_GAMES: [&str; 6] = ["extras", "hooks", "names", "people", "trust", "world"];
+const TEST_GAMES: [&str; 7] = ["extras", "hooks", "names", "people", "trust", "voice", "world"];
 
 pub fn trials() -> Vec<Trial> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -23,9 +23,11 @@ pub fn trials() -> Vec<Trial> {
         file.extension().is_some_and(|it| it == "zl")
             && fs::read_to_string(file).is_ok_and(|text| text.contains("(use adventure)"))
     };
-    let examples = fs::read_dir(root.join("examples")).unwrap().map(|entry| entry.unwrap().path());
-    let mut games: Vec<_> =
-        examples.filter(|file| is_parser_game(file)).map(|file| (file, Target::Z5)).collect();
+    let mut games = Vec::new();
+    for (folder, target) in [("examples", Target::Z5), ("tests/extensions", Target::Z3)] {
+        let files = fs::read_dir(root.join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        games.extend(files.filter(|file| is_parser_game(file)).map(|file| (file, target)));
+    }
     games.sort_by(|a, b| a.0.cmp(&b.0));
     games.extend(TEST_GAMES.map(|name| (root.join(format!("tests/games/{name}.zl")), Target::Z3)));
 

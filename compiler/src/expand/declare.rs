@@ -66,6 +66,10 @@ impl Expander<'_> {
             self.note_replacement(form, self.reports.errors > errors);
             after_stray_atom = form.list().is_none();
         }
+        // Only now is it known, as one of these forms says so.
+        if forms.first().is_some_and(|form| self.sources.is_bundled_extension(form.span().file)) {
+            self.mentions.extending.extend(forms);
+        }
     }
 
     /// Opens each `do` that is written at top level.

@@ -210,7 +210,13 @@ impl Expander<'_> {
             self.loader.file(&path).map(Cow::Owned)
         };
         match text {
-            Ok(text) => Ok(self.add_file(&path, &text, is_library)),
+            Ok(text) => {
+                let file = self.add_file(&path, &text, is_library);
+                if self.sources.is_bundled_extension(base) {
+                    self.sources.mark_as_extension(file);
+                }
+                Ok(file)
+            }
             Err(reason) => {
                 let mut error = self.error_at(target, format!("cannot read `{path}`: {reason}"), "");
                 let stem = written.trim_end_matches(".zl");

@@ -23,6 +23,8 @@ pub(super) struct Mentions {
     pub written: Vec<Value>,
     /// The same in order of place, once the program is complete.
     pub sorted: Vec<Value>,
+    /// The top-level forms of the bundled extensions.
+    pub extending: Vec<Value>,
     /// Top-level forms that are used though nothing mentions them.
     pub roots: Vec<Span>,
     /// Whether to note what is in libraries too. Only an index needs that.
@@ -40,20 +42,26 @@ pub(super) struct Mention {
 
 impl Expander<'_> {
     pub(super) fn note_mention(&mut self, mention: &Value, def: DefId) {
-        if self.mentions.in_libraries || !self.sources.is_library(mention.span().file) || self.is_authors(def)
+        if self.mentions.in_libraries
+            || self.sources.is_beyond_base(mention.span().file)
+            || self.is_authors(def)
         {
             self.mentions.of_defs.push(Mention { span: mention.span(), def, within: self.written });
         }
     }
 
     pub(super) fn note_local(&mut self, mention: &Value, binding: Span) {
-        if self.mentions.in_libraries || !self.sources.is_library(mention.span().file) {
+        if self.mentions.in_libraries || self.sources.is_beyond_base(mention.span().file) {
             self.mentions.of_locals.push((mention.span(), binding));
         }
     }
 
     pub(super) fn is_authors(&self, def: DefId) -> bool {
         self.defs[def].source.as_ref().is_some_and(|source| !self.sources.is_library(source.written.file))
+    }
+
+    pub(super) fn is_beyond_base(&self, def: DefId) -> bool {
+        self.defs[def].source.as_ref().is_some_and(|source| self.sources.is_beyond_base(source.written.file))
     }
 
     pub(super) fn warn_of_unused(&mut self) {
@@ -119,9 +127,13 @@ impl Expander<'_> {
     /// Names that were written but never looked up: in a template, say, or in code that a macro
     /// leaves out of this build.
     pub(super) fn loose_mentions(&self) -> Vec<Mention> {
+        self.loose_mentions_in(&self.mentions.written)
+    }
+
+    pub(super) fn loose_mentions_in(&self, forms: &[Value]) -> Vec<Mention> {
         let locals: FxHashSet<Span> = self.mentions.of_locals.iter().map(|&(mention, _)| mention).collect();
         let mut found = Vec::new();
-        for top in &self.mentions.written {
+        for top in forms {
             let mut pending = vec![top];
             while let Some(form) = pending.pop() {
                 let children = form.children().map_or(&[][..], |children| children.as_slice());

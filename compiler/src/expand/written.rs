@@ -1,4 +1,5 @@
-//! Where the author's files have each name and keyword, for libraries that need to know what a game can see.
+//! Where the author's files have each name and keyword, for libraries that need to know what a game can see. The bundled
+//! extensions count as the author's, as they would if they were copied into the game.
 
 use rustc_hash::FxHashMap;
 
@@ -41,13 +42,13 @@ impl Expander<'_> {
     /// For each of a library's `names`, the lists that the author wrote with it as an element.
     pub(super) fn forms_with(&self, names: &[Value]) -> Vec<Vec<Value>> {
         let mut wanted = FxHashMap::default();
-        for mention in self.mentions.of_defs.iter().filter(|mention| !self.is_authors(mention.def)) {
+        for mention in self.mentions.of_defs.iter().filter(|mention| !self.is_beyond_base(mention.def)) {
             if let Some(index) = names.iter().position(|name| name.is(self.defs[mention.def].name)) {
                 wanted.insert(mention.span, index);
             }
         }
         let mut found = vec![Vec::new(); names.len()];
-        let mut pending = Vec::from_iter(self.mentions.written.iter().rev());
+        let mut pending = Vec::from_iter(self.forms_beyond_base().rev());
         while let Some(form) = pending.pop() {
             for name in form.list().unwrap_or_default().iter().filter(|element| element.symbol().is_some()) {
                 wanted.get(&name.span()).inspect(|&&index| found[index].push(form.clone()));
@@ -58,17 +59,27 @@ impl Expander<'_> {
     }
 
     fn written_as(&self, def: DefId) -> Written {
-        if self.is_authors(def) { Written::OwnName(def) } else { Written::LibraryName(self.defs[def].name) }
+        if self.is_beyond_base(def) {
+            Written::OwnName(def)
+        } else {
+            Written::LibraryName(self.defs[def].name)
+        }
+    }
+
+    fn forms_beyond_base(&self) -> impl DoubleEndedIterator<Item = &Value> {
+        self.mentions.written.iter().chain(&self.mentions.extending)
     }
 
     fn all_places(&self) -> Places {
         let mut places = Places::default();
-        for mention in self.mentions.of_defs.iter().chain(&self.loose_mentions()) {
-            if !self.sources.is_library(mention.span.file) {
+        let mut loose = self.loose_mentions();
+        loose.extend(self.loose_mentions_in(&self.mentions.extending));
+        for mention in self.mentions.of_defs.iter().chain(&loose) {
+            if self.sources.is_beyond_base(mention.span.file) {
                 places.entry(self.written_as(mention.def)).or_default().push(mention.span);
             }
         }
-        let mut pending = Vec::from_iter(&self.mentions.written);
+        let mut pending = Vec::from_iter(self.forms_beyond_base());
         while let Some(form) = pending.pop() {
             if let Data::Keyword(name) = form.data {
                 places.entry(Written::Keyword(name)).or_default().push(form.span());

@@ -115,7 +115,7 @@ impl<'a> CodeRoles<'a> {
     }
 
     fn is_authors(&self, span: Span) -> bool {
-        !self.index.sources.is_library(span.file)
+        self.index.sources.is_beyond_base(span.file)
     }
 }
 
@@ -125,6 +125,6 @@ fn author_reads_siblings(index: &Index) -> bool {
         let definition = &index.definitions[id];
         definition.name == "sibling"
             && definition.span.is_none()
-            && !index.sources.is_library(reference.span.file)
+            && index.sources.is_beyond_base(reference.span.file)
     })
 }

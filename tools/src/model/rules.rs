@@ -32,12 +32,16 @@ pub struct Rule<'a> {
 /// What a rule's owner must be for the rule to be tried. They are asked in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Holder {
+    FirstGroup,
     Noun,
     Second,
     Actor,
     InScope,
+    GroupOverRoom,
     Room,
+    GroupUnderRoom,
     TopLevel,
+    LastGroup,
 }
 
 const LONGEST_OPENING: usize = 70;
@@ -50,7 +54,13 @@ impl<'a> Rules<'a> {
         for record in records(index, Registry::Rules) {
             let owner = record.get("owner").and_then(Datum::definition);
             let holder = match (owner.and_then(|id| things.get(&id)), word(record, "role")) {
-                (None, _) => Holder::TopLevel,
+                (None, _) => match word(record, "order") {
+                    Some("first") => Holder::FirstGroup,
+                    Some("over-room") => Holder::GroupOverRoom,
+                    Some("under-room") => Holder::GroupUnderRoom,
+                    Some("last") => Holder::LastGroup,
+                    _ => Holder::TopLevel,
+                },
                 (Some(thing), _) if is_a(thing, "room") => Holder::Room,
                 (_, Some("noun")) => Holder::Noun,
                 (_, Some("second")) => Holder::Second,

@@ -83,7 +83,7 @@ impl<'p> Search<'p> {
     fn is_followed(&self, function: FunctionId) -> bool {
         let function = &self.program.functions[function];
         match self.effect {
-            Effect::Call(_) => !self.sources.is_library(function.name.call_site.file),
+            Effect::Call(_) => self.sources.is_beyond_base(function.name.call_site.file),
             // A text runs only when it is printed.
             _ => !matches!(function.role, Role::Text),
         }

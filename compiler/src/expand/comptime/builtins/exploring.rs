@@ -14,14 +14,18 @@ pub(super) static ALL: &[Builtin] = &[
         x.program.exports.push(export);
         Ok(x.nothing())
     }),
+    builtin("(%extension! form)", "Has the file in which `form` is written, and those that it names, count as the author's for what follows here.", |x, a| {
+        x.sources.mark_as_extension(a[0].span().file);
+        Ok(x.nothing())
+    }),
     builtin("(%by-author? form)", "Whether the author wrote a form, or defined what a name stands for.", is_by_author),
     builtin("(%mentioned? name [except])", "Whether the author's files have a name or a keyword, other than as one of the forms `except`.", is_mentioned),
 ];
 
 fn is_by_author(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     let is_authors = match args[0].symbol() {
-        Some(ident) => x.find(ident, Space::Value).one().is_some_and(|def| x.is_authors(def)),
-        None => !x.sources.is_library(x.call_site(args[0].origin).file),
+        Some(ident) => x.find(ident, Space::Value).one().is_some_and(|def| x.is_beyond_base(def)),
+        None => x.sources.is_beyond_base(x.call_site(args[0].origin).file),
     };
     x.truth(is_authors)
 }
