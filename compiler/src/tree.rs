@@ -140,6 +140,8 @@ pub(crate) enum Contents {
     Zeroed(Expr),
     /// `[a b]` and `(bytes a (wide b))`: read-only.
     Literal(Vec<(Width, Expr)>),
+    /// `defpairs`: writable. Its rows, its columns, the pairs that hold at first, and its layout.
+    Pairs(Box<[Expr; 4]>),
 }
 
 pub(crate) struct Object {

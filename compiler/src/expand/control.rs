@@ -11,6 +11,13 @@ use crate::tree::{self, Definition, Expr, Form, KeywordId, Place, Primitive};
 /// One clause of `cond` or `case`: the whole, its test or labels (None for `else`), and its body.
 pub(super) type Clause<'v> = (&'v Value, Option<&'v Value>, &'v [Value]);
 
+/// What an assignment changes.
+enum Target {
+    Place(Place),
+    /// The function of a `settable`.
+    Setter(Box<Expr>),
+}
+
 impl Expander<'_> {
     /// `let` and `for`.
     pub(super) fn binding_form(&mut self, special: Special, whole: &Value, args: &[Value]) -> Fallible<Form> {
@@ -65,14 +72,20 @@ impl Expander<'_> {
     }
 
     pub(super) fn assignment(&mut self, special: Special, args: &[Value]) -> Fallible<Form> {
-        let place = self.place(&args[0]);
-        Ok(match (special, args.get(1).map(|value| self.boxed(value))) {
-            (Special::Set, Some(value)) => Form::Set(place?, value),
-            (_, by) => Form::Step { place: place?, by, down: special == Special::Dec },
+        let target = self.target(&args[0]);
+        let value = args.get(1).map(|value| self.boxed(value));
+        Ok(match (special, target?, value) {
+            (Special::Set, Target::Place(place), Some(value)) => Form::Set(place, value),
+            (Special::Set, Target::Setter(setter), Some(value)) => Form::Call(setter, vec![*value]),
+            (_, Target::Place(place), by) => Form::Step { place, by, down: special == Special::Dec },
+            (_, Target::Setter(_), _) => {
+                let message = format!("`{}` cannot change this", special.name());
+                return Err(self.fail(&args[0], message, "only `set!` can"));
+            }
         })
     }
 
-    fn place(&mut self, form: &Value) -> Fallible<Place> {
+    fn target(&mut self, form: &Value) -> Fallible<Target> {
         let (name, args) = form.call().map_or((form, None), |(head, args)| (head, Some(args)));
         if name.symbol().is_none() {
             return Err(self.not_a_place(form, None));
@@ -82,33 +95,36 @@ impl Expander<'_> {
         let meaning = def.map(|def| self.defs[def].meaning.clone());
         let definition =
             if let Some(Meaning::Runtime(definition)) = meaning { Some(definition) } else { None };
-        match (args, bound, definition) {
-            (None, Bound::Variable(Variable::Local(local)), _) => Ok(Place::Local(local)),
+        Ok(Target::Place(match (args, bound, definition) {
+            (None, Bound::Variable(Variable::Local(local)), _) => Place::Local(local),
             (None, Bound::Variable(Variable::Static(global)), _)
-            | (None, _, Some(Definition::Global(global))) => Ok(Place::Global(global)),
-            (None, Bound::Form(form, contexts), _) => self.among(contexts, |this| this.place(&form)),
+            | (None, _, Some(Definition::Global(global))) => Place::Global(global),
+            (None, Bound::Form(form, contexts), _) => return self.among(contexts, |this| this.target(&form)),
             (Some(_), ..) if let Some(Meaning::Macro(procedure)) = &meaning => {
                 let expanded = self.call_macro(procedure, form)?;
-                self.within_macro(form, |this| this.place(&expanded))
+                return self.within_macro(form, |this| this.target(&expanded));
             }
             (Some(args @ [_, ..]), ..)
                 if let Some(Meaning::Special(arrow @ (Special::ThreadFirst | Special::ThreadLast))) =
                     meaning =>
             {
                 let threaded = self.threaded(arrow, args)?;
-                self.within_macro(form, |this| this.place(&threaded))
+                return self.within_macro(form, |this| this.target(&threaded));
+            }
+            (Some([_, setter]), ..) if matches!(meaning, Some(Meaning::Special(Special::Settable))) => {
+                return Ok(Target::Setter(self.boxed(setter)));
             }
             (Some([table, index]), _, Some(Definition::Primitive(Primitive::At))) => {
-                Ok(Place::Element(self.boxed(table), self.boxed(index)))
+                Place::Element(self.boxed(table), self.boxed(index))
             }
             (Some([object]), bound @ Bound::Variable(Variable::Local(_)), _)
             | (
                 Some([object]),
                 bound,
                 Some(Definition::Flag(_) | Definition::Field(_) | Definition::Constant(_)),
-            ) => Ok(Place::Access(Box::new(self.mention(name, bound)?), self.boxed(object))),
-            _ => Err(self.not_a_place(form, def)),
-        }
+            ) => Place::Access(Box::new(self.mention(name, bound)?), self.boxed(object)),
+            _ => return Err(self.not_a_place(form, def)),
+        }))
     }
 
     pub(super) fn conditional(&mut self, special: Special, whole: &Value, args: &[Value]) -> Fallible<Form> {

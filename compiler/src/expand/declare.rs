@@ -157,6 +157,7 @@ impl Expander<'_> {
         let room = match special {
             Defattr | Defregistry => 0,
             Defconst | Defglobal | Deftable | Defbytes | Defprop | Defcontext => 1,
+            Defpairs => 4,
             _ => usize::MAX,
         };
         if let Some(extra) = contents.get(room) {
@@ -223,7 +224,7 @@ impl Expander<'_> {
             }
             Special::Defprop => Definition::Field(self.program.fields.push(Variable { name, value: nil })),
             Special::Defattr => Definition::Flag(self.program.flags.push(name)),
-            Special::Deftable | Special::Defbytes => {
+            Special::Deftable | Special::Defbytes | Special::Defpairs => {
                 let width = if special == Special::Deftable { Width::Word } else { Width::Byte };
                 Definition::Table(self.program.tables.push(Table {
                     name,

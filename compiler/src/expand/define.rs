@@ -48,6 +48,12 @@ impl Expander<'_> {
             Some(Definition::Constant(constant)) => self.program.constants[constant].value = value(self),
             Some(Definition::Global(global)) => self.program.globals[global].value = value(self),
             Some(Definition::Field(field)) => self.program.fields[field].value = value(self),
+            Some(Definition::Table(table)) if special == Special::Defpairs => {
+                let Ok(parts) = self.exprs(contents).try_into() else {
+                    return Err(self.misshapen(special, &form, "this has too few forms"));
+                };
+                self.program.tables[table].contents = Contents::Pairs(parts);
+            }
             Some(Definition::Table(table)) => {
                 self.program.tables[table].contents = Contents::Zeroed(value(self))
             }

@@ -233,6 +233,7 @@ impl Expander<'_> {
                 self.closure(Role::Lambda, whole, params, body)
             }
             Set | Inc | Dec => self.assignment(special, args)?,
+            Settable => self.expr(&args[0]).form,
             If | When | Unless | Cond | Case | And | Or => self.conditional(special, whole, args)?,
             While | Break | Continue | Return | Yield | Wait | WaitUntil | Catch | Throw | OnThrow => {
                 self.flow(special, whole, args)?

@@ -91,6 +91,7 @@ fn for_each_root(program: &mut Program, mut visit: impl FnMut(&mut Expr)) {
     for table in &mut program.tables {
         match &mut table.contents {
             Contents::Zeroed(size) => visit(size),
+            Contents::Pairs(parts) => parts.iter_mut().for_each(&mut visit),
             Contents::Literal(elements) => elements.iter_mut().for_each(|(_, element)| visit(element)),
         }
     }

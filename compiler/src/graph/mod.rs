@@ -9,6 +9,7 @@ mod access;
 mod flow;
 mod generic;
 mod liveness;
+pub(crate) mod pairs;
 mod reach;
 mod text;
 mod verify;
@@ -266,6 +267,8 @@ pub(crate) struct Table {
     pub writable: bool,
     /// Whether a `Len` of something that is not constant may meet it.
     pub measured: bool,
+    /// What its bytes stand for, if `defpairs` made it.
+    pub pairs: Option<Arc<pairs::Pairs>>,
 }
 
 #[derive(Clone, Debug)]

@@ -225,7 +225,8 @@ impl Lowering<'_> {
         let entries = [Const::NIL].into_iter().chain(self.scripts.iter().map(entry));
         let (name, contents) =
             (self.support_name("script-entries"), entries.map(|entry| (Width::Word, entry)).collect());
-        let table = Table { name, width: Width::Word, contents, writable: false, measured: false };
+        let table =
+            Table { name, width: Width::Word, contents, writable: false, measured: false, pairs: None };
         *self.script_entries.get_or_insert_with(|| self.program.tables.push(table))
     }
 

@@ -32,9 +32,15 @@ impl<'t> Unit<'t> {
     pub fn evaluate_data(&mut self) {
         let tree = self.tree;
         for table in &tree.tables {
-            let (name, writable) = (self.name(&table.name), matches!(table.contents, Contents::Zeroed(_)));
-            let table =
-                graph::Table { name, width: table.width, contents: Vec::new(), writable, measured: false };
+            let (name, writable) = (self.name(&table.name), !matches!(table.contents, Contents::Literal(_)));
+            let table = graph::Table {
+                name,
+                width: table.width,
+                contents: Vec::new(),
+                writable,
+                measured: false,
+                pairs: None,
+            };
             self.program.tables.push(table);
         }
         tree.constants.indices().for_each(|constant| drop(self.constant(constant)));
@@ -134,7 +140,7 @@ impl<'t> Unit<'t> {
         Some(value)
     }
 
-    fn fill_table(&mut self, id: TableId) {
+    pub(super) fn fill_table(&mut self, id: TableId) {
         if !matches!(self.tables[id], Lazy::Waiting) {
             return;
         }
@@ -158,6 +164,7 @@ impl<'t> Unit<'t> {
                 ]
             }
             Contents::Literal(elements) => self.elements(&name, elements),
+            Contents::Pairs(parts) => self.fill_pairs(id, &name, parts),
         };
         self.tables[id] = Lazy::Done(());
     }
@@ -211,7 +218,7 @@ impl<'t> Unit<'t> {
         *range.start() as usize
     }
 
-    fn constant_word(&mut self, name: &Name, expr: &'t Expr, what: &str) -> Const {
+    pub(super) fn constant_word(&mut self, name: &Name, expr: &'t Expr, what: &str) -> Const {
         // Most data is plain literals, which are not worth a builder.
         match &expr.form {
             Form::Int(number) => return Const::Literal(Kind::Int, *number),
@@ -270,7 +277,7 @@ impl<'t> Unit<'t> {
         Problem::new(self.program.origins.push(origin), message, label)
     }
 
-    fn report(&mut self, name: &Name, expr: &Expr, message: impl Into<String>, label: &str) {
+    pub(super) fn report(&mut self, name: &Name, expr: &Expr, message: impl Into<String>, label: &str) {
         let problem = self.problem(name, expr, message, label);
         self.problems.push(problem);
     }

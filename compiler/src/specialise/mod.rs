@@ -14,6 +14,7 @@ mod data;
 mod iterators;
 mod machine;
 mod operators;
+mod pairs;
 mod places;
 mod predicates;
 mod primitives;

@@ -69,6 +69,10 @@ impl Mentions {
         let mut mentions = Self::default();
         for Changed { about, values, .. } in &state.places {
             for &(index, word) in values {
+                if let Some((first, second)) = about.pairs.as_ref().and_then(|it| it.objects_at(index)) {
+                    mentions.things.extend([(Class::Object, first), (Class::Object, second)]);
+                    continue;
+                }
                 if about.is_set() {
                     for member in members(index, word) {
                         mentions.add(member, about.index.in_form(Form::Itself));

@@ -48,7 +48,7 @@ fn possible_changes(schema: &Schema, lasting: &[&Thing], place: &Place) -> Chang
 
 /// All that the old build knew the place to be limited to, or else a sample of the `lasting` things.
 fn possible_values(schema: &Schema, lasting: &[&Thing], place: &Place) -> Vec<u16> {
-    if place.about.sort == Sort::Flag {
+    if place.about.sort == Sort::Flag || place.about.pairs.is_some() {
         return vec![0, 1];
     }
     let meaning = place.about.holds.meaning;

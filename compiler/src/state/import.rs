@@ -9,9 +9,10 @@ use super::exported::{Changed, State};
 use super::numbers::{Numbers, members, thing_at};
 use super::pairing::pair;
 use super::renaming::renamed;
-use super::schema::{About, Allowed, Place, Schema, Sort};
+use super::schema::{About, Allowed, Cell, Place, Schema, Sort};
+use crate::graph::pairs::Layout;
 use crate::kind::Kind;
-use crate::meaning::{Form, Meaning};
+use crate::meaning::{Class, Form, Meaning};
 
 /// Something of play that the new story lacks, or may have wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +45,8 @@ impl Concern {
         if about.is_librarys { Concern::Nobody } else { self }
     }
 }
+
+const NEVER_HAS_IT: &str = "the new story is built on its never having that value";
 
 /// For one flag.
 const MOST_FORECASTS: usize = 3;
@@ -137,6 +140,9 @@ impl Importer<'_> {
                     );
                 }
                 _ if changed.values.is_empty() => {}
+                Some(place) if about.pairs.is_some() || place.about.pairs.is_some() => {
+                    self.pairs(changed, place)
+                }
                 Some(place) if about.is_set() => self.set(changed, place),
                 Some(place) => self.values(changed, place),
                 None if unpaired.contains(&(sort(about), &about.name.text)) => {
@@ -220,12 +226,62 @@ impl Importer<'_> {
         }
     }
 
+    fn pairs(&mut self, Changed { about, values, .. }: &Changed, place: &Place) {
+        let (Some(old), Some(new)) = (&about.pairs, &place.about.pairs) else {
+            return self.lose(title(about), "it is now another sort of table", Concern::of_values(about));
+        };
+        for &(index, word) in values {
+            let Some((a, b)) = old.objects_at(index) else { continue };
+            let (Some(first), Some(second)) = (self.successor(a), self.successor(b)) else { continue };
+            let mut orders = vec![(first, second)];
+            orders.extend((old.layout == Layout::Triangle).then_some((second, first)));
+            for (first, second) in orders {
+                let outcome = match new.index_of(first, second) {
+                    Some(index) => self.write_pair(place, index, word),
+                    None if word == 0 => Ok(()),
+                    None => Err("the new story has no room for that pair".into()),
+                };
+                if let Err(reason) = outcome {
+                    let pair = format!("({} {} {})", title(about), self.object_name(a), self.object_name(b));
+                    self.lose(
+                        if self.is_forecast { title(about) } else { &pair },
+                        &reason,
+                        Concern::of_values(about),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Reports an object that has none.
+    fn successor(&mut self, object: u16) -> Option<u16> {
+        let found = self.numbers.successor(Class::Object, object);
+        if found.is_none() {
+            self.report_gone(object);
+        }
+        found
+    }
+
+    /// What the code takes for granted is of the whole byte that holds the pair.
+    fn write_pair(&mut self, place: &Place, index: u16, word: u16) -> Result<(), String> {
+        let is_possible = match place.cell(index) {
+            Some(cell) => {
+                let mut byte = [self.memory[usize::from(cell.0)]];
+                Cell(0, cell.1).write(&mut byte, word);
+                let is_allowed = place.allowed.iter().all(|allowed| self.allows(allowed, byte[0].into()));
+                is_allowed && cell.write(self.memory, word)
+            }
+            None => place.is_written,
+        };
+        if is_possible || place.first_value(index) == Some(word) { Ok(()) } else { Err(NEVER_HAS_IT.into()) }
+    }
+
     fn write(&mut self, place: &Place, index: u16, word: u16) -> Result<(), String> {
         let is_first = place.first_value(index) == Some(word);
         let is_fixed = place.fixed.iter().any(|indices| indices.contains(&index));
         let is_allowed = || !is_fixed && place.allowed.iter().all(|allowed| self.allows(allowed, word));
         if !(is_first || self.is_forecast && is_known_roughly(place) || is_allowed()) {
-            return Err("the new story is built on its never having that value".into());
+            return Err(NEVER_HAS_IT.into());
         }
         match place.cell(index) {
             Some(cell) if cell.write(self.memory, word) => Ok(()),

@@ -8,6 +8,7 @@ use zlisp_zcode::{header, put_word, word_at};
 
 use super::FORMAT;
 use super::name::{Name, Thing};
+use crate::graph::pairs::{Mark, Pairs};
 use crate::kind::Kind;
 use crate::lower;
 use crate::meaning::{Class, Form, Held, Meaning};
@@ -69,6 +70,9 @@ pub(super) struct About {
     /// The elements that hold something else, such as the count of a stack.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub heads: Vec<(u16, Meaning)>,
+    /// What each index stands for, if it is a pair of objects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<Pairs>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -93,6 +97,8 @@ pub(super) enum Storage {
     },
     /// By index, in order. The rest cannot be changed.
     Scattered(Vec<(u16, Cell)>),
+    /// From this address, in the layout of the place's `pairs`.
+    Pairs(u16),
 }
 
 /// Where one value is.
@@ -106,6 +112,8 @@ pub(super) enum Size {
     Byte,
     /// With its mask.
     Bit(u8),
+    /// A byte, which counts as 1 when it has this value.
+    Choice(u8),
 }
 
 /// The words in these ranges, and those of any thing of these classes.
@@ -211,7 +219,9 @@ impl Schema {
             let indices = &place.about.indices;
             let has_cells = match &place.storage {
                 Storage::Unused | Storage::Forgotten => true,
-                Storage::Row { .. } => indices.clone().all(|index| place.cell(index).is_some_and(is_dynamic)),
+                Storage::Row { .. } | Storage::Pairs(_) => {
+                    indices.clone().all(|index| place.cell(index).is_some_and(is_dynamic))
+                }
                 Storage::Scattered(cells) => cells.iter().all(|entry| is_dynamic(entry.1)),
             };
             has_cells && place.first.iter().map(|run| usize::from(run.0)).sum::<usize>() == indices.len()
@@ -236,6 +246,7 @@ impl Place {
                 let offset = (index - self.about.indices.start).checked_mul(stride)?;
                 Some(Cell(address.checked_add(offset)?, size))
             }
+            Storage::Pairs(address) => Cell::of_pair(self.about.pairs.as_ref()?, address, index),
             Storage::Scattered(ref cells) => {
                 Some(cells[cells.binary_search_by_key(&index, |entry| entry.0).ok()?].1)
             }
@@ -279,12 +290,23 @@ impl About {
 }
 
 impl Cell {
+    /// In a table that starts at `address`.
+    pub fn of_pair(pairs: &Pairs, address: u16, index: u16) -> Option<Cell> {
+        let (offset, mark) = pairs.locate(index)?;
+        let size = match mark {
+            Mark::Bit(mask) => Size::Bit(mask),
+            Mark::Value(value) => Size::Choice(value),
+        };
+        Some(Cell(address.checked_add(offset.try_into().ok()?)?, size))
+    }
+
     pub fn read(self, memory: &[u8]) -> u16 {
         let address = usize::from(self.0);
         match self.1 {
             Size::Word => word_at(memory, address).unwrap_or(0),
             Size::Byte => memory[address].into(),
             Size::Bit(mask) => (memory[address] & mask != 0).into(),
+            Size::Choice(choice) => (memory[address] == choice).into(),
         }
     }
 
@@ -297,6 +319,9 @@ impl Cell {
             (Size::Byte, Err(_)) => return false,
             (Size::Bit(mask), Ok(0)) => memory[address] &= !mask,
             (Size::Bit(mask), _) => memory[address] |= mask,
+            (Size::Choice(choice), Ok(0)) if memory[address] != choice => {}
+            (Size::Choice(_), Ok(0)) => memory[address] = 0,
+            (Size::Choice(choice), _) => memory[address] = choice,
         }
         true
     }

@@ -4,6 +4,7 @@ use zlisp_zcode::object::{Layout, Link};
 
 use super::schema::{Cell, Place, Schema, Size, Sort};
 use super::scripts::SLOT_TOP;
+use crate::graph::pairs;
 use crate::kind::Kind;
 use crate::meaning::{Class, Form, Meaning};
 
@@ -21,6 +22,10 @@ pub struct Variable {
     pub index: Option<Kind>,
     /// Where the value at each index is, if play can change it.
     pub cells: Vec<(u16, Bits)>,
+    /// The two objects that each index stands for, in a table of pairs.
+    pub pairs: Vec<(u16, u16)>,
+    /// Whether each of those stands for both of its orders.
+    pub is_symmetric: bool,
 }
 
 /// Where one value is in dynamic memory.
@@ -74,6 +79,8 @@ fn of_core(name: &str, holds: Kind, index: Kind, cells: Vec<(u16, Bits)>) -> Var
         holds,
         index: Some(index),
         cells,
+        pairs: Vec::new(),
+        is_symmetric: false,
     }
 }
 
@@ -84,11 +91,17 @@ fn variable(place: &Place) -> Variable {
         module: about.name.module.clone(),
         title: about.title.clone(),
         is_librarys: about.is_librarys,
-        is_table: about.sort == Sort::Table,
+        is_table: about.sort == Sort::Table && about.pairs.is_none(),
         // Such elements as the count of a stack would be shown as what the rest are.
         holds: if about.heads.is_empty() { about.holds.kind } else { Kind::Any },
         index: (about.sort != Sort::Global).then(|| kind_of(about.index)),
         cells: about.indices.clone().filter_map(|index| Some((index, Bits(place.cell(index)?)))).collect(),
+        is_symmetric: about.pairs.as_ref().is_some_and(|it| it.layout == pairs::Layout::Triangle),
+        pairs: about
+            .pairs
+            .iter()
+            .flat_map(|it| about.indices.clone().filter_map(|index| it.objects_at(index)))
+            .collect(),
     }
 }
 

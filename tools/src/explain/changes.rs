@@ -22,6 +22,9 @@ pub struct Watched {
     is_table: bool,
     holds: Kind,
     pub index: Option<Kind>,
+    /// What each index stands for, in a relation.
+    pairs: Vec<(u16, u16)>,
+    is_symmetric: bool,
 }
 
 /// Its values are words, so that it outlasts the build.
@@ -62,6 +65,16 @@ impl Watched {
             (_, Some(index)) if self.is_table => format!("(at {name} {index})"),
             (_, Some(index)) => format!("({name} {index})"),
         }
+    }
+
+    pub fn is_relation(&self) -> bool {
+        !self.pairs.is_empty()
+    }
+
+    /// These two in the order in which the relation keeps them, if it does.
+    pub fn pair(&self, first: u16, second: u16) -> Option<(u16, u16)> {
+        let is_kept = |pair: &(u16, u16)| self.pairs.contains(pair);
+        [(first, second), (second, first)].into_iter().take(1 + usize::from(self.is_symmetric)).find(is_kept)
     }
 
     /// Whether they are one variable, perhaps in two builds.
@@ -125,8 +138,17 @@ impl Cells {
                 cells.is_watched[bits.addresses()].fill(true);
                 cells.all.push(Cell { bits, variable: cells.variables.len(), index, is_minor });
             }
-            let Variable { name, module, title, is_table, holds, index, .. } = variable;
-            cells.variables.push(Rc::new(Watched { name, module, title, is_table, holds, index }));
+            let Variable { name, module, title, is_table, holds, index, pairs, is_symmetric, .. } = variable;
+            cells.variables.push(Rc::new(Watched {
+                name,
+                module,
+                title,
+                is_table,
+                holds,
+                index,
+                pairs,
+                is_symmetric,
+            }));
         }
         cells.all.sort_by_key(|cell| cell.bits.addresses().start);
         Ok(cells)
@@ -195,7 +217,11 @@ impl Cells {
     /// Its index, if it has one, and its value.
     fn in_words(&self, cell: &Cell, memory: &[u8], explainer: &Explainer) -> (Option<String>, String) {
         let variable = &self.variables[cell.variable];
-        let index = variable.index.map(|kind| explainer.describe(kind, cell.index, memory));
+        let object = |number| explainer.describe(Kind::Object, number, memory);
+        let index = match variable.pairs.get(usize::from(cell.index)) {
+            Some(&(first, second)) => Some(format!("{} {}", object(first), object(second))),
+            None => variable.index.map(|kind| explainer.describe(kind, cell.index, memory)),
+        };
         (index, explainer.describe(variable.holds, self.value(cell, memory), memory))
     }
 

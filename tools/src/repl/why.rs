@@ -110,7 +110,18 @@ fn read_query(
     let live = &sitting.live;
     let inside =
         text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|_| split_forms(text).len() == 1);
+    let relation = |name: &str| explainer.watched().iter().find(|it| it.is_relation() && it.name == name);
     let (name, argument) = match inside.map(split_forms).as_deref() {
+        None if let Some(relation) = relation(text) => {
+            return Ok((Query::Variable(relation.clone(), None), None));
+        }
+        Some(&[name, first, second]) if let Some(relation) = relation(name) => {
+            let pair = relation.pair(live.object(first, console)?, live.object(second, console)?);
+            let (first, second) =
+                pair.with_context(|| format!("nothing in the story can make {text} hold"))?;
+            let [first, second] = [first, second].map(|it| explainer.describe(Kind::Object, it, &[]));
+            return Ok((Query::Variable(relation.clone(), Some(format!("{first} {second}"))), None));
+        }
         None => (text, None),
         Some(&["at", table, element]) => (table, Some(element)),
         Some(&[name, argument]) => (name, Some(argument)),

@@ -38,6 +38,7 @@ pub(super) fn program(seed: u64) -> Program {
         contents: (0..4).map(|it| (Width::Word, Const::Number(it * index as i16))).collect(),
         writable: index < 2,
         measured: false,
+        pairs: None,
     };
     let object = |index: usize| Object {
         name: name("o", index),

@@ -7,6 +7,7 @@ use zlisp_zcode::header;
 use super::Linked;
 use super::names::Namer;
 use crate::debug_map::{self, Support, Texts};
+use crate::graph::pairs::Pairs;
 use crate::graph::{self, FieldId, FlagId, GlobalId, ObjectId, TableId, Width};
 use crate::kind::Kind;
 use crate::meaning::{Class, Held, Meaning};
@@ -68,6 +69,9 @@ impl Linked<'_> {
         let table = &self.program.tables[id];
         let uses = &self.outline.kinds.tables[id];
         let assumed = self.assumptions.tables.get(id);
+        if let Some(pairs) = &table.pairs {
+            return self.pairs(id, pairs, namer);
+        }
         let size = if table.width == Width::Byte { Size::Byte } else { Size::Word };
         let stride = table.width.size() as u16;
         let storage = self.tables[id].map(|address| Storage::Row { first: Cell(address, size), stride });
@@ -78,6 +82,29 @@ impl Linked<'_> {
             storage: storage.unwrap_or_else(|| absent(assumed)),
             is_written: assumed.is_none_or(|it| it.is_written),
             allowed: self.allowed(assumed, None, uses.elements),
+            fixed: Vec::new(),
+        }
+    }
+
+    fn pairs(&self, id: TableId, pairs: &Pairs, namer: &Namer) -> Place {
+        let table = &self.program.tables[id];
+        let assumed = self.assumptions.tables.get(id);
+        let about = about(Sort::Table, &table.name, Held::of(Kind::Bool), 0..pairs.count() as u16, namer);
+        let bytes: Vec<u8> = table.contents.iter().map(|it| it.1.number().unwrap_or(0) as u8).collect();
+        Place {
+            first: runs(
+                about.indices.clone().map(|index| Some(Cell::of_pair(pairs, 0, index)?.read(&bytes))),
+            ),
+            // The macro that makes one gives it the name that the author chose.
+            about: About {
+                name: namer.definition(&table.name),
+                title: None,
+                pairs: Some(pairs.clone()),
+                ..about
+            },
+            storage: self.tables[id].map_or_else(|| absent(assumed), Storage::Pairs),
+            is_written: assumed.is_none_or(|it| it.is_written),
+            allowed: self.allowed(assumed, None, Held::of(Kind::Int)),
             fixed: Vec::new(),
         }
     }
@@ -214,6 +241,7 @@ fn about(sort: Sort, name: &graph::Name, holds: Held, indices: Range<u16>, namer
         indices,
         index: Meaning::NOTHING,
         heads: Vec::new(),
+        pairs: None,
     }
 }
 
