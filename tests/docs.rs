@@ -108,7 +108,11 @@ fn relabelled(listing: &str) -> String {
 }
 
 fn commands_in(transcript: &str) -> String {
-    transcript.lines().filter_map(|line| line.strip_prefix("> ")).flat_map(|line| [line, "\n"]).collect()
+    transcript
+        .lines()
+        .filter_map(|line| line.strip_prefix("> ").or((line == ">").then_some("")))
+        .flat_map(|line| [line, "\n"])
+        .collect()
 }
 
 fn blocks(page: &str) -> Vec<Block> {
