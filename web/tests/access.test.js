@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 
-import { ADVENTURE, STAGE, button, choose, enter, fillStorage, phone, play, reopenWith, saveAs, sees } from "./browser.js";
+import { ADVENTURE, CHOICES, STAGE, button, choose, enter, fillStorage, phone, play, reopenWith, saveAs, sees } from "./browser.js";
 
 const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 
@@ -25,6 +25,18 @@ const LOOKS = [
 ];
 
 for (const [look, options, size] of LOOKS) {
+  play(
+    `a choice game, on ${look}`,
+    CHOICES,
+    async (page) => {
+      await reopenWith(page, { size });
+      await button(page, "2. Finish the row first").click();
+      await button(page, "3. “Can't you let some out?”").waitFor();
+      await audit(page, "at a list");
+    },
+    options,
+  );
+
   play(
     `a parser game and every dialog, on ${look}`,
     ADVENTURE,

@@ -12,6 +12,8 @@ import { findProgram, scratch, zlisp } from "./support.js";
 
 export const ADVENTURE = "examples/adventure.zl";
 export const STAGE = "examples/first-light.zl";
+export const CHOICES = "examples/number-please.zl";
+export const LISTS = "web/tests/stories/lists.zl";
 export const [ARCADE, FORM, SCREEN, WIDE] = ["arcade", "form", "screen", "wide"].map((name) => `web/tests/stories/${name}.zl`);
 
 export const phone = (width, height) => ({ viewport: { width, height }, isMobile: true, hasTouch: true });

@@ -46,10 +46,14 @@ export class Keyboard {
       if (!isDialogOpen() && isWithin(event, "button, [data-key]")) event.preventDefault();
     });
     document.addEventListener("click", (event) => {
-      if (event.detail === 0 || isDialogOpen()) return;
-      if (isWithin(event, "button, [data-key]")) this.offerFocus();
+      if (isDialogOpen()) return;
+      const option = optionAt(event);
+      // The second of two quick clicks would land on the next list. A screen reader's click counts as none.
+      if (option && (event.detail === 0 || (event.detail === 1 && getSelection()?.isCollapsed))) this.#pick(option);
+      else if (event.detail === 0) return;
+      else if (isWithin(event, "button, [data-key]")) this.offerFocus();
       else if (!getSelection()?.isCollapsed || !isWithin(event, "#windows")) return;
-      else if (this.#request?.kind === "line") this.focus();
+      else if (this.#request?.kind === "line" && (isWithin(event, "#entry") || !hasOptions())) this.focus();
       else this.offerFocus();
     });
   }
@@ -118,6 +122,15 @@ export class Keyboard {
   }
 
   /**
+   * Answers with an option's number. Whatever the player had begun to type stays in the field.
+   * @param {string} number
+   */
+  #pick(number) {
+    this.offerFocus();
+    this.#onAnswer(["line", number, ENTER]);
+  }
+
+  /**
    * A phone's keyboard does not say which key was pressed, so characters are also taken from the field.
    * @param {string} [first] One that never reached it.
    */
@@ -141,7 +154,10 @@ export class Keyboard {
     if (event.ctrlKey || event.metaKey || event.isComposing || isDialogOpen()) return;
     if (isForButton && (key === "Enter" || key === " ")) return;
     if ((key.startsWith("Arrow") || key.startsWith("Page")) && isWithin(event, "#news-text, #upper")) return;
-    if (key === "PageUp" || key === "PageDown") {
+    const option = optionAt(event);
+    if (option && (key === "Enter" || key === " ")) {
+      this.#pick(option);
+    } else if (key === "PageUp" || key === "PageDown") {
       this.#scroller.turnPage(key === "PageUp" ? -1 : 1);
     } else if ([...key].length === 1) {
       this.focus();
@@ -173,4 +189,14 @@ export class Keyboard {
  */
 function isWithin({ target }, selector) {
   return target instanceof Element && target.closest(selector) !== null;
+}
+
+/** @param {Event} event */
+function optionAt({ target }) {
+  return target instanceof Element ? target.closest("[data-option]")?.getAttribute("data-option") : null;
+}
+
+/** While there are any, a tap that misses them is no request for a phone's keyboard. */
+function hasOptions() {
+  return document.querySelector("[data-option]") !== null;
 }

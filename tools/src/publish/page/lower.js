@@ -18,6 +18,8 @@ export class LowerWindow {
   #last = null;
   /** @type {HTMLElement | null} The line that is shown beside the place for typing instead. */
   #lent = null;
+  /** @type {HTMLElement[]} The lines that can be picked. */
+  #options = [];
   #silence = 0;
   /** How much of the scrollback is shown. */
   #reach = SCROLLBACK;
@@ -88,6 +90,26 @@ export class LowerWindow {
    */
   lineAt(number) {
     return this.#drawn.get(number)?.element ?? null;
+  }
+
+  /**
+   * Makes these lines buttons, and any others plain text again. Only attributes change, so that a screen reader does
+   * not announce them twice.
+   * @param {number[]} numbers The first is option 1.
+   */
+  showOptions(numbers) {
+    const elements = numbers.map((number) => this.lineAt(number));
+    for (const element of this.#options.filter((element) => !elements.includes(element))) {
+      for (const name of ["role", "tabindex", "data-option"]) element.removeAttribute(name);
+    }
+    this.#options = [];
+    for (const [index, element] of elements.entries()) {
+      if (!element) continue;
+      element.setAttribute("role", "button");
+      element.tabIndex = 0;
+      element.dataset.option = String(index + 1);
+      this.#options.push(element);
+    }
   }
 
   /**

@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { Keyboard } from "./keyboard.js";
+import { optionLines } from "./listed.js";
 import { LowerWindow } from "./lower.js";
 import { notify } from "./notices.js";
 import { Scroller } from "./scroller.js";
@@ -20,7 +21,11 @@ export class View {
 
   /** @param {(answer: Answer) => Promise<void>} onAnswer */
   constructor(onAnswer) {
-    this.keyboard = new Keyboard(this.#scroller, onAnswer);
+    this.keyboard = new Keyboard(this.#scroller, (answer) => {
+      // A second tap must not be taken for an answer to the next list.
+      this.#lower.showOptions([]);
+      return onAnswer(answer);
+    });
     for (const type of ["input", "keyup"]) {
       this.keyboard.field.addEventListener(type, () => this.#game?.machine.cursor() && this.#drawUpper(this.#game));
     }
@@ -71,6 +76,8 @@ export class View {
     } else {
       this.#lower.takeBackPrompt();
     }
+    const takesNumber = stop.kind === "line" && !stop.preloaded && !game.machine.cursor();
+    this.#lower.showOptions(takesNumber ? optionLines(game.text) : []);
     if (hasEnded) {
       this.keyboard.close();
       notify(stop.kind === "fault" ? `The story stopped with a fault: ${stop.message}.` : "The story has ended.");
