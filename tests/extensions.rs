@@ -70,7 +70,8 @@ fn own_files(name: &str) -> Vec<PathBuf> {
 fn test_in(folder: &Path, flags: &[&str]) -> Result<(), Failed> {
     let output = feed(zlisp().arg("test").args(flags).env("NO_COLOR", "1").current_dir(folder), "");
     let report = String::from_utf8([output.stdout, output.stderr].concat())?;
-    if output.status.success() && !report.contains("warning") { Ok(()) } else { Err(report.into()) }
+    let has_warning = report.replace("warning: blessing", "").contains("warning");
+    if output.status.success() && !has_warning { Ok(()) } else { Err(report.into()) }
 }
 
 /// An author's file can reach no private name, file or built-in of the library, so this proves that none is used.

@@ -59,7 +59,9 @@ impl<'a> Ceiling<'a> {
         } else if words.first().is_some_and(|first| !self.language.is_verb(first)) {
             for_words += self.for_question;
         }
-        self.for_last_words = for_words;
+        if !words.is_empty() {
+            self.for_last_words = for_words;
+        }
         if said.trim_end_matches(['>', ' ', '\n']).ends_with('?') {
             self.for_question = for_words;
         }

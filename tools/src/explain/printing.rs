@@ -150,7 +150,8 @@ impl Texts {
         let holding = self.replies.iter().position(|it| holds(it.replacement.unwrap_or(it.text)));
         let mut asked =
             (0..self.replies.len()).filter(|&it| call_site.contains(self.replies[it].keyword.span));
-        holding.or_else(|| asked.next().filter(|_| asked.next().is_none()))
+        let key = |number: usize| &self.replies[number].keyword.name;
+        holding.or_else(|| asked.next().filter(|&first| asked.all(|it| key(it) == key(first))))
     }
 
     fn name(&self, source: Source, program: &Program) -> String {
