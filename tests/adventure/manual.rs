@@ -17,6 +17,21 @@ pub fn lists_every_reply() -> Result<(), Failed> {
     same(&keys, &listed.collect())
 }
 
+pub fn gives_replies_that_can_be_copied() -> Result<(), Failed> {
+    let mut game =
+        String::from("(use adventure) (use extra-commands) (story \"T\" :start hall) (room hall \"Hall\")");
+    for line in include_str!("../../docs/replies.md").lines().filter(|line| line.starts_with("| `:")) {
+        let cells: Vec<_> = line.split('|').map(str::trim).collect();
+        // Only version 3 has this one.
+        if cells[3].starts_with('`') && cells[1] != "`:darkness-status`" {
+            let [key, text] = [cells[1], cells[3]].map(|cell| cell.split('`').nth(1).unwrap());
+            game += &format!("(defmessage {key} {text})\n");
+        }
+    }
+    stories::build(&game, stories::options(Target::Z5, true))?;
+    Ok(())
+}
+
 pub fn lists_every_line_of_grammar() -> Result<(), Failed> {
     let mut lines = BTreeSet::new();
     let index = library(Target::Z5);

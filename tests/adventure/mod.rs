@@ -33,6 +33,7 @@ pub fn trials() -> Vec<Trial> {
 
     let mut trials = vec![
         Trial::test("manual::lists_every_reply", manual::lists_every_reply),
+        Trial::test("manual::gives_replies_that_can_be_copied", manual::gives_replies_that_can_be_copied),
         Trial::test("manual::lists_every_line_of_grammar", manual::lists_every_line_of_grammar),
         Trial::test("undo::is_offered_only_if_it_works", undo::is_offered_only_if_it_works),
         Trial::test("soak::a_large_game", ceiling::holds_in_a_large_game),

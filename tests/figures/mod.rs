@@ -14,7 +14,7 @@ use zlisp_compiler::{Story, Target};
 use self::ceiling::assert_ceiling;
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = support::trials!["": the_smallest_game_is_small, a_crowded_room_is_small_and_quick, walks_are_quick, the_generated_game_plays_and_is_the_same_each_time];
+    let mut trials = support::trials!["": the_smallest_game_is_small, the_choice_game_is_small, a_crowded_room_is_small_and_quick, walks_are_quick, the_generated_game_plays_and_is_the_same_each_time];
     for group in [code::trials, data::trials, reports::trials, slips::trials] {
         trials.extend(group());
     }
@@ -32,6 +32,12 @@ fn plain(source: &str, target: Target) -> Vec<u8> {
 fn the_smallest_game_is_small() {
     let size = plain(include_str!("../../benches/stories/minimal.zl"), Target::Z5).len();
     assert_ceiling("bytes", size as u64, 12_500);
+}
+
+fn the_choice_game_is_small() {
+    let source = support::project_file("examples/number-please.zl");
+    let story = stories::build_file(&source, stories::options(Target::Z5, false)).unwrap();
+    assert_ceiling("bytes", story.bytes.len() as u64, 13_200);
 }
 
 fn a_crowded_room_is_small_and_quick() {
