@@ -34,6 +34,9 @@ enum Peer {
 
 const PEERS: [Peer; 4] = [Peer::Dfrotz, Peer::Ifvms, Peer::Jzip, Peer::Fizmo];
 
+/// In the header's first flags.
+const HAS_BOLD: u8 = 4;
+
 enum Input {
     Line(String),
     Key(Key),
@@ -52,7 +55,10 @@ pub fn trials() -> Vec<Trial> {
             |it: &&PathBuf| it.parent() == source.parent() && it.file_prefix() == source.file_prefix();
         let transcripts = with("transcript").filter(is_its).cloned().collect();
         let example = Arc::new(Example { source: source.clone(), transcripts, stories: Default::default() });
-        for peer in PEERS.into_iter().filter(|_| !example.transcripts.is_empty()) {
+        // zvm loses the lines that were typed ahead of a key.
+        let mixes_input = fs::read_to_string(source).is_ok_and(|text| text.contains("(title-page"));
+        let can_play = |&peer: &Peer| !example.transcripts.is_empty() && !(mixes_input && peer == Peer::Ifvms);
+        for peer in PEERS.into_iter().filter(can_play) {
             let name = format!("{} on {}", source.file_stem().unwrap().display(), peer.program());
             let example = example.clone();
             trials.push(support::trial(name, &[peer.program()], move || example.agrees_with(peer)));
@@ -185,6 +191,10 @@ impl Play {
         let mut machine = Machine::new(&Story::load(story)?, options);
         let (mut play, mut inputs, mut saves) = (Play::default(), inputs.into_iter(), Vec::new());
         loop {
+            // A story may word things otherwise where there is no bold.
+            if matches!(peer, Peer::Dfrotz | Peer::Fizmo) && story[0] > 3 {
+                machine.memory_mut()[1] &= !HAS_BOLD;
+            }
             let stop = machine.run(BUDGET)?;
             let printed = machine.take_output().into_iter().filter(|it| matches!(it, Output::Text(..)));
             play.replies.push(printed.filter_map(|it| it.plain_text().map(str::to_owned)).collect());
@@ -208,6 +218,10 @@ impl Play {
                     (Stop::Key { .. }, Some(Input::Key(key))) => {
                         play.typed += &peer.key(key);
                         machine.press_key(key);
+                    }
+                    (Stop::Key { .. }, Some(Input::Line(line))) if line.is_empty() => {
+                        play.typed += &peer.key(Key::Enter);
+                        machine.press_key(Key::Enter);
                     }
                     (stop, _) => return Err(format!("the transcript has no answer to {stop:?}").into()),
                 },

@@ -11,7 +11,7 @@ use std::{env, fs};
 use libtest_mimic::Failed;
 use support::stories;
 use zlisp_compiler::Target;
-use zlisp_vm::{Machine, Options, Stop, Story};
+use zlisp_vm::{Key, Machine, Options, Stop, Story};
 use zlisp_zcode::object::Link;
 
 use super::ceiling::Ceiling;
@@ -41,7 +41,8 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
         bout += 1;
         let mut typist = language.typist(bout);
         let walkthrough = &walkthroughs[typist.below(walkthroughs.len())];
-        let mut opening = walkthrough[..typist.below(walkthrough.len())].iter().cloned();
+        let mut opening =
+            walkthrough[..typist.below(walkthrough.len())].iter().filter(|it| !it.is_empty()).cloned();
         let mut playthrough = Playthrough::new(&story, bout);
         let mut twin = Playthrough::new(&with_notes, bout);
         let mut released = Playthrough::new(&plain, bout);
@@ -83,14 +84,15 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
     ceiling.check()
 }
 
-/// The commands of each of the game's transcripts.
+/// The commands of each of the game's transcripts. An empty one may answer a request for a key.
 pub fn walkthroughs(game: &Path) -> std::io::Result<Vec<Vec<String>>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(game.parent().unwrap())? {
         let file = entry?.path();
         if file.file_prefix() == game.file_prefix() && file.extension().is_some_and(|it| it == "transcript") {
             let text = fs::read_to_string(file)?;
-            found.push(text.lines().filter_map(|line| line.strip_prefix("> ")).map(str::to_owned).collect());
+            let commands = text.lines().filter_map(|line| line.strip_prefix('>'));
+            found.push(commands.map(|command| command.trim().to_owned()).collect());
         }
     }
     found.sort();
@@ -127,6 +129,7 @@ impl Playthrough {
             match stop {
                 Ok(Stop::Line(_)) => return check_forest(&self.machine).map(|()| true),
                 Ok(Stop::Quit) => return Ok(false),
+                Ok(Stop::Key { .. }) => self.machine.press_key(Key::Enter),
                 Ok(Stop::Save(_, bytes)) => {
                     self.saved = Some(bytes);
                     self.machine.finish_save(true);

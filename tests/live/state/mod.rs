@@ -139,6 +139,8 @@ fn steps(transcript: &str) -> Vec<Step> {
             line.strip_prefix("> ").filter(|it| !UNPLAYED.iter().any(|word| it.contains(word)))
         {
             steps.push(Step::Line(command.into()));
+        } else if line == ">" {
+            steps.push(Step::Line(String::new()));
         } else if let Some((name @ ("key" | "wait"), argument)) =
             line.strip_prefix('@').and_then(|it| it.split_once(' '))
         {

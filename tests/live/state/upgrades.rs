@@ -22,11 +22,13 @@ const RELEASES: u64 = 2;
 const SAVES: usize = 12;
 
 /// Each game, what it says when it is won, and the targets that it is built for in turn.
-const GAMES: [(&str, &str, &[Target]); 4] = [
+const GAMES: [(&str, &str, &[Target]); 6] = [
     ("examples/adventure.zl", "The last shift is over", &[Z5, Z3]),
     ("examples/as-addressed.zl", "***", &[Z5, Z8]),
     ("examples/first-light.zl", "You have caught the comet", &[Z5, Z8]),
     ("examples/genie.zl", "You have graduated", &[Z5, Z8]),
+    ("examples/number-please.zl", "You saved everyone", &[Z5, Z3]),
+    ("examples/the-other-end.zl", "You have brought back", &[Z5]),
 ];
 
 pub fn trials() -> Vec<Trial> {

@@ -43,7 +43,7 @@ pub(super) static NAMES: &[Builtin] = &[
         named(x, a, Data::Symbol)
     }),
     builtin("(keyword s [like])", "A keyword, placed as for `symbol`.", |x, a| named(x, a, Data::Keyword)),
-    builtin("(gensym [hint])", "A name that is unlike any other. The hint starts its spelling.", gensym),
+    builtin("(gensym [hint] [form])", "A name that is unlike any other. The hint starts its spelling, and it counts as made by `form`.", gensym),
     builtin("(what-is name)", "What a name or a `:key` stands for, such as `:object`, `:function` or `:local`; or nil.", what_is),
     builtin("(same-definition? a b)", "Whether two names stand for the same thing.", |x, a| {
         let meaning = |name: &Value| x.peek(name, Space::Value).map_err(|local| local.depth);
@@ -161,7 +161,8 @@ fn gensym(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     let name = x.symbols.intern(&format!("{hint}#{}", x.evaluator.gensyms));
     let run = &x.evaluator.run;
     let replaces = run.home.0;
-    let expansion = Some(MadeBy { replaces, call_site: run.call_site, called: run.called });
+    let call_site = args.get(1).map_or(run.call_site, Value::span);
+    let expansion = Some(MadeBy { replaces, call_site, called: run.called });
     let mark = x.marks.push(MarkInfo::new(x.marks[replaces].module, expansion));
     Ok(Origin { span: x.evaluator.here, mark }.holding(Data::Symbol(name)))
 }
