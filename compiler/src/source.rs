@@ -124,6 +124,10 @@ impl Sources {
         !self.files[file].is_library || self.files[file].is_extension
     }
 
+    pub(crate) fn is_extension(&self, file: FileId) -> bool {
+        self.files[file].is_extension
+    }
+
     pub(crate) fn is_bundled_extension(&self, file: FileId) -> bool {
         self.files[file].is_library && self.files[file].is_extension
     }

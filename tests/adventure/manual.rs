@@ -22,8 +22,8 @@ pub fn gives_replies_that_can_be_copied() -> Result<(), Failed> {
         String::from("(use adventure) (use extra-commands) (story \"T\" :start hall) (room hall \"Hall\")");
     for line in include_str!("../../docs/replies.md").lines().filter(|line| line.starts_with("| `:")) {
         let cells: Vec<_> = line.split('|').map(str::trim).collect();
-        // Only version 3 has this one.
-        if cells[3].starts_with('`') && cells[1] != "`:darkness-status`" {
+        let is_for_version_3 = ["`:darkness-status`", "`:saved-or-restored`"].contains(&cells[1]);
+        if cells[3].starts_with('`') && !is_for_version_3 {
             let [key, text] = [cells[1], cells[3]].map(|cell| cell.split('`').nth(1).unwrap());
             game += &format!("(defmessage {key} {text})\n");
         }

@@ -120,6 +120,11 @@ impl Expander<'_> {
     }
 
     pub(in crate::expand) fn not_a_definition(&mut self, form: &Value) -> Failed {
+        if let Some((head, _)) = form.call()
+            && let Some(failed) = self.hides_a_macro(head)
+        {
+            return failed;
+        }
         let name = form.symbol().map(|ident| self.symbols[ident.name].clone()).unwrap_or_default();
         let Some(zil) = name.strip_prefix('<').filter(|rest| rest.starts_with(char::is_alphabetic)) else {
             let help = if form.list().is_some() { WHERE_CODE_GOES } else { "a comment starts with `;`" };

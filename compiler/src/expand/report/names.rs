@@ -207,6 +207,21 @@ impl Expander<'_> {
         }
     }
 
+    /// Reports it if `head` would have named a module's macro, but for a definition of the same name.
+    pub(super) fn hides_a_macro(&mut self, head: &Value) -> Option<Failed> {
+        let ident = head.symbol()?;
+        let own = self.find(ident, Space::Head).one()?;
+        let is_macro = |def: DefId| matches!(self.defs[def].meaning, Meaning::Macro(_));
+        let imports = &self.modules[self.module_of(head.origin)].imports;
+        let &module = imports
+            .iter()
+            .find(|&&module| self.exported(module, ident.name, Space::Head).one().is_some_and(is_macro))?;
+        let (name, module) = (&self.symbols[ident.name], &self.modules[module].name);
+        let message = format!("the {} `{name}` hides the form that `{module}` gives", self.sort_of(own));
+        let help = format!("write `{module}/{name}` here, or give your own another name");
+        Some(self.fail(head, message, help))
+    }
+
     pub(in crate::expand) fn ambiguous(
         &mut self,
         mention: &Value,

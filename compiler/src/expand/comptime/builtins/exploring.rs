@@ -18,6 +18,9 @@ pub(super) static ALL: &[Builtin] = &[
         x.sources.mark_as_extension(a[0].span().file);
         Ok(x.nothing())
     }),
+    builtin("(%in-extension? form)", "Whether a form is written in a file that `%extension!` has marked.", |x, a| {
+        x.truth(x.sources.is_extension(x.call_site(a[0].origin).file))
+    }),
     builtin("(%by-author? form)", "Whether the author wrote a form, or defined what a name stands for.", is_by_author),
     builtin("(%mentioned? name [except])", "Whether the author's files have a name or a keyword, other than as one of the forms `except`.", is_mentioned),
 ];
