@@ -105,7 +105,7 @@ fn a_wrong_word_is_cheap_in_the_examples() {
         ("adventure", Target::Z3, Ceilings { unknown: 3_925, slip: 3_698 }),
         ("adventure", Target::Z5, Ceilings { unknown: 3_133, slip: 2_993 }),
         ("as-addressed", Target::Z3, Ceilings { unknown: 4_544, slip: 4_621 }),
-        ("as-addressed", Target::Z5, Ceilings { unknown: 3_822, slip: 3_739 }),
+        ("as-addressed", Target::Z5, Ceilings { unknown: 3_783, slip: 3_739 }),
     ] {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/{name}.zl"));
         let transcript = fs::read_to_string(source.with_extension("transcript")).unwrap();
