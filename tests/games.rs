@@ -53,5 +53,13 @@ fn passes(root: &Path, source: &Path) -> Result<(), Failed> {
     if is_example && coverage < Some(LEAST_COVERAGE) {
         return Err(format!("{report}An example needs {LEAST_COVERAGE}%.").into());
     }
+    // That one is kept short, and so leaves some of its nouns undescribed.
+    if is_example && !source.ends_with("adventure.zl") {
+        let lint = support::zlisp().args(["check", "--lint"]).arg(source).current_dir(root).output()?;
+        let findings = String::from_utf8(lint.stderr)?;
+        if !findings.is_empty() {
+            return Err(findings.into());
+        }
+    }
     Ok(())
 }
