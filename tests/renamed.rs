@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use libtest_mimic::{Failed, Trial};
 use regex::{Captures, Regex};
@@ -26,6 +27,12 @@ const GAMES: [(&str, &str); 5] = [
 
 const SUFFIX: &str = "-anew";
 
+/// Each file of the library by its usual path, with its text after the renaming.
+static RENAMED: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    let names = PrivateNames::find();
+    zlisp_stdlib::files().map(|(path, text)| (path, names.rename_in(path, text))).collect()
+});
+
 pub fn trials() -> Vec<Trial> {
     GAMES.map(|(game, entries)| Trial::test(game, move || check(game, entries))).into()
 }
@@ -38,12 +45,11 @@ fn check(game: &str, entries: &str) -> Result<(), Failed> {
         assert!(usual.contains(part), "{part:?} is not in:\n{usual}");
     }
 
-    let names = PrivateNames::find();
-    for (path, text) in zlisp_stdlib::files() {
+    for (path, text) in RENAMED.iter() {
         let renamed = library.path().join(renamed_path(path));
         fs::create_dir_all(renamed.parent().unwrap())?;
-        fs::write(renamed, names.rename_in(path, text))?;
-        if renamed_path(path) != path {
+        fs::write(renamed, text)?;
+        if renamed_path(path) != *path {
             // It would otherwise still be there, among the bundled files.
             fs::create_dir_all(library.path().join(path).parent().unwrap())?;
             fs::write(library.path().join(path), "(this file has been renamed")?;
