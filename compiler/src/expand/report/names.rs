@@ -5,6 +5,7 @@ use crate::catalogue::Sort;
 use crate::expand::comptime::Builtin;
 use crate::expand::forms::{Special, describe};
 use crate::expand::names::{DefId, Found, Ident, Meaning, ModuleId, Space};
+use crate::expand::symbols::Sym;
 use crate::expand::tools::{Exports, library_exports};
 use crate::expand::value::{Data, Value};
 use crate::expand::{Expander, Failed, Phase};
@@ -192,11 +193,8 @@ impl Expander<'_> {
             self.show(key),
             self.symbols[name]
         );
-        let hidden = self.modules[self.module_of(key.origin)].imports.iter().find(|&&module| {
-            self.exported(module, name, Space::Head).one().is_some_and(|def| self.is_key(def))
-        });
-        match hidden {
-            Some(&module) => {
+        match self.import_giving(key, name, |def| self.is_key(def)) {
+            Some(module) => {
                 let help = format!(
                     "the one that it hides is `:{}/{}`",
                     self.modules[module].name, self.symbols[name]
@@ -207,15 +205,23 @@ impl Expander<'_> {
         }
     }
 
+    /// A module that is in use where `mention` is written, and whose `name` is of the wanted sort.
+    fn import_giving(
+        &self,
+        mention: &Value,
+        name: Sym,
+        is_wanted: impl Fn(DefId) -> bool,
+    ) -> Option<ModuleId> {
+        let mut imports = self.modules[self.module_of(mention.origin)].imports.iter().copied();
+        imports.find(|&module| self.exported(module, name, Space::Head).one().is_some_and(&is_wanted))
+    }
+
     /// Reports it if `head` would have named a module's macro, but for a definition of the same name.
     pub(super) fn hides_a_macro(&mut self, head: &Value) -> Option<Failed> {
         let ident = head.symbol()?;
         let own = self.find(ident, Space::Head).one()?;
         let is_macro = |def: DefId| matches!(self.defs[def].meaning, Meaning::Macro(_));
-        let imports = &self.modules[self.module_of(head.origin)].imports;
-        let &module = imports
-            .iter()
-            .find(|&&module| self.exported(module, ident.name, Space::Head).one().is_some_and(is_macro))?;
+        let module = self.import_giving(head, ident.name, is_macro)?;
         let (name, module) = (&self.symbols[ident.name], &self.modules[module].name);
         let message = format!("the {} `{name}` hides the form that `{module}` gives", self.sort_of(own));
         let help = format!("write `{module}/{name}` here, or give your own another name");
