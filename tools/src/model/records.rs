@@ -17,6 +17,7 @@ pub(super) enum Registry {
     Awards,
     Grammar,
     Notes,
+    Prose,
 }
 
 /// The entries of the registry that is declared for a role, or none.
@@ -32,6 +33,7 @@ pub(super) fn records(index: &Index, registry: Registry) -> &[Datum] {
         Registry::Awards => "awards",
         Registry::Grammar => "grammar",
         Registry::Notes => "notes",
+        Registry::Prose => "prose",
     };
     Contract::of(index).records(role)
 }
