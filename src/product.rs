@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use zlisp_tools::project::is_source;
-use zlisp_tools::{map, publish};
+use zlisp_tools::{explore, map, publish};
 
 use crate::disk;
 
@@ -15,6 +15,7 @@ use crate::disk;
 pub enum Product<'a> {
     Story,
     Map,
+    Chart,
     Coverage,
     Blorb,
     Page,
@@ -92,7 +93,8 @@ impl Product<'_> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match self {
             Self::Story => !old.starts_with(b"FORM") && zlisp_vm::Story::load(old).is_ok(),
-            Self::Map => map::is_ours(text),
+            Self::Map => map::is_ours(text) && !explore::is_our_chart(text),
+            Self::Chart => explore::is_our_chart(text),
             Self::Coverage => {
                 (text.starts_with("TN:") || text.starts_with("SF:"))
                     && text.trim_end().ends_with("end_of_record")
@@ -115,6 +117,7 @@ impl Product<'_> {
         match self {
             Self::Story => "a story file",
             Self::Map => "a map that zlisp drew",
+            Self::Chart => "a chart that zlisp drew",
             Self::Coverage => "a coverage report",
             Self::Blorb => "a Blorb that zlisp made",
             Self::Page => "a page that zlisp made",

@@ -1,9 +1,12 @@
 //! `zlisp explore`. Each source here is a case, whose comments say what must happen:
 //!
 //! - `; expect: TEXT` must be in the report;
+//! - `; absent: TEXT` must not be;
 //! - `; mend: OLD => NEW` is an edit after which the game can be won, and nothing is wrong with it.
 //!
 //! Whatever is found is also saved, and replayed by `zlisp test`.
+
+mod generated;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -31,6 +34,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("interrupt", interrupt),
         Trial::test("refusals", refusals),
     ]);
+    trials.extend(generated::trials());
     trials
 }
 
@@ -40,6 +44,9 @@ fn case(path: &Path) -> Result<(), Failed> {
     let (report, is_good) = explore_fully(path, folder.path());
     assert_ne!(directives("; expect: ").count(), 0);
     shows(&report, directives("; expect: "));
+    for part in directives("; absent: ") {
+        assert!(!squeeze(&report).contains(part), "{part:?} is in:\n{report}");
+    }
 
     let mend = directives("; mend: ").next().and_then(|edit| edit.split_once(" => "));
     assert_eq!(is_good, mend.is_none(), "{report}");

@@ -12,10 +12,6 @@ mod chosen {
         items.par_iter().map(work).collect()
     }
 
-    pub fn find_first<T: Sync>(items: &[T], is_wanted: impl Fn(&T) -> bool + Sync + Send) -> Option<&T> {
-        items.par_iter().find_first(|item| is_wanted(item))
-    }
-
     pub fn find_last<T: Sync>(items: &[T], is_wanted: impl Fn(&T) -> bool + Sync + Send) -> Option<&T> {
         items.par_iter().find_last(|item| is_wanted(item))
     }
@@ -34,10 +30,6 @@ mod chosen {
 mod chosen {
     pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync + Send) -> Vec<R> {
         items.iter().map(work).collect()
-    }
-
-    pub fn find_first<T: Sync>(items: &[T], is_wanted: impl Fn(&T) -> bool + Sync + Send) -> Option<&T> {
-        items.iter().find(|item| is_wanted(item))
     }
 
     pub fn find_last<T: Sync>(items: &[T], is_wanted: impl Fn(&T) -> bool + Sync + Send) -> Option<&T> {

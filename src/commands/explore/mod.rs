@@ -12,12 +12,13 @@ use anyhow::{Context, Result, ensure};
 use zlisp_compiler::index::Index;
 
 use self::progress::ProgressLine;
+use super::test::scripts_beside;
 use crate::disk;
 use crate::environment::{Disk, open_playable};
 use crate::messages::warn;
-use crate::product::{Guard, Product};
-use zlisp_tools::explore::{self, Finding, Findings, Limits};
-use zlisp_tools::golden;
+use crate::product::{self, Guard, Product};
+use zlisp_tools::explore::{self, Finding, Findings, Limits, Wishes};
+use zlisp_tools::golden::{self, Script};
 use zlisp_tools::line_ends::as_line_feeds;
 use zlisp_tools::play::Playable;
 use zlisp_tools::play::Settings;
@@ -27,13 +28,20 @@ use zlisp_tools::project::{entry_name, is_source};
 #[command(after_help = "Examples:
   zlisp explore game.zl                 search for up to two minutes
   zlisp explore game.zl --time 10m      search a large game for longer
-  zlisp explore game.zl --save found    keep each finding, for `zlisp test found`")]
+  zlisp explore game.zl --save found    keep each finding, for `zlisp test found`
+  zlisp explore game.zl --chart p.svg   also draw which puzzles must come before which")]
 pub struct Args {
     /// The game's source
     file: PathBuf,
     /// Write each finding to this folder as a transcript
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
+    /// Draw what must be done before what, as an SVG picture
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Do not begin with the transcripts that are beside the game
+    #[arg(long)]
+    no_transcripts: bool,
     /// Stop after this long: seconds, or a number with s, m or h
     #[arg(long, default_value = "2m", value_parser = read_time)]
     time: Duration,
@@ -50,17 +58,45 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let index = Index::new(entry_name(&args.file)?, &Disk, explore::options(), &[]);
     // A folder that cannot be used is better found now than after the search.
     let beside = args.save.as_deref().map(|folder| prepare(folder, &args.file, args.guard)).transpose()?;
+    if let Some(path) = &args.chart {
+        product::check_is_not_input(path, &args.file)?;
+        args.guard.check(path, Product::Chart)?;
+    }
+    let transcripts = if args.no_transcripts { Vec::new() } else { read_transcripts(&args.file, &playable)? };
+    let wishes = Wishes { transcripts, chart: args.chart.is_some() };
 
     let progress = ProgressLine::start()?;
     let limits = Limits::new(args.time, args.memory, &progress);
-    let findings =
-        rayon::ThreadPoolBuilder::new().build()?.install(|| explore::explore(&playable, &index, limits))?;
+    let findings = rayon::ThreadPoolBuilder::new()
+        .build()?
+        .install(|| explore::explore(&playable, &index, &wishes, limits))?;
     progress.clear();
 
     let saved = beside.map(|source| save(&findings, &playable, &source, args.guard)).transpose();
     write!(anstream::stdout(), "{findings}")?;
     saved?;
+    if let Some(path) = &args.chart {
+        let chart = findings.chart.as_ref().context(
+            "there is no chart, as it needs a win and time to study it; add a winning transcript, or a longer `--time`",
+        )?;
+        args.guard.write(path, Product::Chart, chart.as_bytes())?;
+    }
     Ok(if findings.are_good() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The game's own comes first, as it is likely to be the walkthrough. One that cannot be read is only warned of.
+fn read_transcripts(game: &Path, playable: &Playable) -> Result<Vec<Script>> {
+    let mut paths =
+        Vec::from_iter(scripts_beside(game)?.into_iter().filter(|path| !golden::is_regtest(path)));
+    paths.sort_by_key(|path| *path != game.with_extension("transcript"));
+    let mut scripts = Vec::new();
+    for path in paths {
+        match Script::open(&Disk, &path, playable) {
+            Ok(script) => scripts.push(script),
+            Err(error) => warn(&format!("{error:#}; the search goes on without it")),
+        }
+    }
+    Ok(scripts)
 }
 
 /// `zlisp test` plays a transcript against the source beside it, so any other folder than the game's

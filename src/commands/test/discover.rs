@@ -18,13 +18,9 @@ pub fn discover(paths: &[PathBuf]) -> Result<Suite> {
         if fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
             add_folder(&files_under(path, usize::MAX)?, &mut found);
         } else if is_source(path) {
-            let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            let beside = files_under(folder, 1)?
-                .into_iter()
-                .filter_map(|it| Some(path.with_file_name(it.file_name()?)));
             let tests = found.entry(path.clone()).or_default();
             tests.units = true;
-            tests.scripts.extend(beside.filter(|file| is_script(file) && source_of(file) == *path));
+            tests.scripts.extend(scripts_beside(path)?);
         } else if is_script(path) {
             found.entry(source_of(path)).or_default().scripts.insert(path.clone());
         } else {
@@ -32,6 +28,14 @@ pub fn discover(paths: &[PathBuf]) -> Result<Suite> {
         }
     }
     Ok(found)
+}
+
+/// The transcripts and RegTest files of a source, in order.
+pub fn scripts_beside(source: &Path) -> Result<BTreeSet<PathBuf>> {
+    let folder = source.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let beside =
+        files_under(folder, 1)?.into_iter().filter_map(|it| Some(source.with_file_name(it.file_name()?)));
+    Ok(beside.filter(|file| is_script(file) && source_of(file) == source).collect())
 }
 
 fn is_script(path: &Path) -> bool {

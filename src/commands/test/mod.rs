@@ -2,6 +2,7 @@
 
 mod discover;
 
+pub use self::discover::scripts_beside;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::num::NonZeroUsize;

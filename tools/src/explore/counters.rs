@@ -116,6 +116,13 @@ pub fn variables_read(instruction: &Instruction) -> impl Iterator<Item = Variabl
     })
 }
 
+pub fn variable_written(instruction: &Instruction) -> Option<Variable> {
+    match (instruction.opcode, instruction.operands().first()) {
+        (Opcode::Store | Opcode::Pull, Some(&Operand::Small(number))) => Some(Variable(number)),
+        _ => instruction.store,
+    }
+}
+
 fn constant(operand: &Operand) -> Option<i16> {
     match *operand {
         Operand::Large(value) => Some(value as i16),

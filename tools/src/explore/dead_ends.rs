@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, NodeId, Proof};
 use super::limits::Halt;
+use super::moves::Turn;
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
 use super::relaxed::{Prover, Relaxation};
 use super::routes::Transition;
@@ -35,8 +36,8 @@ pub enum Cause {
 const GLANCE: usize = 150;
 const LONG_LOOK: usize = 30_000;
 
-/// How many moves a search for a win may play, from one state.
-const WIN_BUDGET: u64 = 150_000;
+/// How many batches of moves a search for a win may try, from one state.
+const WIN_BUDGET: usize = 3000;
 
 /// With this many turns to spare, time is not to blame.
 const PLENTY: usize = 25;
@@ -193,12 +194,36 @@ impl<'a> DeadEndFinder<'a> {
         self.novelty.search(graph, &Goal { budget: WIN_BUDGET, ..Goal::new(&[id], &is_decided) })
     }
 
+    /// A short search for a win. Gives the states whose moves it tried.
+    pub fn look_around(&mut self, graph: &mut Graph, id: NodeId, budget: usize) -> Result<Vec<NodeId>, Halt> {
+        let is_decided = |graph: &Graph| !graph[id].is_open();
+        self.novelty.search(graph, &Goal { budget, ..Goal::new(&[id], &is_decided) })?;
+        Ok(std::mem::take(&mut self.novelty.last_tried))
+    }
+
+    /// Tries for a proof of each state, the cheapest means first.
+    pub fn prove_each(&mut self, graph: &mut Graph, ids: &[NodeId]) -> Result<(), Halt> {
+        for &id in ids {
+            self.prove(graph, id, Relaxation::Full)?;
+        }
+        for &id in ids {
+            exhaust(graph, id, GLANCE)?;
+        }
+        Ok(())
+    }
+
+    pub fn has_undecided(&self, graph: &Graph) -> bool {
+        self.undecided
+            .iter()
+            .any(|(cause, it)| !self.dead_ends.contains_key(cause) && graph[it.edge.to].is_open())
+    }
+
     fn may_try(&self, cause: &Cause) -> bool {
         self.failures.get(cause).is_none_or(|&count| count < MOST_FAILURES)
     }
 
     /// Whether the author has marked the state, or one that waiting leads to, or it is already ending.
-    fn is_excused(&mut self, graph: &mut Graph, id: NodeId, cause: &Cause) -> Result<bool, Halt> {
+    pub fn is_excused(&mut self, graph: &mut Graph, id: NodeId, cause: &Cause) -> Result<bool, Halt> {
         if graph.game.world.unwinnable.is_some() && waiting(graph, id).iter().any(|&id| graph[id].is_excused)
         {
             self.intended.insert(cause.clone());
@@ -213,7 +238,11 @@ impl Cause {
         if edge.priority == Priority::Wait && graph[*from].has_control {
             return Cause::Time;
         }
-        Cause::Move(edge.label().into(), (!edge.has_things()).then_some(graph[*from].room))
+        Cause::of_turn(graph, *from, &edge.turn)
+    }
+
+    pub fn of_turn(graph: &Graph, from: NodeId, Turn { worded, .. }: &Turn) -> Cause {
+        Cause::Move(worded.label.clone(), (!worded.chosen.has_things()).then_some(graph[from].room))
     }
 }
 

@@ -1,10 +1,16 @@
 //! Gathers what a search has learnt, in the author's terms.
 
-use super::dead_ends::{Cause, DeadEndFinder};
+use super::chart::Chart;
+use super::dead_ends::Cause;
 use super::graph::{Fault, Graph, NodeId, Proof};
+use super::hunt::Standing;
 use super::layers::Layers;
 use super::limits::Halt;
+use super::losses;
 use super::routes::{Route, Transition};
+use super::search::Search;
+use super::suggestions::{self, Suggestion};
+use super::transcripts::Walk;
 use super::trial::SEEDS;
 use super::walker::Ending;
 use crate::model::ObjectKind;
@@ -14,6 +20,7 @@ pub struct Findings {
     pub(super) wins: Vec<Finding>,
     pub(super) losses: Vec<Finding>,
     pub(super) dead_ends: Vec<Finding>,
+    pub(super) likely: Vec<Finding>,
     pub(super) undecided: Vec<Finding>,
     pub(super) faults: Vec<Finding>,
     /// How many causes of dead ends the author has marked.
@@ -21,6 +28,11 @@ pub struct Findings {
     /// Whether it is proved that the game cannot be won.
     pub(super) is_hopeless: bool,
     pub(super) unreached: Vec<String>,
+    pub(super) suggestions: Vec<Suggestion>,
+    /// How far each transcript got.
+    pub(super) transcripts: Vec<String>,
+    /// As SVG, if it was wanted and there was a win to draw it from.
+    pub chart: Option<String>,
     /// Why the search is not complete.
     pub(super) halt: Option<Halt>,
     pub(super) reductions: Vec<String>,
@@ -48,21 +60,21 @@ pub struct Finding {
 const MOST_NAMED: usize = 5;
 
 impl Findings {
-    pub(super) fn new(
-        graph: &Graph,
-        finder: &DeadEndFinder,
-        layers: &Layers,
-        halt: Option<Halt>,
-    ) -> Findings {
+    pub(super) fn new(search: Search, halt: Option<Halt>) -> Findings {
+        let Search { graph, finder, layers, .. } = &search;
         let mut findings = Findings {
             wins: Vec::new(),
             losses: Vec::new(),
             dead_ends: Vec::new(),
+            likely: Vec::new(),
             undecided: Vec::new(),
             faults: graph.faults.values().map(|it| fault(graph, it)).collect(),
             intended: finder.intended.len(),
             is_hopeless: graph.is_hopeless() && !graph.opens_by_chance,
             unreached: unreached(graph),
+            suggestions: suggestions::find(graph, &landmark_states(&search)),
+            transcripts: search.walks.iter().map(|walk| outcome(graph, walk)).collect(),
+            chart: search.chart.as_ref().map(Chart::svg),
             halt,
             reductions: reductions(graph, layers),
             gaps: gaps(graph),
@@ -71,27 +83,48 @@ impl Findings {
             seconds: graph.limits.elapsed().as_secs_f64(),
         };
         for (&ending, &id) in &graph.endings {
-            findings.add_ending(graph, ending, id);
+            findings.add_ending(&search, ending, id);
         }
-        for (cause, transition) in &finder.dead_ends {
-            findings.add_dead_end(graph, cause, transition);
-        }
-        for (cause, transition) in &finder.undecided {
-            if !finder.dead_ends.contains_key(cause) && !graph[transition.edge.to].is_winnable {
-                findings.add_dead_end(graph, cause, transition);
+        let mut causes = Vec::new();
+        if let Some(hunt) = &search.hunt {
+            for suspect in hunt.suspects.chief(graph) {
+                let loss = losses::describe(graph.game, &hunt.playbook.guides, &suspect.failure);
+                // An example with a proof is the better one.
+                let proved =
+                    finder.dead_ends.get(&suspect.cause).filter(|_| !causes.contains(&&suspect.cause));
+                let transition = proved.filter(|_| graph[suspect.transition.edge.to].proof.is_none());
+                let loss = transition.is_none().then_some(loss);
+                let transition = transition.unwrap_or(&suspect.transition);
+                findings.add_dead_end(
+                    graph,
+                    &suspect.cause,
+                    transition,
+                    loss,
+                    suspect.standing == Standing::Likely,
+                );
+                causes.push(&suspect.cause);
             }
         }
-        for list in [&mut findings.dead_ends, &mut findings.undecided, &mut findings.faults] {
+        for (cause, transition) in finder.dead_ends.iter().chain(&finder.undecided) {
+            if !causes.contains(&cause) && !graph[transition.edge.to].is_winnable {
+                findings.add_dead_end(graph, cause, transition, None, false);
+                causes.push(cause);
+            }
+        }
+        for list in
+            [&mut findings.dead_ends, &mut findings.likely, &mut findings.undecided, &mut findings.faults]
+        {
             list.sort_by_key(|finding| finding.labels.len());
         }
         findings
     }
 
     pub fn are_good(&self) -> bool {
-        !self.wins.is_empty() && self.dead_ends.is_empty() && self.faults.is_empty()
+        !self.wins.is_empty() && self.dead_ends.is_empty() && self.likely.is_empty() && self.faults.is_empty()
     }
 
-    fn add_ending(&mut self, graph: &Graph, ending: Ending, id: NodeId) {
+    fn add_ending(&mut self, search: &Search, ending: Ending, id: NodeId) {
+        let graph = &search.graph;
         // Without marks, one ending can come with many scores, of which the best is enough.
         if graph.endings.keys().any(|other| other.number == ending.number && other.score > ending.score) {
             return;
@@ -107,10 +140,20 @@ impl Findings {
             title += &format!(" with a score of {}", ending.score);
         }
         let list = if graph.is_win(ending) { &mut self.wins } else { &mut self.losses };
-        list.push(Finding::new(graph, title, &Route::to(graph, id)));
+        let route =
+            search.short_ways.to(id).map_or_else(|| Route::to(graph, id), |way| Route::along(graph, way, id));
+        list.push(Finding::new(graph, title, &route));
     }
 
-    fn add_dead_end(&mut self, graph: &Graph, cause: &Cause, Transition { from, edge }: &Transition) {
+    /// `loss` tells of the step of a route that fails after it.
+    fn add_dead_end(
+        &mut self,
+        graph: &Graph,
+        cause: &Cause,
+        Transition { from, edge }: &Transition,
+        loss: Option<String>,
+        is_likely: bool,
+    ) {
         let place = format!("\"{}\" in {}", edge.label(), graph.game.world.name(graph[*from].room));
         let title = match cause {
             Cause::Time => format!("time runs out, as with {place}"),
@@ -128,7 +171,12 @@ impl Findings {
             None => "After it no win was found, but that is not a proof.",
         };
         finding.notes.insert(0, format!("{before} {after}"));
-        let list = if proof.is_some() { &mut self.dead_ends } else { &mut self.undecided };
+        finding.notes.splice(..0, loss.map(|loss| format!("What fails is {loss}.")));
+        let list = match proof {
+            Some(_) => &mut self.dead_ends,
+            None if is_likely => &mut self.likely,
+            None => &mut self.undecided,
+        };
         list.push(finding);
     }
 }
@@ -157,6 +205,24 @@ fn fault(graph: &Graph, fault: &Fault) -> Finding {
         None => Route { seed: fault.turn.seed.unwrap_or(1), turns: Vec::new() },
     };
     Finding::new(graph, title, &route)
+}
+
+/// The states in which the game's text is read for suggestions.
+fn landmark_states(search: &Search) -> Vec<NodeId> {
+    let mut states = Vec::from_iter(search.graph.first_in_room.values().copied());
+    for &ending in search.graph.endings.values() {
+        states.extend(search.short_ways.to(ending).into_iter().flatten().map(|transition| transition.from));
+    }
+    states
+}
+
+fn outcome(graph: &Graph, walk: &Walk) -> String {
+    let name = &walk.name;
+    match walk.steps.last().and_then(|(last, _)| graph[last.edge.to].ending()) {
+        Some(ending) if graph.is_win(ending) => format!("{name} wins"),
+        Some(_) => format!("{name} comes to another ending"),
+        None => format!("{name} stops short of an ending"),
+    }
 }
 
 fn unreached(graph: &Graph) -> Vec<String> {
@@ -200,7 +266,7 @@ fn reductions(graph: &Graph, layers: &Layers) -> Vec<String> {
             "at most {count} in effect at a time, such as dropping, closing, or taking what no rule names"
         ));
     }
-    if graph.met_chance && graph.game.has_chance {
+    if graph.met_chance && graph.game.has_chance && !layers.has_every_outcome() {
         reductions
             .push(format!("a move that draws a random number is played under {SEEDS} seeds in each state"));
     }

@@ -5,6 +5,7 @@ use zlisp_zcode::Opcode;
 
 use super::numbers::Numbers;
 use super::relevance::Relevance;
+use super::spots::{Image, Spot, Spots};
 use crate::model::{GameModel, World, landmarks};
 use crate::play::{Crash, Playable};
 
@@ -13,6 +14,7 @@ pub struct Game<'a> {
     pub model: &'a GameModel<'a>,
     pub world: &'a World<'a>,
     pub relevance: Relevance<'a>,
+    pub spots: Spots,
     pub numbers: Numbers,
     /// Whether any ending is marked as a win. If none is, the score decides.
     pub marks_wins: bool,
@@ -34,11 +36,13 @@ impl<'a> Game<'a> {
     pub fn new(playable: &'a Playable, model: &'a GameModel) -> Game<'a> {
         let marks_wins = model.endings.iter().any(|ending| ending.may_be_won);
         let mut draws = model.world.instructions().filter(|it| it.opcode == Opcode::Random);
+        let relevance = Relevance::new(model, !marks_wins);
         Game {
             playable,
             model,
             world: &model.world,
-            relevance: Relevance::new(model, !marks_wins),
+            spots: Spots::new(model, relevance.scripts.clone()),
+            relevance,
             numbers: Numbers::new(model),
             marks_wins,
             has_chance: draws.any(|draw| !model.code.only_varies_wording(draw.address)),
@@ -48,6 +52,11 @@ impl<'a> Game<'a> {
     /// False if the front end has said that there are moves which it cannot offer.
     pub fn can_prove(&self) -> bool {
         self.model.front_end.gaps.is_empty()
+    }
+
+    /// Whether a spot only says where the player is.
+    pub fn is_whereabouts(&self, spot: Spot, image: &Image) -> bool {
+        spot == Spot::Global(self.world.room.0 as u16) || spot == Spot::Place(image.player(self))
     }
 
     pub fn place_of(&self, crash: Option<&Crash>) -> FaultPlace {

@@ -80,6 +80,13 @@ pub enum Proof {
     Relaxed,
 }
 
+/// A move, and the state in which it is made.
+#[derive(Clone)]
+pub struct Transition {
+    pub from: NodeId,
+    pub edge: Edge,
+}
+
 #[derive(Clone)]
 pub struct Edge {
     pub to: NodeId,
@@ -98,7 +105,7 @@ pub struct Fault {
 /// A story that begins with chance is opened with each seed from 1 to this.
 const OPENINGS: Seed = 8;
 
-/// How many states are expanded between looks at the clock.
+/// How many states are expanded side by side.
 const STRIDE: usize = 64;
 
 /// What the allocator keeps beside a node's own bytes.
@@ -126,11 +133,7 @@ impl<'a> Graph<'a> {
             bytes: 0,
         };
         for seed in 1..=OPENINGS {
-            if let Some(id) = graph.take_trial(None, graph.trials.open(seed))
-                && graph.starts.iter().all(|start| start.id != id)
-            {
-                graph.starts.push(Start { id, seed });
-            }
+            graph.open(seed);
             graph.opens_by_chance = graph.met_chance && game.has_chance;
             if !graph.opens_by_chance {
                 break;
@@ -144,8 +147,10 @@ impl<'a> Graph<'a> {
         let fresh: Vec<_> = ids.iter().copied().filter(|&id| !self[id].expanded[priority as usize]).collect();
         self.check(0)?;
         for ids in fresh.chunks(STRIDE) {
-            let batches = threads::map(ids, |&id| self.try_moves(id, priority));
+            // One state can take long in a room that is new.
+            let batches = threads::map(ids, |&id| self.check(0).map(|()| self.try_moves(id, priority)));
             for (&id, batch) in ids.iter().zip(batches) {
+                let Ok(batch) = batch else { continue };
                 self.take_batch(id, batch);
                 self.nodes[id as usize].expanded[priority as usize] = true;
             }
@@ -154,14 +159,28 @@ impl<'a> Graph<'a> {
         Ok(())
     }
 
-    /// Plays the move of an edge from another state, if it can be made there and leads anywhere.
-    pub fn step(&mut self, from: NodeId, like: &Edge) -> Option<NodeId> {
-        if let Some(edge) = self[from].edges.iter().find(|edge| edge.turn == like.turn) {
-            return Some(edge.to);
+    /// Plays turns that were found elsewhere, and gives those that could be made and led anywhere.
+    pub fn follow(&mut self, mut from: NodeId, turns: &[Turn]) -> Vec<Transition> {
+        let mut way = Vec::new();
+        for turn in turns {
+            let Some(state) = self[from].state() else { break };
+            let Some(mut trial) = self.trials.try_turn(state, turn) else { continue };
+            // The systematic search goes by its own moves, which are classed as they are tried.
+            trial.priority = Priority::Rare;
+            self.moves_played += 1;
+            let (turn, priority) = (Turn { seed: trial.seed, ..turn.clone() }, trial.priority);
+            if let Some(to) = self.take_trial(Some(from), trial).filter(|&to| to != from) {
+                way.push(Transition { from, edge: Edge { to, turn, priority } });
+                from = to;
+            }
         }
-        let trial = self.trials.try_turn(self[from].state()?, &like.turn, like.priority)?;
-        self.moves_played += 1;
-        self.take_trial(Some(from), trial)
+        way
+    }
+
+    /// The state in which the story opens with this seed, or else the first.
+    pub fn start_with(&mut self, seed: u64) -> Option<NodeId> {
+        let own = Seed::try_from(seed).ok().filter(|_| self.opens_by_chance).and_then(|seed| self.open(seed));
+        own.or(self.starts.first().map(|start| start.id))
     }
 
     /// Where waiting leads, if it changes anything.
@@ -175,12 +194,20 @@ impl<'a> Graph<'a> {
     }
 
     pub fn begin_phase(&mut self, phase: &'static str, share: f64) {
-        self.limits.begin_phase(phase, share, self.bytes);
+        if std::env::var("ZDBG").is_ok() {
+            eprintln!(
+                "[{:.1}] {phase} {share} nodes {} lessons {}MB",
+                self.limits.elapsed().as_secs_f64(),
+                self.nodes.len(),
+                self.trials.lessons.size() >> 20
+            );
+        } //DBG
+        self.limits.begin_phase(phase, share, self.bytes + self.trials.lessons.size());
     }
 
     /// Says whether the phase must end. `extra` is the memory that some search holds for itself.
     pub fn check(&self, extra: usize) -> Result<(), Halt> {
-        self.limits.check(self.nodes.len(), self.bytes + extra)
+        self.limits.check(self.nodes.len(), self.bytes + self.trials.lessons.size() + extra)
     }
 
     pub fn find(&self, identity: Identity) -> Option<NodeId> {
@@ -243,6 +270,14 @@ impl<'a> Graph<'a> {
         }
     }
 
+    fn open(&mut self, seed: Seed) -> Option<NodeId> {
+        let id = self.take_trial(None, self.trials.open(seed))?;
+        if self.starts.iter().all(|start| start.id != id) {
+            self.starts.push(Start { id, seed });
+        }
+        Some(id)
+    }
+
     fn try_moves(&self, id: NodeId, priority: Priority) -> Batch {
         let Some(state) = self[id].state() else { return Batch::default() };
         self.trials.try_moves(state, id, priority, &|identity| self.ids.contains_key(&identity))
@@ -252,7 +287,7 @@ impl<'a> Graph<'a> {
         let node = &mut self.nodes[from as usize];
         node.has_untried_move |= batch.is_partial();
         node.has_misunderstood_move |= !batch.misunderstood.is_empty();
-        self.moves_played += batch.played;
+        self.moves_played += batch.moves;
         self.met_guess |= batch.has_guess;
         self.misunderstood.extend(batch.misunderstood);
         self.failures.extend(batch.failure);
@@ -320,7 +355,13 @@ impl<'a> Graph<'a> {
 
     fn connect(&mut self, from: NodeId, edge: Edge) {
         let to = edge.to;
-        if to == from || self[from].edges.iter().any(|old| old.to == to && old.priority <= edge.priority) {
+        if to == from {
+            return;
+        }
+        if let Some(old) = self.nodes[from as usize].edges.iter_mut().find(|old| old.to == to) {
+            if edge.priority < old.priority {
+                *old = edge;
+            }
             return;
         }
         self.bytes += 2 * (size_of::<Edge>() + size_of::<NodeId>());
@@ -370,6 +411,10 @@ impl Node {
         if let Place::Ended(ending) = self.place { Some(ending) } else { None }
     }
 
+    pub fn has_tried(&self, batch: Priority) -> bool {
+        self.expanded[batch as usize]
+    }
+
     /// It is still in play, and is not known either to be winnable or to be past winning.
     pub fn is_open(&self) -> bool {
         self.state().is_some() && !self.is_winnable && self.proof.is_none()
@@ -379,9 +424,5 @@ impl Node {
 impl Edge {
     pub fn label(&self) -> &str {
         &self.turn.worded.label
-    }
-
-    pub fn has_things(&self) -> bool {
-        self.turn.worded.chosen.has_things()
     }
 }

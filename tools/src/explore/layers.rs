@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::graph::{Graph, NodeId};
+use super::graph::{Edge, Graph, NodeId};
 use super::limits::Halt;
 use crate::model::Priority;
 
@@ -18,6 +18,8 @@ pub struct Layers {
     seen: FxHashSet<NodeId>,
     /// How many states have had their useful moves followed, and how many their idle ones.
     followed: [usize; 2],
+    /// How many have had every outcome of chance followed.
+    every_outcome: usize,
 }
 
 /// After the second layer, another is begun only while there are fewer states than this.
@@ -26,17 +28,44 @@ const FEW: usize = 3000;
 const STRIDE: usize = 1024;
 
 impl Layers {
-    pub fn new(graph: &Graph) -> Layers {
-        Layers {
-            states: graph.start_ids(),
-            seen: graph.start_ids().into_iter().collect(),
-            ..Layers::default()
+    /// Has these states join the first layer, as the openings do, and those on the way to a win.
+    pub fn include(&mut self, ids: impl IntoIterator<Item = NodeId>) {
+        let count = self.states.len();
+        self.states.extend(ids.into_iter().filter(|&id| self.seen.insert(id)));
+        if self.states.len() > count {
+            self.ends.clear();
+            self.followed[1] = 0;
         }
     }
 
-    /// Goes on from wherever it was halted. In a game that has not been won, it tries every layer.
-    pub fn search(&mut self, graph: &mut Graph) -> Result<(), Halt> {
-        while !self.is_whole() {
+    /// Goes on from wherever it was halted, until it has `most` states. In a game that has not been won, it
+    /// tries every layer.
+    pub fn search(&mut self, graph: &mut Graph, most: usize) -> Result<(), Halt> {
+        loop {
+            self.deepen(graph, most)?;
+            if !self.is_complete()
+                || !graph.game.has_chance
+                || self.every_outcome == self.states.len()
+                || self.states.len() >= most
+            {
+                return Ok(());
+            }
+            // A few seeds may have missed an outcome, and all that follows it.
+            let ids = self.states[self.every_outcome..].to_vec();
+            graph.expand(&ids, Priority::Rare)?;
+            self.every_outcome = self.states.len();
+            let is_missed = |edge: &&Edge| edge.priority <= Priority::Useful;
+            self.include(ids.iter().flat_map(|&id| &graph[id].edges).filter(is_missed).map(|edge| edge.to));
+        }
+    }
+
+    /// Whether every outcome of chance has been tried in every state.
+    pub fn has_every_outcome(&self) -> bool {
+        self.every_outcome == self.states.len()
+    }
+
+    fn deepen(&mut self, graph: &mut Graph, most: usize) -> Result<(), Halt> {
+        while !self.is_whole() && self.states.len() < most {
             if self.is_complete() && self.finished() >= FEW && (graph.has_win() || graph.is_hopeless()) {
                 break;
             }
@@ -44,6 +73,9 @@ impl Layers {
                 self.follow(graph, Priority::Idle, self.finished())?;
             }
             while self.followed[0] < self.states.len() {
+                if self.states.len() >= most {
+                    return Ok(());
+                }
                 self.follow(graph, Priority::Useful, self.states.len())?;
             }
             self.ends.push(self.states.len());

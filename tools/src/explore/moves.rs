@@ -5,7 +5,8 @@ use std::sync::Arc;
 use zlisp_vm::Key;
 
 use super::game::Game;
-use crate::model::{Intent, Offer, Priority, Prompt};
+use crate::model::{Intent, Object, Offer, Priority, Prompt};
+use crate::play::Step;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Move {
@@ -14,6 +15,8 @@ pub enum Move {
     /// These answer a request that is not for a command.
     Line(String),
     Key(Key),
+    /// A transcript has it, and none of the others does the same.
+    Typed(Step),
 }
 
 /// A move that is worth trying.
@@ -49,6 +52,14 @@ pub const MOST_WORDINGS: u16 = 256;
 impl Move {
     pub fn has_things(&self) -> bool {
         matches!(self, Move::Offered(intent) if intent.has_things())
+    }
+
+    pub fn has_two_things(&self) -> bool {
+        matches!(self, Move::Offered(Intent { things: [(1..), (1..)], .. }))
+    }
+
+    pub fn names(&self, thing: Object) -> bool {
+        matches!(self, Move::Offered(intent) if intent.things.contains(&thing))
     }
 
     /// Whether both are done to one thing, or both to none.

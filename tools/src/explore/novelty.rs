@@ -18,14 +18,18 @@ use crate::threads;
 
 pub struct NoveltySearch<'a> {
     features: Features<'a>,
+    /// The states whose moves the last search tried.
+    pub last_tried: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Goal<'g> {
     pub from: &'g [NodeId],
+    /// These too, as far as they are novel.
+    pub also_from: &'g [NodeId],
     pub is_reached: &'g dyn Fn(&Graph) -> bool,
-    /// How many moves it may play.
-    pub budget: u64,
+    /// How many batches of moves it may try.
+    pub budget: usize,
     /// Groups states by which progress they show, not by how much. Far fewer are then passed over.
     pub is_wide: bool,
 }
@@ -91,30 +95,34 @@ const PATIENCE: u32 = 30;
 
 impl<'g> Goal<'g> {
     pub fn new(from: &'g [NodeId], is_reached: &'g dyn Fn(&Graph) -> bool) -> Goal<'g> {
-        Goal { from, is_reached, budget: u64::MAX, is_wide: false }
+        Goal { from, also_from: &[], is_reached, budget: usize::MAX, is_wide: false }
     }
 }
 
 impl<'a> NoveltySearch<'a> {
     pub fn new(features: Features<'a>) -> NoveltySearch<'a> {
-        NoveltySearch { features }
+        NoveltySearch { features, last_tried: Vec::new() }
     }
 
     pub fn search(&mut self, graph: &mut Graph, goal: &Goal) -> Result<SearchEnd, Halt> {
-        let last_move = graph.moves_played.saturating_add(goal.budget);
+        self.last_tried.clear();
+        if (goal.is_reached)(graph) {
+            return Ok(SearchEnd::Reached);
+        }
         let mut frontier = self.begin(graph, goal, &[]);
         while !(goal.is_reached)(graph) {
             let batches = frontier.take();
             if batches.is_empty() {
                 return Ok(SearchEnd::Exhausted);
             }
-            if graph.moves_played >= last_move {
+            if self.last_tried.len() >= goal.budget {
                 return Ok(SearchEnd::OverBudget);
             }
             graph.check(frontier.size())?;
             for priority in [Priority::Useful, Priority::Idle] {
                 let ids: Vec<_> =
                     batches.iter().filter(|it| it.priority == priority).map(|it| it.id).collect();
+                self.last_tried.extend(ids.iter().filter(|&&id| !graph[id].has_tried(priority)));
                 graph.expand(&ids, priority)?;
             }
             if self.follow(graph, &batches, &mut frontier, goal.is_wide) {
@@ -128,7 +136,8 @@ impl<'a> NoveltySearch<'a> {
     /// Starts from the goal's states, and from those earlier milestones that are still novel.
     fn begin(&self, graph: &Graph, goal: &Goal, milestones: &[(NodeId, UsedUp)]) -> Frontier {
         let mut frontier = Frontier::default();
-        let starts = goal.from.iter().map(|&id| (id, 0)).chain(milestones.iter().copied());
+        let starts =
+            goal.from.iter().chain(goal.also_from).map(|&id| (id, 0)).chain(milestones.iter().copied());
         for (index, (id, used_up)) in starts.enumerate() {
             let Some(state) = graph[id].state() else { continue };
             let memory = state.memory();

@@ -15,11 +15,12 @@ const PLAIN: &str = "\x1b[0m";
 
 impl Findings {
     /// Each list of findings, with what one of them is called.
-    pub fn by_kind(&self) -> [(&'static str, &[Finding]); 5] {
+    pub fn by_kind(&self) -> [(&'static str, &[Finding]); 6] {
         [
             ("win", &self.wins),
             ("ending", &self.losses),
             ("dead end", &self.dead_ends),
+            ("likely dead end", &self.likely),
             ("undecided", &self.undecided),
             ("fault", &self.faults),
         ]
@@ -40,7 +41,9 @@ impl Findings {
             Some(Halt::Memory) => stopped("it stopped at `--memory`"),
             Some(Halt::Interrupt) => stopped("it was interrupted"),
             None if !self.gaps.is_empty() => stopped("it ran out of moves that it knows how to make"),
-            None if !self.undecided.is_empty() => stopped("it left some states undecided"),
+            None if !self.undecided.is_empty() || !self.likely.is_empty() => {
+                stopped("it left some states undecided")
+            }
             None => format!("The search was complete, with {size}, under these reductions:"),
         }
     }
@@ -53,6 +56,7 @@ impl Findings {
         };
         let mut parts =
             vec![wins, counted(self.losses.len(), "other ending"), counted(self.dead_ends.len(), "dead end")];
+        parts.extend((!self.likely.is_empty()).then(|| counted(self.likely.len(), "likely dead end")));
         parts.extend((self.intended > 0).then(|| format!("{} marked as intended", self.intended)));
         parts.extend((!self.undecided.is_empty()).then(|| format!("{} undecided", self.undecided.len())));
         parts.push(counted(self.faults.len(), "fault"));
@@ -62,7 +66,9 @@ impl Findings {
 
 impl Display for Findings {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for ((kind, findings), colour) in self.by_kind().into_iter().zip([GREEN, BOLD, RED, YELLOW, RED]) {
+        for ((kind, findings), colour) in
+            self.by_kind().into_iter().zip([GREEN, BOLD, RED, YELLOW, YELLOW, RED])
+        {
             for finding in findings {
                 writeln!(f, "{colour}{kind}{PLAIN}: {}", finding.title)?;
                 let moves = match finding.labels.len() {
@@ -77,6 +83,17 @@ impl Display for Findings {
             writeln!(f, "{YELLOW}never reached{PLAIN}:")?;
             self.unreached.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f)?;
+        }
+        if !self.suggestions.is_empty() {
+            writeln!(f, "{YELLOW}suggested by the text, but given only a default reply{PLAIN}:")?;
+            for suggestion in &self.suggestions {
+                writeln!(f, "{}", textwrap::indent(&suggestion.to_string(), "  "))?;
+            }
+            writeln!(f)?;
+        }
+        if !self.transcripts.is_empty() {
+            writeln!(f, "It began with these transcripts:")?;
+            self.transcripts.iter().try_for_each(|text| paragraph(f, "- ", text))?;
         }
         writeln!(f, "{}", self.extent())?;
         self.reductions.iter().try_for_each(|text| paragraph(f, "- ", text))?;

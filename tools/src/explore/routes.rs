@@ -1,32 +1,21 @@
-//! Ways through the graph: finding them, shortening them, and turning them into a script.
+//! Ways through the graph: finding them, and turning them into a script.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+pub use super::graph::Transition;
 use super::graph::{Edge, Graph, NodeId};
-use super::limits::Halt;
 use super::moves::{Seed, Turn};
 use super::walker::{Outcome, Unobserved, Walker};
 use crate::play::Step;
-use crate::threads;
 
 /// A way to play from the opening.
 pub struct Route {
     pub seed: Seed,
     pub turns: Vec<Turn>,
 }
-
-/// A move, and the state in which it is made.
-#[derive(Clone)]
-pub struct Transition {
-    pub from: NodeId,
-    pub edge: Edge,
-}
-
-/// From each state, this many of the next returns to its room are tried as places to cut to.
-const CUTS: usize = 6;
 
 /// The shortest known way from any of `from` to a state that passes `is_goal`. Empty if there is none.
 pub fn shortest(graph: &Graph, from: &[NodeId], is_goal: impl Fn(NodeId) -> bool) -> Vec<Transition> {
@@ -52,59 +41,6 @@ pub fn shortest(graph: &Graph, from: &[NodeId], is_goal: impl Fn(NodeId) -> bool
     way
 }
 
-/// Finds shorter ways to the endings, wins first, and adds them to the graph.
-pub fn shorten_all(graph: &mut Graph) -> Result<(), Halt> {
-    let mut endings = Vec::from_iter(graph.endings.values().copied());
-    endings.sort_by_key(|&id| !graph[id].is_winnable);
-    for ending in endings {
-        let mut length = usize::MAX;
-        loop {
-            let way = shortest(graph, &graph.start_ids(), |id| id == ending);
-            if way.len() == length {
-                break;
-            }
-            length = way.len();
-            leave_moves_out(graph, way)?;
-        }
-    }
-    Ok(())
-}
-
-fn leave_moves_out(graph: &mut Graph, mut way: Vec<Transition>) -> Result<(), Halt> {
-    // Backwards, so that a move goes before those that it needed.
-    for first in (0..way.len()).rev() {
-        graph.check(0)?;
-        let Some(mut at) = way.get(first).map(|transition| transition.from) else { continue };
-        let returns = (first + 1..way.len()).filter(|&later| graph[way[later].from].room == graph[at].room);
-        let cuts: Vec<_> = returns.take(CUTS).collect();
-        let Some(&cut) = threads::find_last(&cuts, |&cut| arrives(graph, at, &way[cut..])) else { continue };
-        let rest = way.split_off(cut);
-        way.truncate(first);
-        for Transition { edge, .. } in rest {
-            if let Some(next) = graph.step(at, &edge).filter(|&next| next != at) {
-                way.push(Transition { from: at, edge: Edge { to: next, ..edge } });
-                at = next;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Whether the moves of `way`, played from another state, still reach the ending that they did.
-fn arrives(graph: &Graph, from: NodeId, way: &[Transition]) -> bool {
-    let (Some(state), Some(last)) = (graph[from].state(), way.last()) else { return false };
-    let mut walker = graph.trials.walkers.own();
-    walker.load(state);
-    for Transition { edge, .. } in way {
-        match walker.replay(&edge.turn, &mut graph.trials.observer()).map(|played| played.outcome) {
-            Some(Outcome::Playing) if graph.game.world.room.get(walker.memory()) == graph[edge.to].room => {}
-            Some(Outcome::Ended(ending)) => return graph[last.edge.to].ending() == Some(ending),
-            _ => return false,
-        }
-    }
-    false
-}
-
 impl Transition {
     pub fn between(graph: &Graph, from: NodeId, to: NodeId) -> Option<Transition> {
         let edge = graph[from].edges.iter().find(|edge| edge.to == to)?;
@@ -115,10 +51,13 @@ impl Transition {
 impl Route {
     /// The shortest known way to a state.
     pub fn to(graph: &Graph, goal: NodeId) -> Route {
-        let way = shortest(graph, &graph.start_ids(), |id| id == goal);
+        Route::along(graph, &shortest(graph, &graph.start_ids(), |id| id == goal), goal)
+    }
+
+    pub fn along(graph: &Graph, way: &[Transition], goal: NodeId) -> Route {
         let first = way.first().map_or(goal, |transition| transition.from);
         let seed = graph.starts.iter().find(|start| start.id == first).map_or(1, |start| start.seed);
-        Route { seed, turns: way.into_iter().map(|transition| transition.edge.turn).collect() }
+        Route { seed, turns: way.iter().map(|transition| transition.edge.turn.clone()).collect() }
     }
 
     pub fn then(mut self, turn: &Turn) -> Route {

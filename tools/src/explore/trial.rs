@@ -6,14 +6,16 @@ use rustc_hash::FxHashSet;
 use zlisp_vm::Machine;
 
 use super::game::Game;
-use super::moves::{MOST_WORDINGS, Move, Seed, Turn, Worded};
-use super::walker::{Identity, Observer, Outcome, State, Verdict, Walker, Walkers};
+use super::lessons::Lessons;
+use super::moves::{Candidate, Move, Seed, Turn, Worded};
+use super::sitting::Sitting;
+use super::walker::{Identity, Observer, Outcome, State, Walker, Walkers};
 use crate::model::{Object, Priority};
-use crate::play::Step;
 
 pub struct Trials<'a> {
-    game: &'a Game<'a>,
+    pub game: &'a Game<'a>,
     pub walkers: Walkers<'a>,
+    pub lessons: Lessons<'a>,
     /// The instructions of the author's rules and awards.
     landmarks: Vec<usize>,
     /// Those of them that have run.
@@ -47,14 +49,15 @@ pub struct Arrival {
 pub struct Batch {
     /// Those that found something that no earlier one did.
     pub trials: Vec<Trial>,
-    pub played: u64,
+    /// How many moves it is of, whether or not they had to be played.
+    pub moves: u64,
     pub has_guess: bool,
     /// The labels of the moves that the story understood in none of their wordings.
     pub misunderstood: Vec<String>,
     /// Why the story could not answer a question.
     pub failure: Option<String>,
     /// Some outcome of a move could not be played.
-    has_unplayed_outcome: bool,
+    pub has_unplayed_outcome: bool,
 }
 
 /// Notes which of the landmarks' instructions run.
@@ -63,22 +66,8 @@ pub struct LandmarkObserver<'t> {
     reached: &'t Mutex<FxHashSet<usize>>,
 }
 
-/// The trying of moves in one state.
-struct Sitting<'s, 'a> {
-    trials: &'s Trials<'a>,
-    walker: MutexGuard<'s, Walker<'a>>,
-    state: &'s State,
-    is_known: &'s dyn Fn(Identity) -> bool,
-    batch: Batch,
-    seen: FxHashSet<Identity>,
-}
-
 /// How many seeds a move is played with if it draws a random number. Each state has its own.
 pub const SEEDS: Seed = 4;
-
-/// A proof needs every outcome of a move, and a seed for each.
-const MOST_OUTCOMES: usize = 400;
-const MOST_SEEDS: Seed = 4000;
 
 /// How many states have seeds of their own, before those are used again.
 const SEED_SETS: u32 = 2500;
@@ -86,7 +75,13 @@ const SEED_SETS: u32 = 2500;
 impl<'a> Trials<'a> {
     pub fn new(game: &'a Game) -> Trials<'a> {
         let landmarks: Vec<_> = game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
-        Trials { game, walkers: Walkers::new(game, &landmarks), landmarks, reached: Mutex::default() }
+        Trials {
+            game,
+            walkers: Walkers::new(game, &landmarks),
+            lessons: Lessons::new(game),
+            landmarks,
+            reached: Mutex::default(),
+        }
     }
 
     pub fn reached(&self) -> MutexGuard<'_, FxHashSet<usize>> {
@@ -112,13 +107,21 @@ impl<'a> Trials<'a> {
     }
 
     /// The turn comes from another state, and may well make no sense in this one.
-    pub fn try_turn(&self, state: &State, turn: &Turn, priority: Priority) -> Option<Trial> {
-        let mut sitting = self.sitting(state, &|_| false);
-        let (trial, ..) = sitting.play(&turn.worded.chosen, turn.worded.wording, turn.seed.unwrap_or(1))?;
-        Some(Trial { priority, ..trial })
+    pub fn try_turn(&self, state: &State, turn: &Turn) -> Option<Trial> {
+        let mut sitting = Sitting::new(self, state, &|_| false);
+        let (trial, _, verdict) =
+            sitting.play(&turn.worded.chosen, turn.worded.wording, turn.seed.or(Some(1)))?;
+        (verdict.is_some() || !matches!(trial.outcome, Outcome::Playing)).then_some(trial)
     }
 
-    /// The rare batch also has the outcomes of chance that the seeds of the others have missed.
+    pub fn try_wait(&self, state: &State, seed: Seed) -> Option<Trial> {
+        let mut sitting = Sitting::new(self, state, &|_| false);
+        let wait = sitting.walker.waits().into_iter().next()?;
+        sitting.find_wording(&wait.chosen, Some(seed))
+    }
+
+    /// The rare batch also has the outcomes of chance that the seeds of the others have missed. It trusts no
+    /// lesson, since a proof may rest on it.
     pub fn try_moves(
         &self,
         state: &State,
@@ -126,28 +129,40 @@ impl<'a> Trials<'a> {
         batch: Priority,
         is_known: &dyn Fn(Identity) -> bool,
     ) -> Batch {
-        let mut sitting = self.sitting(state, is_known);
-        let wants_every_outcome = batch == Priority::Rare;
+        let mut sitting = Sitting::new(self, state, is_known);
         let first_seed = 1 + (number % SEED_SETS) as Seed * SEEDS;
-        for candidate in sitting.walker.candidates() {
-            let is_in_batch = candidate.priority == batch || candidate.priority.batch() == batch;
-            if is_in_batch || wants_every_outcome && self.game.has_chance {
-                sitting.batch.has_guess |= candidate.is_guess;
-                sitting.try_move(&candidate.chosen, candidate.priority, first_seed, wants_every_outcome);
+        if matches!(batch, Priority::Wait | Priority::Rare) {
+            let is_rare = batch == Priority::Rare;
+            let candidates = if is_rare { sitting.walker.candidates() } else { sitting.walker.waits() };
+            for candidate in candidates {
+                sitting.batch.count(&candidate);
+                sitting.try_move(&candidate, first_seed, is_rare);
+            }
+        } else {
+            let (candidates, standard) = sitting.candidates();
+            for mut candidate in candidates {
+                let may_be_idle = candidate.priority == Priority::Useful && candidate.chosen.has_two_things();
+                if candidate.priority.batch() == batch {
+                    sitting.batch.count(&candidate);
+                } else if !may_be_idle {
+                    continue;
+                }
+                if sitting.is_dud(&candidate.chosen, &standard) {
+                    continue;
+                }
+                if may_be_idle && sitting.only_puts_down(&candidate.chosen, &standard) {
+                    candidate.priority = Priority::Idle;
+                }
+                if candidate.priority.batch() == batch {
+                    sitting.try_move(&candidate, first_seed, false);
+                }
             }
         }
         sitting.batch.failure = sitting.walker.failure.take();
         sitting.batch
     }
 
-    fn sitting<'s>(&'s self, state: &'s State, is_known: &'s dyn Fn(Identity) -> bool) -> Sitting<'s, 'a> {
-        let mut walker = self.walkers.own();
-        walker.load(state);
-        walker.failure = None;
-        Sitting { trials: self, walker, state, is_known, batch: Batch::default(), seen: FxHashSet::default() }
-    }
-
-    fn arrival(&self, walker: &mut Walker, outcome: &Outcome) -> Option<Arrival> {
+    pub fn arrival(&self, walker: &mut Walker, outcome: &Outcome) -> Option<Arrival> {
         let state = match outcome {
             Outcome::Playing => Some(walker.state()),
             Outcome::Ended(_) => None,
@@ -166,6 +181,11 @@ impl<'a> Trials<'a> {
 }
 
 impl Batch {
+    fn count(&mut self, candidate: &Candidate) {
+        self.moves += 1;
+        self.has_guess |= candidate.is_guess;
+    }
+
     /// Whether something could be done in the state that was not tried.
     pub fn is_partial(&self) -> bool {
         self.has_guess
@@ -183,116 +203,5 @@ impl Observer for LandmarkObserver<'_> {
             machine.set_breakpoint(address, false);
         }
         true
-    }
-}
-
-impl Sitting<'_, '_> {
-    fn try_move(&mut self, chosen: &Move, priority: Priority, first_seed: Seed, wants_every_outcome: bool) {
-        let Some(first) = self.find_wording(chosen, first_seed) else { return };
-        let wording = first.worded.wording;
-        let is_certain = first.seed.is_none() || matches!(first.outcome, Outcome::Stuck);
-        let mut missing = FxHashSet::default();
-        if wants_every_outcome && !is_certain {
-            match self.every_outcome(chosen, wording) {
-                Some(outcomes) => missing = outcomes,
-                None => self.batch.has_unplayed_outcome = true,
-            }
-        }
-        missing.remove(&first.identity);
-        self.keep(Trial { priority, ..first });
-        for attempt in 1..MOST_SEEDS {
-            if is_certain || missing.is_empty() && attempt >= SEEDS {
-                break;
-            }
-            let Some((trial, ..)) = self.play(chosen, wording, first_seed + attempt) else { break };
-            let is_stuck = matches!(trial.outcome, Outcome::Stuck);
-            missing.remove(&trial.identity);
-            self.keep(Trial { priority, ..trial });
-            if is_stuck {
-                break;
-            }
-        }
-        self.batch.has_unplayed_outcome |= !missing.is_empty();
-    }
-
-    /// Plays each wording until one is read as it was meant. Failing that, it gives the first.
-    fn find_wording(&mut self, chosen: &Move, seed: Seed) -> Option<Trial> {
-        let mut first: Option<Trial> = None;
-        let mut last_step = None;
-        let mut was_unread = false;
-        for wording in 0..MOST_WORDINGS {
-            let Some((trial, step, verdict)) = self.play(chosen, wording, seed) else { break };
-            if verdict == Some(Verdict::AsMeant) {
-                return Some(trial);
-            }
-            was_unread |= verdict.is_none() || wording + 1 == MOST_WORDINGS;
-            if matches!(trial.outcome, Outcome::Fault(_) | Outcome::Stuck) {
-                // Other wordings would most likely fail too, and each may take long to do so.
-                was_unread = true;
-                first = Some(trial);
-                break;
-            }
-            first.get_or_insert(trial);
-            if last_step.replace(step.clone()) == Some(step) {
-                break;
-            }
-        }
-        let first = first?;
-        if was_unread {
-            self.batch.misunderstood.push(first.worded.label.clone());
-        }
-        Some(first)
-    }
-
-    /// Where a move leads with each series of random numbers, unless there are too many.
-    fn every_outcome(&mut self, chosen: &Move, wording: u16) -> Option<FxHashSet<Identity>> {
-        let mut outcomes = FxHashSet::default();
-        let mut numbers = Vec::new();
-        for _ in 0..MOST_OUTCOMES {
-            self.walker.load(self.state);
-            self.walker.machine().rig_random(&numbers);
-            let played = self.walker.play(chosen, wording, &mut self.trials.observer())?;
-            outcomes.insert(self.walker.identity_after(&played.outcome));
-            let ranges = self.walker.machine().rigged_ranges();
-            numbers.resize(ranges.len(), 1);
-            let Some(last) = numbers.iter().zip(ranges).rposition(|(number, range)| number < range) else {
-                return Some(outcomes);
-            };
-            numbers.truncate(last + 1);
-            numbers[last] += 1;
-        }
-        None
-    }
-
-    fn play(&mut self, chosen: &Move, wording: u16, seed: Seed) -> Option<(Trial, Step, Option<Verdict>)> {
-        let walker = &mut *self.walker;
-        walker.load(self.state);
-        let label = walker.label(chosen);
-        walker.machine().reseed(seed.into());
-        let draws = walker.machine().random_draws();
-        let played = walker.play(chosen, wording, &mut self.trials.observer())?;
-        self.batch.played += 1;
-        let identity = walker.identity_after(&played.outcome);
-        let is_old = matches!(played.outcome, Outcome::Playing) && (self.is_known)(identity);
-        let trial = Trial {
-            worded: Worded {
-                chosen: chosen.clone(),
-                wording,
-                label: label.unwrap_or_else(|| played.plain_label()),
-            },
-            priority: Priority::Useful,
-            seed: (walker.machine().random_draws() > draws).then_some(seed),
-            identity,
-            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome) },
-            outcome: played.outcome,
-        };
-        Some((trial, played.step, played.verdict))
-    }
-
-    fn keep(&mut self, trial: Trial) {
-        self.batch.has_unplayed_outcome |= matches!(trial.outcome, Outcome::Stuck);
-        if self.seen.insert(trial.identity) || !matches!(trial.outcome, Outcome::Playing) {
-            self.batch.trials.push(trial);
-        }
     }
 }

@@ -4,8 +4,7 @@ use anyhow::Result;
 use zlisp_compiler::live::Start;
 
 use super::{Effects, Host, Live, Player};
-use crate::play::MOST_BEFORE_A_PROMPT;
-use crate::play::Step;
+use crate::play::{MOST_BEFORE_A_PROMPT, Step, Unwatched};
 
 impl Live {
     /// Goes to the beginning: the first prompt of a game, or else a world in which nothing has run.
@@ -23,7 +22,7 @@ impl Live {
     /// Makes a story that has not yet run end at once. Expressions can still be evaluated in it.
     pub fn stand_still(&mut self) {
         self.program.set_start(self.player.machine.memory_mut(), Start::Quit);
-        _ = self.player.run_unattended(MOST_BEFORE_A_PROMPT, |_| false);
+        _ = self.player.run_unattended(MOST_BEFORE_A_PROMPT, Unwatched);
     }
 
     pub fn perform(&mut self, step: &Step, host: &mut dyn Host) -> Result<()> {

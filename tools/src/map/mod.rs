@@ -6,12 +6,12 @@
 
 mod dot;
 mod floors;
-mod geometry;
-mod labels;
+pub(crate) mod geometry;
+pub(crate) mod labels;
 mod links;
 mod place;
 mod route;
-mod svg;
+pub(crate) mod svg;
 
 pub use dot::write as dot;
 use geometry::Point;

@@ -235,7 +235,7 @@ fn short_line(port: Port) -> [Point; 3] {
 }
 
 /// A viewer shows `about` when the pointer rests on the group.
-fn group(class: &str, about: &str, body: &str) -> String {
+pub(crate) fn group(class: &str, about: &str, body: &str) -> String {
     format!("<g class=\"{class}\"><title>{}</title>{body}</g>\n", encode_text(about))
 }
 
@@ -251,12 +251,12 @@ fn path(class: &str, points: &[Point]) -> String {
     format!("<path class=\"{class}\" d=\"M{}\"/>", corners.join("L"))
 }
 
-fn rectangle(attributes: &str, centre: Point, half: Point, radius: i32) -> String {
+pub(crate) fn rectangle(attributes: &str, centre: Point, half: Point, radius: i32) -> String {
     let (Point { x, y }, Point { x: width, y: height }) = (centre - half, half * 2);
     format!("<rect{attributes} x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"{radius}\"/>")
 }
 
-fn text(label: &Label, centre: Point, attributes: &str) -> String {
+pub(crate) fn text(label: &Label, centre: Point, attributes: &str) -> String {
     let (x, size) = (centre.x, label.size);
     let line = |(index, line): (usize, &String)| {
         let rows_down = index as f32 - (label.lines.len() - 1) as f32 / 2.0;

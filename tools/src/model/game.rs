@@ -9,6 +9,7 @@ use super::code::CodeRoles;
 use super::contract::Contract;
 use super::front_end::FrontEnd;
 use super::landmarks::{self, AuthorCode};
+use super::prose::Prose;
 use super::records::{Registry, on_one_line, records};
 use super::state_roles::StateRoles;
 use super::world::World;
@@ -23,6 +24,8 @@ pub struct GameModel<'a> {
     pub endings: Vec<EndingRecord>,
     /// The author's awards and rules.
     pub landmarks: Vec<Landmark>,
+    /// None if the front end does not say how to read its text.
+    pub prose: Option<Prose>,
 }
 
 pub struct EndingRecord {
@@ -61,6 +64,7 @@ impl<'a> GameModel<'a> {
                     .map(|it| ending(it, &index.sources))
                     .collect(),
                 landmarks: landmarks(map, contract),
+                prose: Prose::of(index, map),
             })
         };
         declared().context("the game's front end does not keep the contract")

@@ -11,6 +11,7 @@ mod geography;
 mod keywords;
 pub mod landmarks;
 pub mod notes;
+pub mod prose;
 pub mod records;
 mod rules;
 mod state_roles;

@@ -14,6 +14,8 @@ pub struct StateRoles<'a> {
     pub scratch_flags: Vec<&'a Flag>,
     /// Where these are does not matter.
     pub scratch_objects: Vec<Object>,
+    /// These scratch globals sum up the world as a move begins.
+    pub summaries: Vec<&'a Global>,
     /// The library reads these flags only for wording, so they matter only where the author's code asks.
     pub bookkeeping: Vec<&'a Flag>,
     /// These follow the player, so all that matters is whether they are in play.
@@ -32,6 +34,7 @@ impl<'a> StateRoles<'a> {
         let matters = contract.regions("matters")?;
         let scratch = contract.regions("scratch")?;
         let bookkeeping = contract.regions("bookkeeping")?;
+        let summaries = contract.regions("summaries")?;
         let is_among = |regions: &Regions, span| regions.contain(span) && !matters.contain(span);
         let is_scratch = |span, support| {
             is_among(&scratch, span)
@@ -56,6 +59,7 @@ impl<'a> StateRoles<'a> {
             scratch_tables: map.tables.iter().filter(|it| is_scratch(it.name.span, it.support)).collect(),
             scratch_flags: map.flags.iter().filter(|it| is_scratch(it.name.span, None)).collect(),
             scratch_objects,
+            summaries: map.globals.iter().filter(|it| summaries.contain(it.name.span)).collect(),
             bookkeeping: map.flags.iter().filter(|it| is_among(&bookkeeping, it.name.span)).collect(),
             fixtures: world::objects(contract, "fixtures")?,
             ordered: match contract.has("ordered") {

@@ -20,5 +20,5 @@ pub use self::scripted::Host;
 pub use self::step::{Settings, Step};
 pub(crate) use self::step::{read_key, read_seed};
 pub(crate) use self::symbols::{Symbols, bytes_of, function_at};
-pub(crate) use self::unattended::MOST_BEFORE_A_PROMPT;
 pub use self::unattended::Unanswered;
+pub(crate) use self::unattended::{MOST_BEFORE_A_PROMPT, Unwatched, Watcher};

@@ -17,7 +17,7 @@ pub struct Settings {
 }
 
 /// Something that a script does to a story.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Line(String),
     Keys(Vec<Key>),

@@ -3,7 +3,7 @@
 
 use zlisp_vm::{Machine, Output, Stop};
 
-use super::{Attendant, Crash, Player};
+use super::{Attendant, Crash, Onlooker, Player};
 
 /// Why a routine gave no answer. The call has been given up, but memory keeps the changes that it made.
 #[derive(Clone, Debug)]
@@ -13,8 +13,26 @@ pub enum Unanswered {
     Stopped(Stop),
 }
 
-struct Nobody<F> {
-    at_breakpoint: F,
+/// Looks into a story as it runs.
+pub trait Watcher {
+    /// Gives false to end the run there.
+    fn at_breakpoint(&mut self, _: &mut Machine) -> bool {
+        false
+    }
+
+    /// Is asked again after each breakpoint.
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        None
+    }
+}
+
+/// The run ends at the first breakpoint.
+pub struct Unwatched;
+
+impl Watcher for Unwatched {}
+
+struct Nobody<W> {
+    watcher: W,
     /// What the story prints in its main window, if that is wanted.
     text: Option<String>,
 }
@@ -23,13 +41,9 @@ struct Nobody<F> {
 pub const MOST_BEFORE_A_PROMPT: u64 = 20_000_000;
 
 impl Player {
-    /// As [`Player::run`], with the output dropped. `at_breakpoint` gives false to end the run there.
-    pub fn run_unattended(
-        &mut self,
-        budget: u64,
-        at_breakpoint: impl FnMut(&mut Machine) -> bool,
-    ) -> Result<Stop, Crash> {
-        self.run(budget, &mut Nobody { at_breakpoint, text: None })
+    /// As [`Player::run`], with the output dropped.
+    pub fn run_unattended(&mut self, budget: u64, watcher: impl Watcher) -> Result<Stop, Crash> {
+        self.run(budget, &mut Nobody { watcher, text: None })
     }
 
     /// What the routine at a packed address gives. Afterwards the story is waiting as it was.
@@ -38,10 +52,10 @@ impl Player {
         routine: u16,
         arguments: &[u16],
         budget: u64,
-        at_breakpoint: impl FnMut(&mut Machine) -> bool,
+        watcher: impl Watcher,
     ) -> Result<u16, Unanswered> {
         self.machine.call(routine, arguments);
-        let stop = self.run_unattended(budget, at_breakpoint);
+        let stop = self.run_unattended(budget, watcher);
         self.end_call(stop)
     }
 
@@ -52,14 +66,14 @@ impl Player {
         routine: u16,
         arguments: &[u16],
         budget: u64,
-        at_breakpoint: impl FnMut(&mut Machine) -> bool,
+        watcher: impl Watcher,
     ) -> Result<String, Unanswered> {
         let was_muted = self.is_muted();
         self.set_muted(false);
         self.machine.reset_output();
         self.machine.take_output();
         self.machine.call(routine, arguments);
-        let mut listener = Nobody { at_breakpoint, text: Some(String::new()) };
+        let mut listener = Nobody { watcher, text: Some(String::new()) };
         let stop = self.run(budget, &mut listener);
         self.set_muted(was_muted);
         self.end_call(stop)?;
@@ -68,7 +82,7 @@ impl Player {
 
     /// Whether a story that has not yet run is a game.
     pub fn asks_for_input(&self) -> bool {
-        let stop = self.clone().run_unattended(MOST_BEFORE_A_PROMPT, |_| false);
+        let stop = self.clone().run_unattended(MOST_BEFORE_A_PROMPT, Unwatched);
         matches!(stop, Ok(Stop::Line(_) | Stop::Key { .. }))
     }
 
@@ -83,7 +97,7 @@ impl Player {
     }
 }
 
-impl<F: FnMut(&mut Machine) -> bool> Attendant for Nobody<F> {
+impl<W: Watcher> Attendant for Nobody<W> {
     type Error = Crash;
 
     const STRETCH: u64 = u64::MAX;
@@ -96,6 +110,10 @@ impl<F: FnMut(&mut Machine) -> bool> Attendant for Nobody<F> {
     }
 
     fn go_on(&mut self, stop: &Stop, machine: &mut Machine) -> Result<bool, Crash> {
-        Ok(!matches!(stop, Stop::Breakpoint(_)) || (self.at_breakpoint)(machine))
+        Ok(!matches!(stop, Stop::Breakpoint(_)) || self.watcher.at_breakpoint(machine))
+    }
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        self.watcher.onlooker()
     }
 }

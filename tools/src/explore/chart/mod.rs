@@ -45,3 +45,7 @@ impl Chart {
         svg::write(self, &grid, &place::centres(&grid))
     }
 }
+
+pub fn is_our_chart(text: &str) -> bool {
+    crate::map::is_ours(text) && text.contains("\n.need { ")
+}

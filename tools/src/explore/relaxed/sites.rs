@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use zlisp_compiler::debug_map::Flag;
 use zlisp_vm::Machine;
-use zlisp_zcode::{Instruction, Opcode, Operand, Variable};
+use zlisp_zcode::{Instruction, Opcode, Variable};
 
-use crate::explore::counters::variables_read;
+use crate::explore::counters::{variable_written, variables_read};
 use crate::model::{CodeRole, GameModel};
 
 pub struct Sites<'a> {
@@ -78,12 +78,5 @@ impl<'a> Sites<'a> {
             Some(&CodeRole::Seeker(flag)) => Asker::Seeker(flag),
             _ => Asker::Library,
         }
-    }
-}
-
-fn variable_written(instruction: &Instruction) -> Option<Variable> {
-    match (instruction.opcode, instruction.operands().first()) {
-        (Opcode::Store | Opcode::Pull, Some(&Operand::Small(number))) => Some(Variable(number)),
-        _ => instruction.store,
     }
 }

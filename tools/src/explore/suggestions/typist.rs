@@ -5,7 +5,7 @@ use zlisp_vm::{Machine, Output, Snapshot, Stop};
 
 use crate::explore::game::Game;
 use crate::model::{Answerer, Intent};
-use crate::play::{Attendant, Crash, Player, Settings};
+use crate::play::{Attendant, Crash, Player, Settings, Unwatched};
 
 pub struct Typist {
     player: Player,
@@ -58,7 +58,7 @@ impl Typist {
     pub fn line_for(&mut self, from: &Snapshot, typing: Answerer, intent: Intent) -> Option<String> {
         self.player.rewind(from);
         let start = self.player.machine.instructions();
-        let line = self.player.text_of(typing.routine, &intent.arguments(0), MOST_INSTRUCTIONS, |_| true);
+        let line = self.player.text_of(typing.routine, &intent.arguments(0), MOST_INSTRUCTIONS, Unwatched);
         self.spent += self.player.machine.instructions() - start;
         Some(line.ok()?.trim().to_owned()).filter(|line| !line.is_empty())
     }

@@ -7,14 +7,15 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
-use zlisp_vm::{Key, Machine, Options, Stop};
+use zlisp_vm::{Key, Machine, Options, Snapshot, Stop};
+use zlisp_zcode::Instruction;
 
 use self::state::Pause;
 pub use self::state::State;
 use super::game::Game;
 use super::moves::{Move, Seed, Turn};
 use crate::model::{Prompt, Signal};
-use crate::play::{Crash, Player, Settings, Step};
+use crate::play::{Crash, Onlooker, Player, Settings, Step, Watcher};
 use crate::threads;
 
 /// One walker for each thread.
@@ -24,6 +25,8 @@ pub struct Walker<'a> {
     game: &'a Game<'a>,
     player: Player,
     heard: Heard,
+    /// How many instructions a move may take.
+    budget: u64,
     /// Why the story last failed to answer a question. Whoever asked takes this.
     pub failure: Option<String>,
     /// Where the story is waiting, once that has been asked.
@@ -44,6 +47,12 @@ struct Heard {
     verdict: Option<Verdict>,
 }
 
+struct Listener<'l> {
+    heard: &'l mut Heard,
+    signals: &'l FxHashMap<usize, (Signal, Instruction)>,
+    observer: &'l mut dyn Observer,
+}
+
 /// How the story has read an input.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -51,7 +60,7 @@ pub enum Verdict {
     AsAnotherMove,
 }
 
-/// Watches the story run. Each method gives false to abandon the move.
+/// Watches the story run. At a breakpoint or a verdict, it gives false to abandon the move.
 pub trait Observer {
     fn at_breakpoint(&mut self, _: &mut Machine) -> bool {
         true
@@ -59,6 +68,11 @@ pub trait Observer {
 
     fn at_verdict(&mut self, _: &mut Machine, _: Verdict) -> bool {
         true
+    }
+
+    /// Follows each instruction, up to the next breakpoint.
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        None
     }
 }
 
@@ -97,6 +111,7 @@ pub struct Ending {
 pub type Identity = u128;
 
 const MOST_INSTRUCTIONS: u64 = 20_000_000;
+const MOST_IMAGINED: u64 = 1_000_000;
 
 impl<'a> Walkers<'a> {
     pub fn new(game: &'a Game, breakpoints: &[usize]) -> Walkers<'a> {
@@ -121,6 +136,7 @@ impl<'a> Walker<'a> {
             game,
             player,
             heard: Heard::default(),
+            budget: MOST_INSTRUCTIONS,
             failure: None,
             pause: None,
             is_midway: false,
@@ -148,6 +164,22 @@ impl<'a> Walker<'a> {
         self.player.rewind(&state.pause.snapshot);
         state.patch(self.player.machine.memory_mut());
         self.pause = Some(state.pause.clone());
+    }
+
+    /// Goes to a moment of another player of the same story, and gives its identity.
+    pub fn enter(&mut self, snapshot: &Snapshot) -> Identity {
+        self.player.rewind(snapshot);
+        (self.pause, self.is_midway) = (None, false);
+        let has_quit = !self.player.wants_input();
+        self.ending(has_quit).map_or_else(|| self.identity(), Ending::identity)
+    }
+
+    /// As [`Walker::replay`], in a state that has been tampered with, and so may well run without end.
+    pub fn imagine(&mut self, turn: &Turn) -> Option<Played> {
+        self.budget = MOST_IMAGINED;
+        let played = self.replay(turn, &mut Unobserved);
+        self.budget = MOST_INSTRUCTIONS;
+        played
     }
 
     /// Plays a turn from wherever the machine is, which need not be where the turn was found.
@@ -183,7 +215,7 @@ impl<'a> Walker<'a> {
     /// Runs until the story waits or `observer` stops it.
     pub fn run_on(&mut self, observer: &mut dyn Observer) -> Outcome {
         self.pause = None;
-        let stop = self.player.run_unattended(MOST_INSTRUCTIONS, self.heard.listen(self.game, observer));
+        let stop = self.player.run_unattended(self.budget, self.heard.listen(self.game, observer));
         self.is_midway = matches!(stop, Ok(Stop::Breakpoint(_)));
         match stop {
             Ok(Stop::Breakpoint(_)) => Outcome::Abandoned,
@@ -271,6 +303,11 @@ impl<'a> Walker<'a> {
             }
             Move::Line(ref line) if !is_at_command && wants_line => Some(Step::Line(line.clone())),
             Move::Key(key) if !is_at_command && !wants_line => Some(Step::Keys(vec![key])),
+            Move::Typed(ref step) => match (step, request) {
+                (Step::Line(_), Stop::Line(_)) | (Step::Keys(_), Stop::Key { .. }) => Some(step.clone()),
+                (Step::Wait(_), _) => self.player.timeout().map(Step::Wait),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -296,28 +333,34 @@ impl<'a> Walker<'a> {
 }
 
 impl Heard {
-    /// What to do at each breakpoint: `observer` sees it first, and then any signal is taken.
-    fn listen(&mut self, game: &Game, observer: &mut dyn Observer) -> impl FnMut(&mut Machine) -> bool {
-        move |machine| {
-            if !observer.at_breakpoint(machine) {
-                return false;
-            }
-            let Some((signal, instruction)) = game.model.front_end.signals.get(&machine.address()) else {
-                return true;
-            };
-            let [_, value] = machine.peek_operands(instruction);
-            match signal {
-                Signal::Offer => self.offer_words.push(value),
-                // Only the first is about what was typed.
-                Signal::Verdict if self.verdict.is_some() => {}
-                Signal::Verdict => {
-                    let verdict = if value == 0 { Verdict::AsAnotherMove } else { Verdict::AsMeant };
-                    self.verdict = Some(verdict);
-                    return observer.at_verdict(machine, verdict);
-                }
-            }
-            true
+    fn listen<'l>(&'l mut self, game: &'l Game, observer: &'l mut dyn Observer) -> impl Watcher {
+        Listener { heard: self, signals: &game.model.front_end.signals, observer }
+    }
+}
+
+impl Watcher for Listener<'_> {
+    /// The observer sees it first, and then any signal is taken.
+    fn at_breakpoint(&mut self, machine: &mut Machine) -> bool {
+        if !self.observer.at_breakpoint(machine) {
+            return false;
         }
+        let Some((signal, instruction)) = self.signals.get(&machine.address()) else { return true };
+        let [_, value] = machine.peek_operands(instruction);
+        match signal {
+            Signal::Offer => self.heard.offer_words.push(value),
+            // Only the first is about what was typed.
+            Signal::Verdict if self.heard.verdict.is_some() => {}
+            Signal::Verdict => {
+                let verdict = if value == 0 { Verdict::AsAnotherMove } else { Verdict::AsMeant };
+                self.heard.verdict = Some(verdict);
+                return self.observer.at_verdict(machine, verdict);
+            }
+        }
+        true
+    }
+
+    fn onlooker(&mut self) -> Option<&mut dyn Onlooker> {
+        self.observer.onlooker()
     }
 }
 

@@ -11,6 +11,14 @@ use crate::play::{Step, Unanswered};
 impl Walker<'_> {
     /// The moves that are worth trying from wherever the machine is. Any that only waits comes first.
     pub fn candidates(&mut self) -> Vec<Candidate> {
+        self.candidates_from(|walker, things, actor| walker.offers(things, actor, &mut Unobserved))
+    }
+
+    /// The same, where `ask` stands for [`Walker::offers`].
+    pub fn candidates_from(
+        &mut self,
+        ask: impl FnMut(&mut Walker, [Object; 2], Object) -> Vec<Offer>,
+    ) -> Vec<Candidate> {
         match self.prompt() {
             Some(Prompt::Command) => {}
             Some(prompt) => return moves::answers(self.game, prompt),
@@ -18,7 +26,7 @@ impl Walker<'_> {
         }
         let mut candidates: Vec<Candidate> = Vec::new();
         let mut places = FxHashMap::default();
-        for offer in self.all_offers() {
+        for offer in self.all_offers(ask) {
             for candidate in moves::offered(self.game, offer, self.memory()) {
                 let place = *places.entry(candidate.chosen.clone()).or_insert(candidates.len());
                 match candidates.get_mut(place) {
@@ -29,6 +37,19 @@ impl Walker<'_> {
         }
         candidates.sort_by_key(|candidate| candidate.priority != Priority::Wait);
         candidates
+    }
+
+    /// Those of them that only let time pass.
+    pub fn waits(&mut self) -> Vec<Candidate> {
+        let mut waits = Vec::new();
+        if self.prompt() == Some(Prompt::Command) {
+            for offer in
+                self.offers([0, 0], 0, &mut Unobserved).into_iter().filter(|it| it.priority == Priority::Wait)
+            {
+                waits.extend(moves::offered(self.game, offer, self.memory()));
+            }
+        }
+        waits
     }
 
     /// None if the story did not answer.
@@ -66,7 +87,10 @@ impl Walker<'_> {
     }
 
     /// A question that runs on for ever is asked no more in this state.
-    fn all_offers(&mut self) -> Vec<Offer> {
+    fn all_offers(
+        &mut self,
+        mut ask: impl FnMut(&mut Walker, [Object; 2], Object) -> Vec<Offer>,
+    ) -> Vec<Offer> {
         let start = self.machine().instructions();
         let is_spent = |walker: &mut Walker| walker.machine().instructions() - start >= MOST_INSTRUCTIONS;
         let mut scope = Vec::new();
@@ -83,7 +107,7 @@ impl Walker<'_> {
             let singles = [0].iter().chain(&scope).map(|&x| [x, 0]);
             let pairs = scope.iter().flat_map(|&x| scope.iter().map(move |&y| [x, y]));
             for things in singles.chain(pairs) {
-                offers.append(&mut self.offers(things, actor, &mut Unobserved));
+                offers.append(&mut ask(self, things, actor));
                 if self.failure.is_some() && is_spent(self) {
                     return offers;
                 }
@@ -98,8 +122,8 @@ impl Walker<'_> {
         arguments: &[u16],
         observer: &mut dyn Observer,
     ) -> Option<u16> {
-        let at_breakpoint = self.heard.listen(self.game, observer);
-        let answer = self.player.value_of(answerer.routine, arguments, MOST_INSTRUCTIONS, at_breakpoint);
+        let watcher = self.heard.listen(self.game, observer);
+        let answer = self.player.value_of(answerer.routine, arguments, MOST_INSTRUCTIONS, watcher);
         answer.map_err(|failure| self.note_failure(answerer, failure)).ok()
     }
 
@@ -110,8 +134,8 @@ impl Walker<'_> {
         arguments: &[u16],
         observer: &mut dyn Observer,
     ) -> Option<String> {
-        let at_breakpoint = self.heard.listen(self.game, observer);
-        let answer = self.player.text_of(answerer.routine, arguments, MOST_INSTRUCTIONS, at_breakpoint);
+        let watcher = self.heard.listen(self.game, observer);
+        let answer = self.player.text_of(answerer.routine, arguments, MOST_INSTRUCTIONS, watcher);
         answer.map_err(|failure| self.note_failure(answerer, failure)).ok().filter(|text| !text.is_empty())
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use zlisp_vm::Snapshot;
 
+use super::Walker;
 use crate::model::Prompt;
 
 #[derive(Clone)]
@@ -39,6 +40,13 @@ impl State {
             changes.extend(&new[first..=last]);
         }
         State { pause, changes: changes.into() }
+    }
+
+    /// A moment of another player of the same story. Unlike other states, it keeps its random numbers.
+    pub fn at(snapshot: &Snapshot, walker: &mut Walker) -> State {
+        walker.enter(snapshot);
+        let pause = Pause { snapshot: snapshot.clone(), prompt: walker.prompt() };
+        State { pause: Arc::new(pause), changes: Box::default() }
     }
 
     /// None if the story is not waiting, but was stopped at a breakpoint.

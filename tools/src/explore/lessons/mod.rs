@@ -1,0 +1,107 @@
+//! Remembers which moves came to nothing, and what the story answered, by what each read and wrote.
+//!
+//! Nearly every sentence that a game understands does only what waiting does. Once one has been seen to,
+//! it is passed over in every state that its `footprint` fits.
+
+mod footprint;
+
+use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::footprint::Footprint;
+pub use self::footprint::{Ground, Purpose, QuietTurn, Sites, Tracker};
+use super::game::Game;
+use crate::model::{Intent, Object, Offer};
+
+/// It is shared by all threads. Whatever it knows, the search finds the same states.
+pub struct Lessons<'a> {
+    pub sites: Sites<'a>,
+    /// By the things and the actor that were asked about.
+    pub offers: Memory<([Object; 2], Object), Vec<Offer>>,
+    /// The moves that did only what waiting does, by [`QuietTurn::attention`] too.
+    pub duds: Memory<(Intent, u64), ()>,
+    /// The moves that have done something in a room, and are not worth following there.
+    lively: RwLock<FxHashSet<(Object, Intent)>>,
+}
+
+/// What some code gave in each room, with the footprint that it left.
+pub struct Memory<K, V> {
+    /// By the room's number.
+    rooms: Vec<RwLock<RoomMemory<K, V>>>,
+    bytes: AtomicUsize,
+}
+
+struct RoomMemory<K, V> {
+    cases: FxHashMap<K, Vec<(Arc<Footprint>, V)>>,
+    /// Most moves leave the same footprint as some other.
+    footprints: FxHashSet<Arc<Footprint>>,
+}
+
+/// How many footprints are kept for one move in one room.
+const MOST_CASES: usize = 24;
+
+const POISONED: &str = "a panic ends the search";
+
+impl<'a> Lessons<'a> {
+    pub fn new(game: &'a Game) -> Lessons<'a> {
+        Lessons {
+            sites: Sites::new(game),
+            offers: Memory::new(game),
+            duds: Memory::new(game),
+            lively: RwLock::default(),
+        }
+    }
+
+    pub fn is_lively(&self, room: Object, intent: Intent) -> bool {
+        self.lively.read().expect(POISONED).contains(&(room, intent))
+    }
+
+    pub fn note_lively(&self, room: Object, intent: Intent) {
+        self.lively.write().expect(POISONED).insert((room, intent));
+    }
+
+    pub fn size(&self) -> usize {
+        self.offers.bytes.load(Ordering::Relaxed) + self.duds.bytes.load(Ordering::Relaxed)
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memory<K, V> {
+    fn new(game: &Game) -> Memory<K, V> {
+        let empty =
+            |_| RwLock::new(RoomMemory { cases: FxHashMap::default(), footprints: FxHashSet::default() });
+        Memory { rooms: (0..=game.world.map.objects.len()).map(empty).collect(), bytes: AtomicUsize::new(0) }
+    }
+
+    pub fn recall(&self, room: Object, key: &K, ground: &Ground) -> Option<V> {
+        let memory = self.rooms.get(usize::from(room))?.read().expect(POISONED);
+        let (_, value) = memory.cases.get(key)?.iter().rfind(|(footprint, _)| footprint.fits(ground))?;
+        Some(value.clone())
+    }
+
+    /// `extra` is how many bytes the value holds elsewhere.
+    pub fn learn(&self, room: Object, key: K, footprint: Footprint, value: V, extra: usize) {
+        let Some(memory) = self.rooms.get(usize::from(room)) else { return };
+        let RoomMemory { cases, footprints } = &mut *memory.write().expect(POISONED);
+        let mut bytes = 0;
+        let footprint = footprints.get(&footprint).cloned().unwrap_or_else(|| {
+            bytes += OVERHEAD + footprint.size();
+            let footprint = Arc::new(footprint);
+            footprints.insert(footprint.clone());
+            footprint
+        });
+        let known = cases.entry(key).or_default();
+        match known.len() {
+            MOST_CASES => _ = known.remove(0),
+            0 => bytes += 2 * OVERHEAD + extra,
+            _ => bytes += 2 * size_of::<(Arc<Footprint>, V)>() + extra,
+        }
+        known.push((footprint, value));
+        self.bytes.fetch_add(bytes, Ordering::Relaxed);
+    }
+}
+
+/// What a table and the allocator keep beside an entry.
+const OVERHEAD: usize = 64;

@@ -1,0 +1,485 @@
+//! Gets one deed done from a state that it was not found in: goes to its room, and makes good what it lacks.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::deeds::{Deed, Deeds};
+use super::lacks::{self, Lack};
+use super::position::Position;
+use crate::explore::graph::Graph;
+use crate::explore::moves::{Seed, Turn};
+use crate::explore::spots::{Image, Spot};
+use crate::explore::trial::Trial;
+use crate::explore::walker::Outcome;
+use crate::model::{Object, Priority};
+
+pub struct Means<'m, 'a> {
+    pub graph: &'m Graph<'a>,
+    pub deeds: &'m Deeds,
+    pub effort: Effort,
+    /// Roughly, how many moves have been played, and at how many the present task must be given up.
+    pub work: usize,
+    pub limit: usize,
+    /// The leg that new positions are on.
+    pub leg: usize,
+    /// The first thing that stood in the way since this was last cleared.
+    pub obstacle: Option<Obstacle>,
+    /// The passages that are shut, by the rooms that they join and their move's label.
+    pub shut: FxHashSet<(Object, Object, String)>,
+    /// A room that no journey may enter.
+    pub barred: Option<Object>,
+    /// The way to the first fault that was met.
+    pub fault: Option<Vec<Turn>>,
+    /// What is being made good, outermost first.
+    pursuits: Vec<(Spot, u16)>,
+    /// What the present task has failed to make good.
+    given_up: Vec<(Spot, u16)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// How much work one step may take.
+    pub per_step: usize,
+    /// How many lacks may be pursued, one for the sake of another.
+    pub depth: usize,
+    /// How many turns to wait for a step to work.
+    pub patience: usize,
+    /// How many states have all their moves tried, where nothing that is known will do.
+    pub breadth: usize,
+    /// Whether it waits and searches even where that is unlikely to help.
+    pub is_dogged: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Obstacle {
+    /// It is empty if no one spot is to blame.
+    Lacks(Vec<Lack>),
+    /// No known passage leads from the one room to the other.
+    NoWay(Object, Object),
+}
+
+/// Why an attempt ends before it has succeeded or failed.
+pub enum Cut {
+    Won,
+    Spent,
+}
+
+/// None if it could not be done.
+pub type Tried = Result<Option<Rc<Position>>, Cut>;
+
+/// How many seeds are tried for a move that goes wrong by chance.
+const LUCKY_SEEDS: usize = 8;
+
+/// How many lacks of one deed are made good, one after another.
+const MOST_ROUNDS: usize = 6;
+
+/// How many passages may turn out to be shut, on one journey.
+const MOST_DETOURS: usize = 6;
+
+/// How many known deeds are tried for one lack.
+const MOST_REMEDIES: usize = 6;
+
+/// How many times a deed is repeated, to bring a count round to the value that is wanted.
+const MOST_REPEATS: usize = 12;
+
+/// What it costs to list a state's moves, counted in moves.
+const LISTING: usize = 20;
+
+impl<'m, 'a> Means<'m, 'a> {
+    pub fn new(graph: &'m Graph<'a>, deeds: &'m Deeds, effort: Effort) -> Means<'m, 'a> {
+        Means {
+            graph,
+            deeds,
+            effort,
+            work: 0,
+            limit: usize::MAX,
+            leg: 0,
+            obstacle: None,
+            shut: FxHashSet::default(),
+            barred: None,
+            fault: None,
+            pursuits: Vec::new(),
+            given_up: Vec::new(),
+        }
+    }
+
+    /// Gives a task its own allowance of work. It fails if that is spent.
+    pub fn within(&mut self, allowance: usize, task: impl FnOnce(&mut Self) -> Tried) -> Tried {
+        let (limit, depth) = (self.limit, self.pursuits.len());
+        self.limit = limit.min(self.work + allowance);
+        self.given_up.clear();
+        let result = task(self);
+        self.limit = limit;
+        self.pursuits.truncate(depth);
+        match result {
+            Err(Cut::Spent) if self.work < limit && self.graph.check(0).is_ok() => Ok(None),
+            result => result,
+        }
+    }
+
+    pub fn accomplish(&mut self, at: &Rc<Position>, deed: &Deed) -> Tried {
+        let game = self.graph.game;
+        let mut at = at.clone();
+        if at.image.player(game) != deed.player {
+            let spot = Spot::Global(game.world.player.0 as u16);
+            let lack = Lack { spot, wanted: deed.player, found: at.image.player(game), wants_carried: None };
+            match self.make_good(&at, lack)? {
+                Some(next) => at = next,
+                None => return Ok(self.fail(Obstacle::Lacks(vec![lack]))),
+            }
+        }
+        match deed.destination {
+            Some(room) if at.room != deed.room && deed.effect.is_empty() => return self.travel(&at, room),
+            _ => {}
+        }
+        let Some(at) = self.travel(&at, deed.room)? else { return Ok(None) };
+        self.insist(&at, deed)
+    }
+
+    /// Makes the deed's move once, with as much luck as it needs.
+    pub fn attempt(&mut self, at: &Rc<Position>, deed: &Deed) -> Tried {
+        let game = self.graph.game;
+        self.with_luck(at, &deed.turn, &deed.effect, |next| {
+            deed.has_worked(game, &at.image, &next.image, next.room)
+        })
+    }
+
+    pub fn travel(&mut self, from: &Rc<Position>, room: Object) -> Tried {
+        let deeds = self.deeds;
+        let key = |deed: &Deed| (deed.room, deed.destination.unwrap_or(0), deed.turn.worded.label.clone());
+        let player = from.image.player(self.graph.game);
+        'ways: for _ in 0..MOST_DETOURS {
+            let is_open = |deed: &Deed| {
+                deed.destination != self.barred && (self.shut.is_empty() || !self.shut.contains(&key(deed)))
+            };
+            let Some(way) = deeds.way(from.room, room, is_open) else { break };
+            let mut at = from.clone();
+            for passage in way {
+                // What a passage lacks cannot be fetched through it.
+                self.shut.insert(key(passage));
+                let next = match passage.player == player {
+                    true => self.insist(&at, passage),
+                    false => self.attempt(&at, passage),
+                };
+                if !matches!(next, Ok(None)) {
+                    self.shut.remove(&key(passage));
+                }
+                let Some(next) = next? else { continue 'ways };
+                at = next;
+            }
+            return Ok(Some(at));
+        }
+        Ok(self.fail(Obstacle::NoWay(from.room, room)))
+    }
+
+    /// Gives a spot the value that is wanted, by a known deed or else by a short search.
+    pub fn make_good(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
+        let pursuit = (lack.spot, lack.wanted);
+        if self.pursuits.len() >= self.effort.depth
+            || self.pursuits.contains(&pursuit)
+            || self.given_up.contains(&pursuit)
+        {
+            return Ok(None);
+        }
+        // What stands in the way of a remedy is not what the author needs to hear.
+        let (obstacle, shut) = (self.obstacle.clone(), self.shut.clone());
+        self.pursuits.push(pursuit);
+        let result = self.try_remedies(at, lack);
+        self.pursuits.pop();
+        self.given_up.extend(matches!(result, Ok(None)).then_some(pursuit));
+        (self.obstacle, self.shut) = (obstacle, shut);
+        result
+    }
+
+    pub fn play(&mut self, at: &Rc<Position>, turn: &Turn) -> Tried {
+        self.spend(1)?;
+        match self.graph.trials.try_turn(&at.state, turn) {
+            Some(trial) => self.arrive(at, trial),
+            None => Ok(None),
+        }
+    }
+
+    /// None also if nothing changes.
+    pub fn wait(&mut self, at: &Rc<Position>) -> Tried {
+        self.spend(1)?;
+        let Some(trial) = self.graph.trials.try_wait(&at.state, self.fresh_seed()) else { return Ok(None) };
+        let is_still = trial.seed.is_none() && Some(trial.identity) == at.identity;
+        if is_still { Ok(None) } else { self.arrive(at, trial) }
+    }
+
+    /// The position is in the deed's room.
+    fn insist(&mut self, start: &Rc<Position>, deed: &Deed) -> Tried {
+        let mut at = start.clone();
+        let mut is_untimely = false;
+        for _ in 0..MOST_ROUNDS {
+            if let Some(next) = self.attempt(&at, deed)? {
+                return Ok(Some(next));
+            }
+            let (lacks, plays) = lacks::find(self.graph, deed, &at);
+            self.spend(plays)?;
+            let earlier = self.obstacle.clone();
+            self.fail(Obstacle::Lacks(lacks.clone()));
+            is_untimely = lacks.iter().all(|lack| self.deeds.drift.has(lack.spot));
+            if is_untimely && let Some(next) = self.wait_for(&at, deed)? {
+                self.obstacle = earlier;
+                return Ok(Some(next));
+            }
+            let mut mended = None;
+            for &lack in &lacks {
+                if let Some(next) = self.do_elsewhere(&at, deed, lack)? {
+                    self.obstacle = earlier;
+                    return Ok(Some(next));
+                }
+                if let Some(next) = self.make_good(&at, lack)? {
+                    mended = self.travel(&next, deed.room)?;
+                }
+                if mended.is_some() {
+                    break;
+                }
+            }
+            let Some(next) = mended else { break };
+            self.obstacle = earlier;
+            at = next;
+            if deed.is_done(self.graph.game, &at.image) {
+                return Ok(Some(at));
+            }
+        }
+        if !is_untimely && !self.effort.is_dogged {
+            return Ok(None);
+        }
+        if !is_untimely && let Some(next) = self.wait_for(&at, deed)? {
+            return Ok(Some(next));
+        }
+        let example = Position::of(self.graph, deed.from, 0).unwrap_or_else(|| at.clone());
+        self.search(&at, &example.image, &mut |means, at| match at.room == deed.room {
+            _ if deed.is_done(means.graph.game, &at.image) || Some(at.room) == deed.destination => {
+                Ok(Some(at.clone()))
+            }
+            true => means.attempt(at, deed),
+            false => Ok(None),
+        })
+    }
+
+    /// A deed that is done to something that has gone elsewhere may be done there.
+    fn do_elsewhere(&mut self, at: &Rc<Position>, deed: &Deed, lack: Lack) -> Tried {
+        let Spot::Place(thing) = lack.spot else { return Ok(None) };
+        let room = at.image.room_of(self.graph.game, thing);
+        let is_named = deed.turn.worded.chosen.names(thing) && deed.destination.is_none();
+        if !is_named || lack.wants_carried.is_some() || room == 0 || room == at.room || self.effort.depth == 0
+        {
+            return Ok(None);
+        }
+        match self.go_to_thing(at, thing)? {
+            Some(there) => self.search(&there, &there.image, &mut |means, at| means.attempt(at, deed)),
+            None => Ok(None),
+        }
+    }
+
+    /// Someone who wanders may have to be followed.
+    fn go_to_thing(&mut self, at: &Rc<Position>, thing: Object) -> Tried {
+        let (obstacle, shut) = (self.obstacle.clone(), self.shut.clone());
+        let mut reached = Some(at.clone());
+        for _ in 0..MOST_DETOURS {
+            let Some(at) = &reached else { break };
+            match at.image.room_of(self.graph.game, thing) {
+                room if room == at.room || room == 0 => break,
+                room => reached = self.travel(&at.clone(), room)?,
+            }
+        }
+        (self.obstacle, self.shut) = (obstacle, shut);
+        Ok(reached)
+    }
+
+    fn try_remedies(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
+        let (graph, deeds) = (self.graph, self.deeds);
+        let player = at.image.player(graph.game);
+        let fitness = |deed: &Deed| match (deed.value_given(lack.spot), lack.wants_carried) {
+            (Some(holder), Some(true)) if holder == player => Some(0),
+            (Some(holder), Some(false)) if holder == deed.room => Some(0),
+            (Some(value), _) if value == lack.wanted => Some(1),
+            _ => (!matches!(lack.spot, Spot::Place(_) | Spot::Flag(..))).then_some(2),
+        };
+        let mut remedies: Vec<&Deed> = Vec::new();
+        for deed in deeds.changing(lack.spot).iter().filter(|it| fitness(it).is_some()) {
+            let is_same =
+                |other: &&Deed| other.turn.worded == deed.turn.worded && fitness(other) == fitness(deed);
+            if deed.destination.is_some()
+                || !deed.turn.worded.chosen.has_things()
+                || !remedies.iter().any(is_same)
+            {
+                remedies.push(deed);
+            }
+        }
+        remedies.sort_by_key(|deed| (fitness(deed), deed.effect.len()));
+        remedies.truncate(MOST_REMEDIES);
+        let mut on_the_spot = |means: &mut Self, at: &Rc<Position>| {
+            if lack.is_met(graph, &at.image) {
+                return Ok(Some(at.clone()));
+            }
+            for deed in remedies.iter().filter(|it| it.destination.is_none() && !it.is_wait) {
+                if let Some(next) = means.repeat_until_met(at, deed, lack)? {
+                    return Ok(Some(next));
+                }
+            }
+            Ok(None)
+        };
+        if let Some(next) = on_the_spot(self, at)? {
+            return Ok(Some(next));
+        }
+        let there = match lack.spot.subject() {
+            Some(thing) => self.go_to_thing(at, thing)?,
+            None => Some(at.clone()),
+        };
+        if let Some(there) = there.as_ref().filter(|there| there.room != at.room)
+            && let Some(next) = on_the_spot(self, there)?
+        {
+            return Ok(Some(next));
+        }
+        for deed in &remedies {
+            if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
+                && let Some(next) = self.repeat_until_met(&next, deed, lack)?
+            {
+                return Ok(Some(next));
+            }
+        }
+        match there.filter(|_| self.effort.is_dogged || self.pursuits.len() == 1) {
+            Some(there) => self.search(&there, &at.image, &mut on_the_spot),
+            None => Ok(None),
+        }
+    }
+
+    fn repeat_until_met(&mut self, start: &Rc<Position>, deed: &Deed, lack: Lack) -> Tried {
+        let game = self.graph.game;
+        let mut at = start.clone();
+        for _ in 0..MOST_REPEATS {
+            // A clock cannot be set to the minute, so any change to it is worth a try.
+            let is_reset =
+                self.deeds.drift.has(lack.spot) && deed.stirs.contains(&lack.spot) && !Rc::ptr_eq(&at, start);
+            if is_reset || lack.is_met(self.graph, &at.image) {
+                return Ok(Some(at));
+            }
+            let old = at.image.value(game, lack.spot);
+            let has_changed = |next: &Position| next.image.value(game, lack.spot) != old;
+            match self.with_luck(&at, &deed.turn, &deed.effect, has_changed)? {
+                Some(next) => at = next,
+                None => break,
+            }
+        }
+        Ok(None)
+    }
+
+    fn wait_for(&mut self, start: &Rc<Position>, deed: &Deed) -> Tried {
+        let mut at = start.clone();
+        for _ in 0..self.effort.patience {
+            let Some(next) = self.wait(&at)? else { break };
+            at = next;
+            if deed.is_done(self.graph.game, &at.image) {
+                return Ok(Some(at));
+            }
+            if let Some(next) = self.attempt(&at, deed)? {
+                return Ok(Some(next));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tries every move, first from the states that are most like `example`, until `finish` succeeds from one.
+    fn search(
+        &mut self,
+        start: &Rc<Position>,
+        example: &Image,
+        finish: &mut dyn FnMut(&mut Self, &Rc<Position>) -> Tried,
+    ) -> Tried {
+        let (graph, drift) = (self.graph, &self.deeds.drift);
+        if let Some(done) = finish(self, start)? {
+            return Ok(Some(done));
+        }
+        let mut positions = vec![start.clone()];
+        let mut waiting = BinaryHeap::from([Reverse((0, 0, 0))]);
+        let mut seen = FxHashSet::from_iter(start.identity);
+        for _ in 0..self.effort.breadth {
+            let Some(Reverse((_, depth, index))) = waiting.pop() else { break };
+            let at = positions[index].clone();
+            let mut found = Vec::new();
+            for batch in [Priority::Useful, Priority::Idle] {
+                let trials = graph.trials.try_moves(&at.state, self.work as u32, batch, &|_| false).trials;
+                self.spend(LISTING + trials.len())?;
+                for trial in trials.into_iter().filter(|trial| seen.insert(trial.identity)) {
+                    found.extend(self.arrive(&at, trial)?);
+                }
+            }
+            let distance = |it: &Position| drift.lasting_differences(graph.game, example, &it.image).len();
+            found.sort_by_cached_key(|it| distance(it));
+            for next in found {
+                if let Some(done) = finish(self, &next)? {
+                    return Ok(Some(done));
+                }
+                waiting.push(Reverse((distance(&next) + depth, depth + 1, positions.len())));
+                positions.push(next);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Of the outcomes that are good, the one that changes least besides what is `expected`.
+    fn with_luck(
+        &mut self,
+        at: &Rc<Position>,
+        turn: &Turn,
+        expected: &[(Spot, u16)],
+        is_good: impl Fn(&Position) -> bool,
+    ) -> Tried {
+        let game = self.graph.game;
+        let mut best: Option<(usize, Rc<Position>)> = None;
+        let mut turn = turn.clone();
+        for _ in 0..LUCKY_SEEDS {
+            self.spend(1)?;
+            let Some(trial) = self.graph.trials.try_turn(&at.state, &turn) else { break };
+            let is_by_chance = trial.seed.is_some() && game.has_chance;
+            if let Some(next) = self.arrive(at, trial)?.filter(|next| is_good(next)) {
+                let mut surprises = self.deeds.drift.lasting_differences(game, &at.image, &next.image);
+                surprises.retain(|&spot| {
+                    !game.is_whereabouts(spot, &at.image) && expected.iter().all(|it| it.0 != spot)
+                });
+                if best.as_ref().is_none_or(|(fewest, _)| surprises.len() < *fewest) {
+                    best = Some((surprises.len(), next));
+                }
+            }
+            if !is_by_chance || matches!(best, Some((0, _))) {
+                break;
+            }
+            turn.seed = Some(self.fresh_seed());
+        }
+        Ok(best.map(|(_, position)| position))
+    }
+
+    fn arrive(&mut self, at: &Rc<Position>, trial: Trial) -> Tried {
+        let graph = self.graph;
+        match trial.outcome {
+            Outcome::Ended(ending) if graph.is_win(ending) => Err(Cut::Won),
+            Outcome::Fault(_) | Outcome::Stuck => {
+                let turn = Turn { worded: trial.worded.into(), seed: trial.seed };
+                self.fault.get_or_insert_with(|| [at.turns(), vec![turn]].concat());
+                Ok(None)
+            }
+            _ => Ok(at.after(graph, trial, self.leg)),
+        }
+    }
+
+    fn spend(&mut self, work: usize) -> Result<(), Cut> {
+        self.work += work;
+        if self.work >= self.limit || self.graph.check(0).is_err() { Err(Cut::Spent) } else { Ok(()) }
+    }
+
+    fn fresh_seed(&self) -> Seed {
+        1 + (self.work % usize::from(Seed::MAX)) as Seed
+    }
+
+    fn fail(&mut self, obstacle: Obstacle) -> Option<Rc<Position>> {
+        self.obstacle.get_or_insert(obstacle);
+        None
+    }
+}

@@ -1,0 +1,130 @@
+//! Shortens the ways to endings, until no single move can be left out.
+
+use std::collections::BTreeMap;
+
+use super::graph::{Graph, NodeId};
+use super::limits::Halt;
+use super::routes::{self, Transition};
+use super::walker::{Ending, Outcome, State};
+use crate::model::Object;
+use crate::threads;
+
+/// By the ending's state.
+#[derive(Default)]
+pub struct ShortWays(BTreeMap<NodeId, Vec<Transition>>);
+
+struct Trimming<'t, 'a> {
+    graph: &'t Graph<'a>,
+    way: &'t [Transition],
+    ending: Ending,
+    /// The places in `way` of the moves that are left.
+    kept: Vec<usize>,
+}
+
+/// From each state, this many of the next returns to its room are tried as places to cut to.
+const CUTS: usize = 6;
+
+impl ShortWays {
+    pub fn to(&self, ending: NodeId) -> Option<&[Transition]> {
+        self.0.get(&ending).map(Vec::as_slice)
+    }
+
+    /// Wins come first. The graph gains the ways that are found.
+    pub fn shorten_all(&mut self, graph: &mut Graph) -> Result<(), Halt> {
+        let mut endings = Vec::from_iter(graph.endings.values().copied());
+        endings.sort_by_key(|&id| !graph[id].is_winnable);
+        for ending in endings {
+            let mut length = self.to(ending).map_or(usize::MAX, <[_]>::len);
+            loop {
+                let way = routes::shortest(graph, &graph.start_ids(), |id| id == ending);
+                if way.len() >= length {
+                    break;
+                }
+                length = self.shorten(graph, &way)?.len();
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the places of the moves that are needed. The way must lead to an ending.
+    pub fn shorten(&mut self, graph: &mut Graph, way: &[Transition]) -> Result<Vec<usize>, Halt> {
+        let Some((last, ending)) = way.last().and_then(|it| Some((it.edge.to, graph[it.edge.to].ending()?)))
+        else {
+            return Ok(Vec::new());
+        };
+        let mut trimming = Trimming { graph, way, ending, kept: (0..way.len()).collect() };
+        let result = trimming.trim();
+        let kept = trimming.kept;
+        let turns: Vec<_> = kept.iter().map(|&index| way[index].edge.turn.clone()).collect();
+        let short = graph.follow(way[0].from, &turns);
+        result?;
+        if short.last().is_some_and(|it| it.edge.to == last)
+            && self.to(last).is_none_or(|old| short.len() < old.len())
+        {
+            self.0.insert(last, short);
+        }
+        Ok(kept)
+    }
+}
+
+impl Trimming<'_, '_> {
+    fn trim(&mut self) -> Result<(), Halt> {
+        while self.pass(CUTS)? {}
+        Ok(())
+    }
+
+    /// True if it left anything out. It goes backwards, so that a move goes before those that it needed.
+    fn pass(&mut self, most_cuts: usize) -> Result<bool, Halt> {
+        let length = self.kept.len();
+        let mut states = self.states();
+        self.kept.truncate(states.len());
+        while let Some((state, room)) = states.pop() {
+            self.graph.check(0)?;
+            let first = states.len();
+            let returns = (first + 2..self.kept.len()).filter(|&later| self.room_before(later) == room);
+            let cuts: Vec<_> = [first + 1].into_iter().chain(returns.take(most_cuts)).collect();
+            if let Some(&cut) = threads::find_last(&cuts, |&cut| self.arrives(&state, cut, cut > first + 1)) {
+                self.kept.drain(first..cut);
+            }
+        }
+        Ok(self.kept.len() < length)
+    }
+
+    /// The state and the room before each move, until the game ends.
+    fn states(&self) -> Vec<(State, Object)> {
+        let mut states = Vec::new();
+        let Some(state) = self.graph[self.way[0].from].state() else { return states };
+        let mut walker = self.graph.trials.walkers.own();
+        walker.load(state);
+        for &index in &self.kept {
+            states.push((walker.state(), self.graph.game.world.room.get(walker.memory())));
+            let played = walker.replay(&self.way[index].edge.turn, &mut self.graph.trials.observer());
+            if played.is_some_and(|it| !matches!(it.outcome, Outcome::Playing)) {
+                break;
+            }
+        }
+        states
+    }
+
+    /// Whether the moves from `first` on still reach the ending. If it `is_hasty`, each must be made in its own room.
+    fn arrives(&self, state: &State, first: usize, is_hasty: bool) -> bool {
+        let mut walker = self.graph.trials.walkers.own();
+        walker.load(state);
+        for place in first..self.kept.len() {
+            if is_hasty && self.graph.game.world.room.get(walker.memory()) != self.room_before(place) {
+                return false;
+            }
+            let turn = &self.way[self.kept[place]].edge.turn;
+            match walker.replay(turn, &mut self.graph.trials.observer()).map(|played| played.outcome) {
+                None | Some(Outcome::Playing) => {}
+                Some(Outcome::Ended(ending)) => return ending == self.ending,
+                Some(_) => return false,
+            }
+        }
+        false
+    }
+
+    fn room_before(&self, place: usize) -> Object {
+        self.graph[self.way[self.kept[place]].from].room
+    }
+}

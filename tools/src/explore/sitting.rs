@@ -1,0 +1,269 @@
+//! The trying of moves in one state.
+
+use std::sync::MutexGuard;
+
+use rustc_hash::FxHashSet;
+
+use super::lessons::{Ground, Purpose, QuietTurn, Tracker};
+use super::moves::{Candidate, MOST_WORDINGS, Move, Seed, Worded};
+use super::spots::{Image, Spot};
+use super::trial::{Batch, SEEDS, Trial, Trials};
+use super::walker::{Identity, Observer, Outcome, State, Unobserved, Verdict, Walker};
+use crate::model::{Intent, Object, ObjectKind, Priority};
+use crate::play::Step;
+
+pub struct Sitting<'s, 'a> {
+    trials: &'s Trials<'a>,
+    pub walker: MutexGuard<'s, Walker<'a>>,
+    state: &'s State,
+    is_known: &'s dyn Fn(Identity) -> bool,
+    pub batch: Batch,
+    seen: FxHashSet<Identity>,
+}
+
+/// What the moves of a state are compared with, to tell whether they do anything.
+pub struct Standard {
+    room: Object,
+    ground: Ground,
+    own: Identity,
+    quiet: Option<QuietMove>,
+}
+
+/// A move that only passes a turn.
+struct QuietMove {
+    chosen: Move,
+    turn: QuietTurn,
+    /// Where it leads if every random number is 1.
+    identity: Identity,
+    image: Image,
+}
+
+/// A proof needs every outcome of a move, and a seed for each.
+const MOST_OUTCOMES: usize = 400;
+pub const MOST_SEEDS: Seed = 4000;
+
+/// If none of this many moves only passes a turn, no other is looked for.
+const MOST_STAND_INS: usize = 4;
+
+impl<'s, 'a> Sitting<'s, 'a> {
+    pub fn new(trials: &'s Trials<'a>, state: &'s State, is_known: &'s dyn Fn(Identity) -> bool) -> Self {
+        let mut walker = trials.walkers.own();
+        walker.load(state);
+        walker.failure = None;
+        Sitting { trials, walker, state, is_known, batch: Batch::default(), seen: FxHashSet::default() }
+    }
+
+    /// The moves of the state. It must come before any is played.
+    pub fn candidates(&mut self) -> (Vec<Candidate>, Standard) {
+        let Trials { game, lessons, .. } = self.trials;
+        let room = game.world.room.get(self.walker.memory());
+        let ground = Ground::new(game, self.walker.memory());
+        let own = self.walker.identity();
+        let candidates = self.walker.candidates_from(|walker, things, actor| {
+            if let Some(offers) = lessons.offers.recall(room, &(things, actor), &ground) {
+                return offers;
+            }
+            let mut nobody = Unobserved;
+            let mut tracker = Tracker::new(&lessons.sites, &ground, Purpose::Question, &mut nobody);
+            let offers = walker.offers(things, actor, &mut tracker);
+            if let Some(footprint) = tracker.footprint().filter(|_| walker.failure.is_none()) {
+                lessons.offers.learn(room, (things, actor), footprint, offers.clone(), size_of_val(&*offers));
+            }
+            offers
+        });
+        let mut standard = Standard { room, ground, own, quiet: None };
+        if candidates.first().is_some_and(|it| it.priority == Priority::Wait) {
+            let mut stand_ins =
+                candidates.iter().take(MOST_STAND_INS).filter(|it| it.priority <= Priority::Useful);
+            standard.quiet = stand_ins.find_map(|it| self.as_quiet_move(&it.chosen, &standard.ground));
+        }
+        (candidates, standard)
+    }
+
+    /// Whether a move does only what another that is tried does, or nothing at all.
+    pub fn is_dud(&mut self, chosen: &Move, standard: &Standard) -> bool {
+        let &Move::Offered(intent) = chosen else { return false };
+        let lessons = &self.trials.lessons;
+        let quiet = standard.quiet.as_ref();
+        if quiet.is_some_and(|quiet| quiet.chosen == *chosen) {
+            return false;
+        }
+        let key = (intent, quiet.map_or(u64::MAX, |quiet| quiet.turn.attention));
+        if lessons.duds.recall(standard.room, &key, &standard.ground).is_some() {
+            return true;
+        }
+        if lessons.is_lively(standard.room, intent) {
+            return false;
+        }
+        let mut observer = self.trials.observer();
+        let purpose = Purpose::Move(quiet.map(|quiet| &quiet.turn));
+        let mut tracker = Tracker::new(&lessons.sites, &standard.ground, purpose, &mut observer);
+        let identity = self.follow(chosen, &mut tracker);
+        let is_idle =
+            identity.is_some_and(|it| it == standard.own || quiet.is_some_and(|quiet| quiet.identity == it));
+        match tracker.footprint().filter(|_| is_idle) {
+            Some(footprint) => {
+                lessons.duds.learn(standard.room, key, footprint, (), 0);
+                return true;
+            }
+            None if identity.is_some() => lessons.note_lively(standard.room, intent),
+            None => {}
+        }
+        false
+    }
+
+    /// Whether a move only lets go of a thing, whatever rules it runs on the way.
+    pub fn only_puts_down(&mut self, chosen: &Move, standard: &Standard) -> bool {
+        let game = self.trials.game;
+        let (&Move::Offered(Intent { things: [thing @ (1..), holder @ (1..)], .. }), Some(quiet)) =
+            (chosen, &standard.quiet)
+        else {
+            return false;
+        };
+        if !quiet.image.is_carried(game, thing) || game.world.kind(holder) != Some(ObjectKind::Thing) {
+            return false;
+        }
+        if self.follow(chosen, &mut self.trials.observer()).is_none() {
+            return false;
+        }
+        let after = Image::new(game, self.walker.memory());
+        let place = Spot::Place(thing);
+        after.value(game, place) == holder && game.spots.differences(&quiet.image, &after) == [place]
+    }
+
+    pub fn try_move(&mut self, candidate: &Candidate, first_seed: Seed, wants_every_outcome: bool) {
+        let Candidate { chosen, priority, .. } = candidate;
+        let Some(first) = self.find_wording(chosen, Some(first_seed)) else { return };
+        let wording = first.worded.wording;
+        let is_certain = first.seed.is_none() || matches!(first.outcome, Outcome::Stuck);
+        let mut missing = FxHashSet::default();
+        if wants_every_outcome && !is_certain {
+            match self.every_outcome(chosen, wording) {
+                Some(outcomes) => missing = outcomes,
+                None => self.batch.has_unplayed_outcome = true,
+            }
+        }
+        missing.remove(&first.identity);
+        self.keep(Trial { priority: *priority, ..first });
+        for attempt in 1..MOST_SEEDS {
+            if is_certain || missing.is_empty() && attempt >= SEEDS {
+                break;
+            }
+            let Some((trial, ..)) = self.play(chosen, wording, Some(first_seed + attempt)) else { break };
+            let is_stuck = matches!(trial.outcome, Outcome::Stuck);
+            missing.remove(&trial.identity);
+            self.keep(Trial { priority: *priority, ..trial });
+            if is_stuck {
+                break;
+            }
+        }
+        self.batch.has_unplayed_outcome |= !missing.is_empty();
+    }
+
+    /// Plays each wording until one is read as it was meant. Failing that, it gives the first.
+    pub fn find_wording(&mut self, chosen: &Move, seed: Option<Seed>) -> Option<Trial> {
+        let mut first: Option<Trial> = None;
+        let mut last_step = None;
+        let mut was_unread = false;
+        for wording in 0..MOST_WORDINGS {
+            let Some((trial, step, verdict)) = self.play(chosen, wording, seed) else { break };
+            if verdict == Some(Verdict::AsMeant) {
+                return Some(trial);
+            }
+            was_unread |= verdict.is_none() || wording + 1 == MOST_WORDINGS;
+            if matches!(trial.outcome, Outcome::Fault(_) | Outcome::Stuck) {
+                // Other wordings would most likely fail too, and each may take long to do so.
+                was_unread = true;
+                first = Some(trial);
+                break;
+            }
+            first.get_or_insert(trial);
+            if last_step.replace(step.clone()) == Some(step) {
+                break;
+            }
+        }
+        let first = first?;
+        if was_unread {
+            self.batch.misunderstood.push(first.worded.label.clone());
+        }
+        Some(first)
+    }
+
+    /// With no seed, the random numbers go on from where the state left them.
+    pub fn play(
+        &mut self,
+        chosen: &Move,
+        wording: u16,
+        seed: Option<Seed>,
+    ) -> Option<(Trial, Step, Option<Verdict>)> {
+        let walker = &mut *self.walker;
+        walker.load(self.state);
+        let label = walker.label(chosen);
+        if let Some(seed) = seed {
+            walker.machine().reseed(seed.into());
+        }
+        let draws = walker.machine().random_draws();
+        let played = walker.play(chosen, wording, &mut self.trials.observer())?;
+        let identity = walker.identity_after(&played.outcome);
+        let is_old = matches!(played.outcome, Outcome::Playing) && (self.is_known)(identity);
+        let trial = Trial {
+            worded: Worded {
+                chosen: chosen.clone(),
+                wording,
+                label: label.unwrap_or_else(|| played.plain_label()),
+            },
+            priority: Priority::Useful,
+            seed: (walker.machine().random_draws() > draws).then_some(seed.unwrap_or(1)),
+            identity,
+            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome) },
+            outcome: played.outcome,
+        };
+        Some((trial, played.step, played.verdict))
+    }
+
+    fn as_quiet_move(&mut self, chosen: &Move, ground: &Ground) -> Option<QuietMove> {
+        let mut turn = QuietTurn::default();
+        let mut observer = self.trials.observer();
+        let mut tracker =
+            Tracker::new(&self.trials.lessons.sites, ground, Purpose::Learning(&mut turn), &mut observer);
+        let identity = self.follow(chosen, &mut tracker).filter(|_| tracker.passed_a_turn())?;
+        let image = Image::new(self.trials.game, self.walker.memory());
+        Some(QuietMove { chosen: chosen.clone(), turn, identity, image })
+    }
+
+    /// Where the first wording leads if every random number is 1, unless it is misread or ends the game.
+    fn follow(&mut self, chosen: &Move, observer: &mut dyn Observer) -> Option<Identity> {
+        self.walker.load(self.state);
+        self.walker.machine().rig_random(&[]);
+        let played = self.walker.play(chosen, 0, observer)?;
+        (played.verdict == Some(Verdict::AsMeant) && matches!(played.outcome, Outcome::Playing))
+            .then(|| self.walker.identity())
+    }
+
+    /// Where a move leads with each series of random numbers, unless there are too many.
+    fn every_outcome(&mut self, chosen: &Move, wording: u16) -> Option<FxHashSet<Identity>> {
+        let mut outcomes = FxHashSet::default();
+        let mut numbers = Vec::new();
+        for _ in 0..MOST_OUTCOMES {
+            self.walker.load(self.state);
+            self.walker.machine().rig_random(&numbers);
+            let played = self.walker.play(chosen, wording, &mut self.trials.observer())?;
+            outcomes.insert(self.walker.identity_after(&played.outcome));
+            let ranges = self.walker.machine().rigged_ranges();
+            numbers.resize(ranges.len(), 1);
+            let Some(last) = numbers.iter().zip(ranges).rposition(|(number, range)| number < range) else {
+                return Some(outcomes);
+            };
+            numbers.truncate(last + 1);
+            numbers[last] += 1;
+        }
+        None
+    }
+
+    fn keep(&mut self, trial: Trial) {
+        self.batch.has_unplayed_outcome |= matches!(trial.outcome, Outcome::Stuck);
+        if self.seen.insert(trial.identity) || !matches!(trial.outcome, Outcome::Playing) {
+            self.batch.trials.push(trial);
+        }
+    }
+}
