@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, NodeId, Proof};
 use super::limits::Halt;
+use super::trial::Care;
 use super::moves::Turn;
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
 use super::relaxed::{Prover, Relaxation};
@@ -224,7 +225,7 @@ impl<'a> DeadEndFinder<'a> {
 
     /// Whether the author has marked the state, or one that waiting leads to, or it is already ending.
     pub fn is_excused(&mut self, graph: &mut Graph, id: NodeId, cause: &Cause) -> Result<bool, Halt> {
-        if graph.game.world.unwinnable.is_some() && waiting(graph, id).iter().any(|&id| graph[id].is_excused)
+        if graph.game.may_excuse && waiting(graph, id).iter().any(|&id| graph[id].is_excused)
         {
             self.intended.insert(cause.clone());
             return Ok(true);
@@ -273,7 +274,7 @@ fn exhaust(graph: &mut Graph, from: NodeId, most: usize) -> Result<(), Halt> {
         };
         let end = states.len().min(*count + STRIDE.min(*count + 1));
         let ids = states[*count..end].to_vec();
-        graph.expand(&ids, *batch)?;
+        graph.expand(&ids, *batch, Care::Hasty)?;
         *count = end;
         for edge in ids.iter().flat_map(|&id| &graph[id].edges).filter(|edge| seen.insert(edge.to)) {
             proof = proof.max(graph[edge.to].proof.unwrap_or(proof));
@@ -293,7 +294,7 @@ fn is_ending(graph: &mut Graph, id: NodeId, moves_left: usize) -> Result<bool, H
     if graph[id].has_control || moves_left == 0 {
         return Ok(false);
     }
-    graph.expand(&[id], Priority::Useful)?;
+    graph.expand(&[id], Priority::Useful, Care::Hasty)?;
     let next: Vec<_> = graph[id].edges.iter().map(|edge| edge.to).collect();
     for &id in &next {
         if !is_ending(graph, id, moves_left - 1)? {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::chart::{Chart, Puzzle, Sort};
 use super::graph::{Graph, Transition};
 use super::limits::Halt;
+use super::trial::Care;
 use super::repair::{Cut, Deed, Effort, Guide, Means, Plan, Playbook, Position};
 use super::spots::Spot;
 use crate::model::{Object, Priority};
@@ -32,7 +33,7 @@ const PASSIVE: Effort = Effort { per_step: 600, depth: 0, patience: 20, breadth:
 pub fn chart(graph: &mut Graph, way: &[Transition], title: String) -> Result<Chart, Halt> {
     // The route's own moves do not show the ways back.
     let ids: Vec<_> = way.iter().map(|transition| transition.from).collect();
-    graph.expand(&ids, Priority::Useful)?;
+    graph.expand(&ids, Priority::Useful, Care::Hasty)?;
     let mut playbook = Playbook::new(graph, vec![Plan::of(way)]);
     playbook.learn_from(graph, &ids);
     let Some(guide) = playbook.guides.first() else { return Ok(Chart { title, boxes: Vec::new() }) };

@@ -3,6 +3,7 @@
 use zlisp_compiler::Span;
 use zlisp_zcode::Opcode;
 
+use super::counters::variable_written;
 use super::numbers::Numbers;
 use super::relevance::Relevance;
 use super::spots::{Image, Spot, Spots};
@@ -20,6 +21,8 @@ pub struct Game<'a> {
     pub marks_wins: bool,
     /// Whether any random number could change more than wording.
     pub has_chance: bool,
+    /// Whether any code can say that a dead end is meant.
+    pub may_excuse: bool,
 }
 
 /// Where a fault is, as the author would tell it from others.
@@ -45,6 +48,10 @@ impl<'a> Game<'a> {
             relevance,
             numbers: Numbers::new(model),
             marks_wins,
+            may_excuse: model.world.unwinnable.is_some_and(|excuse| {
+                let own = model.world.in_instructions(excuse);
+                own.is_none() || model.world.instructions().any(|it| variable_written(&it) == own)
+            }),
             has_chance: draws.any(|draw| !model.code.only_varies_wording(draw.address)),
         }
     }

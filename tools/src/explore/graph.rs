@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::game::{FaultPlace, Game};
 use super::limits::{Halt, Limits};
 use super::moves::{Seed, Turn, Worded};
-use super::trial::{Arrival, Batch, Trial, Trials};
+use super::trial::{Arrival, Batch, Care, Trial, Trials};
 use super::walker::{Ending, Identity, Outcome, State};
 use crate::model::{Object, Priority};
 use crate::play::Crash;
@@ -66,7 +66,7 @@ pub struct Node {
     pub edges: Vec<Edge>,
     sources: Vec<NodeId>,
     /// Which batches of moves have been tried, by priority.
-    expanded: [bool; 4],
+    expanded: [Option<Care>; 4],
 }
 
 enum Place {
@@ -143,16 +143,15 @@ impl<'a> Graph<'a> {
     }
 
     /// Tries one batch of the moves of each state.
-    pub fn expand(&mut self, ids: &[NodeId], priority: Priority) -> Result<(), Halt> {
-        let fresh: Vec<_> = ids.iter().copied().filter(|&id| !self[id].expanded[priority as usize]).collect();
+    pub fn expand(&mut self, ids: &[NodeId], priority: Priority, care: Care) -> Result<(), Halt> {
+        let fresh: Vec<_> = ids.iter().copied().filter(|&id| self[id].expanded[priority as usize] < Some(care)).collect();
         self.check(0)?;
         for ids in fresh.chunks(STRIDE) {
             // One state can take long in a room that is new.
-            let batches = threads::map(ids, |&id| self.check(0).map(|()| self.try_moves(id, priority)));
+            let batches = threads::map(ids, |&id| self.check(0).map(|()| self.try_moves(id, priority, care)));
             for (&id, batch) in ids.iter().zip(batches) {
                 let Ok(batch) = batch else { continue };
-                self.take_batch(id, batch);
-                self.nodes[id as usize].expanded[priority as usize] = true;
+                self.take_batch(id, priority, batch);
             }
             self.check(0)?;
         }
@@ -185,10 +184,8 @@ impl<'a> Graph<'a> {
 
     /// Where waiting leads, if it changes anything.
     pub fn wait(&mut self, from: NodeId) -> Option<NodeId> {
-        let expanded = self[from].expanded;
-        if !expanded[Priority::Useful as usize] && !expanded[Priority::Wait as usize] {
-            self.take_batch(from, self.try_moves(from, Priority::Wait));
-            self.nodes[from as usize].expanded[Priority::Wait as usize] = true;
+        if !self[from].has_tried(Priority::Useful) && !self[from].has_tried(Priority::Wait) {
+            self.take_batch(from, Priority::Wait, self.try_moves(from, Priority::Wait, Care::Full));
         }
         self[from].edges.iter().find(|edge| edge.priority == Priority::Wait).map(|edge| edge.to)
     }
@@ -278,13 +275,14 @@ impl<'a> Graph<'a> {
         Some(id)
     }
 
-    fn try_moves(&self, id: NodeId, priority: Priority) -> Batch {
+    fn try_moves(&self, id: NodeId, priority: Priority, care: Care) -> Batch {
         let Some(state) = self[id].state() else { return Batch::default() };
-        self.trials.try_moves(state, id, priority, &|identity| self.ids.contains_key(&identity))
+        self.trials.try_moves(state, id, priority, care, &|identity| self.ids.contains_key(&identity))
     }
 
-    fn take_batch(&mut self, from: NodeId, batch: Batch) {
+    fn take_batch(&mut self, from: NodeId, priority: Priority, batch: Batch) {
         let node = &mut self.nodes[from as usize];
+        node.expanded[priority as usize] = Some(if batch.was_hasty { Care::Hasty } else { Care::Full });
         node.has_untried_move |= batch.is_partial();
         node.has_misunderstood_move |= !batch.misunderstood.is_empty();
         self.moves_played += batch.moves;
@@ -399,7 +397,7 @@ impl Node {
             has_misunderstood_move: false,
             edges: Vec::new(),
             sources: Vec::new(),
-            expanded: [false; 4],
+            expanded: [None; 4],
         })
     }
 
@@ -412,7 +410,7 @@ impl Node {
     }
 
     pub fn has_tried(&self, batch: Priority) -> bool {
-        self.expanded[batch as usize]
+        self.expanded[batch as usize].is_some()
     }
 
     /// It is still in play, and is not known either to be winnable or to be past winning.

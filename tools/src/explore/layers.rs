@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Edge, Graph, NodeId};
 use super::limits::Halt;
+use super::trial::Care;
 use crate::model::Priority;
 
 #[derive(Default)]
@@ -52,7 +53,7 @@ impl Layers {
             }
             // A few seeds may have missed an outcome, and all that follows it.
             let ids = self.states[self.every_outcome..].to_vec();
-            graph.expand(&ids, Priority::Rare)?;
+            graph.expand(&ids, Priority::Rare, Care::Full)?;
             self.every_outcome = self.states.len();
             let is_missed = |edge: &&Edge| edge.priority <= Priority::Useful;
             self.include(ids.iter().flat_map(|&id| &graph[id].edges).filter(is_missed).map(|edge| edge.to));
@@ -105,7 +106,7 @@ impl Layers {
     fn follow(&mut self, graph: &mut Graph, batch: Priority, end: usize) -> Result<(), Halt> {
         let followed = &mut self.followed[usize::from(batch == Priority::Idle)];
         let ids = self.states[*followed..end.min(*followed + STRIDE)].to_vec();
-        graph.expand(&ids, batch)?;
+        graph.expand(&ids, batch, Care::Full)?;
         *followed += ids.len();
         let edges = ids.iter().flat_map(|&id| &graph[id].edges).filter(|edge| edge.priority.batch() == batch);
         self.states.extend(edges.map(|edge| edge.to).filter(|&to| self.seen.insert(to)));

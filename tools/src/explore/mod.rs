@@ -19,7 +19,6 @@ mod hunt;
 mod layers;
 mod lessons;
 mod limits;
-mod losses;
 mod moves;
 mod novelty;
 mod numbers;

@@ -25,6 +25,7 @@ pub struct Candidate {
     pub priority: Priority,
     /// It is one of more inputs than can be tried.
     pub is_guess: bool,
+    pub is_long_shot: bool,
 }
 
 /// A move, in the words that were found for it.
@@ -62,11 +63,12 @@ impl Move {
         matches!(self, Move::Offered(intent) if intent.things.contains(&thing))
     }
 
-    /// Whether both are done to one thing, or both to none.
-    pub fn is_like(&self, other: &Move) -> bool {
-        let (Move::Offered(one), Move::Offered(other)) = (self, other) else { return false };
-        one.things == other.things
-            || one.things.iter().any(|thing| *thing != 0 && other.things.contains(thing))
+    /// The first thing of a move that has no topic, number or direction.
+    pub fn plain_subject(&self) -> Option<Object> {
+        match *self {
+            Move::Offered(Intent { things: [thing @ (1..), _], detail: 0, .. }) => Some(thing),
+            _ => None,
+        }
     }
 }
 
@@ -83,6 +85,7 @@ pub fn offered(game: &Game, offer: Offer, memory: &[u8]) -> Vec<Candidate> {
         chosen: Move::Offered(Intent { detail, ..offer.intent }),
         priority: offer.priority,
         is_guess,
+        is_long_shot: offer.is_long_shot,
     };
     if !offer.wants_number {
         return vec![candidate(offer.intent.detail, false)];
@@ -97,11 +100,12 @@ pub fn answers(game: &Game, prompt: Prompt) -> Vec<Candidate> {
         chosen: Move::Line(text.into()),
         priority: Priority::Useful,
         is_guess,
+        is_long_shot: false,
     };
     let press = |key: Key| {
         let is_usual = matches!(key, Key::Enter | Key::Character('0'..='9' | 'a'..='z'));
         let priority = if is_usual { Priority::Useful } else { Priority::Rare };
-        Candidate { chosen: Move::Key(key), priority, is_guess: false }
+        Candidate { chosen: Move::Key(key), priority, is_guess: false, is_long_shot: false }
     };
     match prompt {
         Prompt::Command => Vec::new(),

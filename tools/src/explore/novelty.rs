@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use super::features::{Description, Fact, Features, UsedUp, hash};
 use super::graph::{Edge, Graph, NodeId};
 use super::limits::Halt;
+use super::trial::Care;
 use crate::model::{Object, Priority};
 use crate::threads;
 
@@ -123,7 +124,7 @@ impl<'a> NoveltySearch<'a> {
                 let ids: Vec<_> =
                     batches.iter().filter(|it| it.priority == priority).map(|it| it.id).collect();
                 self.last_tried.extend(ids.iter().filter(|&&id| !graph[id].has_tried(priority)));
-                graph.expand(&ids, priority)?;
+                graph.expand(&ids, priority, Care::Hasty)?;
             }
             if self.follow(graph, &batches, &mut frontier, goal.is_wide) {
                 // Beginning again is cheap, since the graph remembers where each move led.

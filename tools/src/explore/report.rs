@@ -76,6 +76,9 @@ impl Display for Findings {
                     count => format!("{}: {}", counted(count, "move"), finding.labels.join(". ")),
                 };
                 [&moves].into_iter().chain(&finding.notes).try_for_each(|text| paragraph(f, "  ", text))?;
+                if !finding.others.is_empty() {
+                    paragraph(f, "  ", &format!("The same is lost by {}.", finding.others.join("; and ")))?;
+                }
                 writeln!(f)?;
             }
         }

@@ -30,8 +30,10 @@ pub struct Search<'a> {
 /// How many batches of moves the novelty search may try before the systematic one has a turn.
 const FIRST_LOOK: usize = 600;
 
-/// A game with no more states than this is quicker exhausted than hunted through.
+/// A game with no more states than this is quicker exhausted than hunted through. One whose win has more
+/// moves than that is taken to have more states.
 const SMALL: usize = 6000;
+const SHORT: usize = 40;
 
 impl<'a> Search<'a> {
     pub fn new(game: &'a Game, limits: Limits<'a>) -> Search<'a> {
@@ -55,7 +57,7 @@ impl<'a> Search<'a> {
     /// An error says why the search is not complete; one that is dropped only ends its own phase.
     pub fn run(&mut self, scripts: &[Script], chart_title: Option<String>) -> Result<(), Halt> {
         self.graph.begin_phase("playing the transcripts", 0.5);
-        _ = self.lay(scripts);
+        self.walks = transcripts::lay_all(&mut self.graph, scripts);
         self.layers.include(self.graph.start_ids());
         self.find_win();
         self.graph.begin_phase("shortening routes", 0.3);
@@ -65,8 +67,10 @@ impl<'a> Search<'a> {
             self.chart = dependencies::chart(&mut self.graph, &way, title).ok();
         }
         self.layers.include(self.best_win().iter().flatten().map(|transition| transition.from));
-        self.graph.begin_phase("trying every move", 0.04);
-        _ = self.layers.search(&mut self.graph, SMALL);
+        if self.best_win().is_none_or(|way| way.len() <= SHORT) {
+            self.graph.begin_phase("trying every move", 0.04);
+            _ = self.layers.search(&mut self.graph, SMALL);
+        }
         let mut plans = Some(plans).filter(|plans| !plans.is_empty());
         if !self.layers.is_whole()
             && let Some(plans) = plans.take()
@@ -98,13 +102,6 @@ impl<'a> Search<'a> {
     pub fn best_win(&self) -> Option<Vec<Transition>> {
         let wins = self.graph.endings.values().filter(|&&id| self.graph[id].is_winnable);
         wins.filter_map(|&id| self.short_ways.to(id)).min_by_key(|way| way.len()).map(<[_]>::to_vec)
-    }
-
-    fn lay(&mut self, scripts: &[Script]) -> Result<(), Halt> {
-        for script in scripts {
-            self.walks.push(transcripts::lay(&mut self.graph, script)?);
-        }
-        Ok(())
     }
 
     fn find_win(&mut self) {
@@ -150,7 +147,7 @@ impl<'a> Search<'a> {
             if !ending.is_some_and(|ending| self.graph.is_win(ending)) {
                 continue;
             }
-            let needed = self.short_ways.shorten(&mut self.graph, &way).ok();
+            let needed = self.short_ways.shorten(&mut self.graph, &way, false).ok();
             let mut steps = Vec::new();
             for (index, (transition, origin)) in walk.steps.iter().cloned().enumerate() {
                 let is_needed = needed.as_ref().is_none_or(|needed| needed.contains(&index));

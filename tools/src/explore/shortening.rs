@@ -40,25 +40,25 @@ impl ShortWays {
                 if way.len() >= length {
                     break;
                 }
-                length = self.shorten(graph, &way)?.len();
+                length = self.shorten(graph, &way, true)?.len();
             }
         }
         Ok(())
     }
 
-    /// Gives the places of the moves that are needed. The way must lead to an ending.
-    pub fn shorten(&mut self, graph: &mut Graph, way: &[Transition]) -> Result<Vec<usize>, Halt> {
+    /// Gives the places of the moves that are needed. The way must lead to an ending. It is kept only if this is thorough.
+    pub fn shorten(&mut self, graph: &mut Graph, way: &[Transition], is_thorough: bool) -> Result<Vec<usize>, Halt> {
         let Some((last, ending)) = way.last().and_then(|it| Some((it.edge.to, graph[it.edge.to].ending()?)))
         else {
             return Ok(Vec::new());
         };
         let mut trimming = Trimming { graph, way, ending, kept: (0..way.len()).collect() };
-        let result = trimming.trim();
+        let result = trimming.trim(is_thorough);
         let kept = trimming.kept;
         let turns: Vec<_> = kept.iter().map(|&index| way[index].edge.turn.clone()).collect();
         let short = graph.follow(way[0].from, &turns);
         result?;
-        if short.last().is_some_and(|it| it.edge.to == last)
+        if is_thorough && short.last().is_some_and(|it| it.edge.to == last)
             && self.to(last).is_none_or(|old| short.len() < old.len())
         {
             self.0.insert(last, short);
@@ -68,13 +68,15 @@ impl ShortWays {
 }
 
 impl Trimming<'_, '_> {
-    fn trim(&mut self) -> Result<(), Halt> {
-        while self.pass(CUTS)? {}
+    fn trim(&mut self, is_thorough: bool) -> Result<(), Halt> {
+        self.pass(true)?;
+        while is_thorough && self.pass(false)? {}
         Ok(())
     }
 
     /// True if it left anything out. It goes backwards, so that a move goes before those that it needed.
-    fn pass(&mut self, most_cuts: usize) -> Result<bool, Halt> {
+    /// A hasty pass also cuts out round trips, but gives up a cut as soon as any later move goes wrong.
+    fn pass(&mut self, is_hasty: bool) -> Result<bool, Halt> {
         let length = self.kept.len();
         let mut states = self.states();
         self.kept.truncate(states.len());
@@ -82,8 +84,8 @@ impl Trimming<'_, '_> {
             self.graph.check(0)?;
             let first = states.len();
             let returns = (first + 2..self.kept.len()).filter(|&later| self.room_before(later) == room);
-            let cuts: Vec<_> = [first + 1].into_iter().chain(returns.take(most_cuts)).collect();
-            if let Some(&cut) = threads::find_last(&cuts, |&cut| self.arrives(&state, cut, cut > first + 1)) {
+            let cuts: Vec<_> = [first + 1].into_iter().chain(returns.take(if is_hasty { CUTS } else { 0 })).collect();
+            if let Some(&cut) = threads::find_last(&cuts, |&cut| self.arrives(&state, cut, is_hasty)) {
                 self.kept.drain(first..cut);
             }
         }
@@ -106,7 +108,7 @@ impl Trimming<'_, '_> {
         states
     }
 
-    /// Whether the moves from `first` on still reach the ending. If it `is_hasty`, each must be made in its own room.
+    /// Whether the moves from `first` on still reach the ending.
     fn arrives(&self, state: &State, first: usize, is_hasty: bool) -> bool {
         let mut walker = self.graph.trials.walkers.own();
         walker.load(state);
@@ -115,7 +117,11 @@ impl Trimming<'_, '_> {
                 return false;
             }
             let turn = &self.way[self.kept[place]].edge.turn;
-            match walker.replay(turn, &mut self.graph.trials.observer()).map(|played| played.outcome) {
+            let played = walker.replay(turn, &mut self.graph.trials.observer());
+            if is_hasty && played.as_ref().is_none_or(|played| played.verdict.is_none()) {
+                return false;
+            }
+            match played.map(|played| played.outcome) {
                 None | Some(Outcome::Playing) => {}
                 Some(Outcome::Ended(ending)) => return ending == self.ending,
                 Some(_) => return false,

@@ -3,12 +3,13 @@
 use std::sync::MutexGuard;
 
 use rustc_hash::FxHashSet;
+use zlisp_vm::Machine;
 
 use super::lessons::{Ground, Purpose, QuietTurn, Tracker};
 use super::moves::{Candidate, MOST_WORDINGS, Move, Seed, Worded};
 use super::spots::{Image, Spot};
-use super::trial::{Batch, SEEDS, Trial, Trials};
-use super::walker::{Identity, Observer, Outcome, State, Unobserved, Verdict, Walker};
+use super::trial::{Batch, Care, SEEDS, Trial, Trials};
+use super::walker::{Identity, Observer, Outcome, Played, State, Unobserved, Verdict, Walker};
 use crate::model::{Intent, Object, ObjectKind, Priority};
 use crate::play::Step;
 
@@ -22,7 +23,7 @@ pub struct Sitting<'s, 'a> {
 }
 
 /// What the moves of a state are compared with, to tell whether they do anything.
-pub struct Standard {
+struct Standard {
     room: Object,
     ground: Ground,
     own: Identity,
@@ -42,8 +43,8 @@ struct QuietMove {
 const MOST_OUTCOMES: usize = 400;
 pub const MOST_SEEDS: Seed = 4000;
 
-/// If none of this many moves only passes a turn, no other is looked for.
-const MOST_STAND_INS: usize = 4;
+/// In a state with no more moves than this, none is passed over in haste.
+const FEW_MOVES: usize = 300;
 
 impl<'s, 'a> Sitting<'s, 'a> {
     pub fn new(trials: &'s Trials<'a>, state: &'s State, is_known: &'s dyn Fn(Identity) -> bool) -> Self {
@@ -53,8 +54,44 @@ impl<'s, 'a> Sitting<'s, 'a> {
         Sitting { trials, walker, state, is_known, batch: Batch::default(), seen: FxHashSet::default() }
     }
 
-    /// The moves of the state. It must come before any is played.
-    pub fn candidates(&mut self) -> (Vec<Candidate>, Standard) {
+    /// The useful moves or the idle ones. It must come before any move is played.
+    pub fn try_batch(&mut self, batch: Priority, first_seed: Seed, care: Care) {
+        let lessons = &self.trials.lessons;
+        let (candidates, standard) = self.candidates();
+        let is_hasty = care == Care::Hasty && candidates.len() > FEW_MOVES;
+        for mut candidate in candidates {
+            let may_be_idle = candidate.priority == Priority::Useful && candidate.chosen.has_two_things();
+            if candidate.priority.batch() != batch && !may_be_idle {
+                continue;
+            }
+            let shot = match candidate.chosen {
+                Move::Offered(intent) if candidate.is_long_shot && is_hasty => Some(intent),
+                _ => None,
+            };
+            if shot.is_some_and(|intent| !lessons.is_worth_a_shot(intent)) {
+                self.batch.was_hasty = true;
+                continue;
+            }
+            if candidate.priority.batch() == batch {
+                self.batch.count(&candidate);
+            }
+            let found = self.batch.trials.len();
+            if !self.is_dud(&candidate.chosen, &standard) {
+                if may_be_idle && self.only_puts_down(&candidate.chosen, &standard) {
+                    candidate.priority = Priority::Idle;
+                }
+                if candidate.priority.batch() != batch {
+                    continue;
+                }
+                self.try_move(&candidate, first_seed, false);
+            }
+            if let Some(intent) = shot {
+                lessons.note_shot(intent, self.batch.trials[found..].iter().any(|trial| trial.arrival.is_some()));
+            }
+        }
+    }
+
+    fn candidates(&mut self) -> (Vec<Candidate>, Standard) {
         let Trials { game, lessons, .. } = self.trials;
         let room = game.world.room.get(self.walker.memory());
         let ground = Ground::new(game, self.walker.memory());
@@ -72,48 +109,67 @@ impl<'s, 'a> Sitting<'s, 'a> {
             offers
         });
         let mut standard = Standard { room, ground, own, quiet: None };
-        if candidates.first().is_some_and(|it| it.priority == Priority::Wait) {
-            let mut stand_ins =
-                candidates.iter().take(MOST_STAND_INS).filter(|it| it.priority <= Priority::Useful);
-            standard.quiet = stand_ins.find_map(|it| self.as_quiet_move(&it.chosen, &standard.ground));
+        if let Some(wait) = candidates.first().filter(|it| it.priority == Priority::Wait) {
+            standard.quiet = self.as_quiet_move(&wait.chosen, &standard.ground);
         }
         (candidates, standard)
     }
 
     /// Whether a move does only what another that is tried does, or nothing at all.
-    pub fn is_dud(&mut self, chosen: &Move, standard: &Standard) -> bool {
+    fn is_dud(&mut self, chosen: &Move, standard: &Standard) -> bool {
         let &Move::Offered(intent) = chosen else { return false };
         let lessons = &self.trials.lessons;
         let quiet = standard.quiet.as_ref();
         if quiet.is_some_and(|quiet| quiet.chosen == *chosen) {
             return false;
         }
-        let key = (intent, quiet.map_or(u64::MAX, |quiet| quiet.turn.attention));
+        let key = (intent, quiet.map_or(u64::MAX, |quiet| quiet.turn.key));
         if lessons.duds.recall(standard.room, &key, &standard.ground).is_some() {
             return true;
         }
-        if lessons.is_lively(standard.room, intent) {
+        if lessons.is_lively(standard.room, key) {
             return false;
         }
         let mut observer = self.trials.observer();
         let purpose = Purpose::Move(quiet.map(|quiet| &quiet.turn));
         let mut tracker = Tracker::new(&lessons.sites, &standard.ground, purpose, &mut observer);
-        let identity = self.follow(chosen, &mut tracker);
-        let is_idle =
-            identity.is_some_and(|it| it == standard.own || quiet.is_some_and(|quiet| quiet.identity == it));
-        match tracker.footprint().filter(|_| is_idle) {
-            Some(footprint) => {
-                lessons.duds.learn(standard.room, key, footprint, (), 0);
-                return true;
-            }
-            None if identity.is_some() => lessons.note_lively(standard.room, intent),
-            None => {}
+        let Some(Played { verdict: Some(verdict), outcome, .. }) = self.follow(chosen, &mut tracker) else { return false };
+        let is_idle = tracker.is_like_waiting()
+            || matches!(outcome, Outcome::Playing)
+                && [Some(standard.own), quiet.map(|quiet| quiet.identity)].contains(&Some(self.walker.identity()));
+        let Some(footprint) = tracker.footprint().filter(|_| is_idle) else {
+            lessons.note_lively(standard.room, key);
+            return false;
+        };
+        // Another wording may yet be read as it was meant.
+        if verdict == Verdict::AsAnotherMove && !self.is_always_misread(chosen) {
+            return false;
         }
-        false
+        lessons.duds.learn(standard.room, key, footprint, (), 0);
+        true
+    }
+
+    /// The story's way to let time pass, played once.
+    pub fn wait(&mut self, seed: Option<Seed>) -> Option<Trial> {
+        // Asking for it takes far longer than playing it.
+        for known in self.trials.lessons.waits() {
+            if let Some((trial, _, Some(Verdict::AsMeant))) = self.play(&known, 0, seed) {
+                return Some(trial);
+            }
+        }
+        self.walker.load(self.state);
+        let wait = self.walker.waits().into_iter().next()?.chosen;
+        self.trials.lessons.note_wait(&wait);
+        self.find_wording(&wait, seed)
+    }
+
+    pub fn waits(&mut self) -> Vec<Candidate> {
+        let candidate = |trial: Trial| Candidate { chosen: trial.worded.chosen, priority: Priority::Wait, is_guess: false, is_long_shot: false };
+        self.wait(Some(1)).map(candidate).into_iter().collect()
     }
 
     /// Whether a move only lets go of a thing, whatever rules it runs on the way.
-    pub fn only_puts_down(&mut self, chosen: &Move, standard: &Standard) -> bool {
+    fn only_puts_down(&mut self, chosen: &Move, standard: &Standard) -> bool {
         let game = self.trials.game;
         let (&Move::Offered(Intent { things: [thing @ (1..), holder @ (1..)], .. }), Some(quiet)) =
             (chosen, &standard.quiet)
@@ -123,7 +179,8 @@ impl<'s, 'a> Sitting<'s, 'a> {
         if !quiet.image.is_carried(game, thing) || game.world.kind(holder) != Some(ObjectKind::Thing) {
             return false;
         }
-        if self.follow(chosen, &mut self.trials.observer()).is_none() {
+        let played = self.follow(chosen, &mut self.trials.observer());
+        if !matches!(played, Some(Played { outcome: Outcome::Playing, .. })) {
             return false;
         }
         let after = Image::new(game, self.walker.memory());
@@ -226,18 +283,33 @@ impl<'s, 'a> Sitting<'s, 'a> {
         let mut observer = self.trials.observer();
         let mut tracker =
             Tracker::new(&self.trials.lessons.sites, ground, Purpose::Learning(&mut turn), &mut observer);
-        let identity = self.follow(chosen, &mut tracker).filter(|_| tracker.passed_a_turn())?;
+        let Played { outcome, verdict, .. } = self.follow(chosen, &mut tracker)?;
+        if !matches!((outcome, verdict), (Outcome::Playing, Some(Verdict::AsMeant))) || !tracker.came_to_end_of_turn() {
+            return None;
+        }
+        let identity = self.walker.identity();
         let image = Image::new(self.trials.game, self.walker.memory());
         Some(QuietMove { chosen: chosen.clone(), turn, identity, image })
     }
 
-    /// Where the first wording leads if every random number is 1, unless it is misread or ends the game.
-    fn follow(&mut self, chosen: &Move, observer: &mut dyn Observer) -> Option<Identity> {
+    /// Plays the first wording, with 1 for every random number.
+    fn follow(&mut self, chosen: &Move, observer: &mut dyn Observer) -> Option<Played> {
         self.walker.load(self.state);
         self.walker.machine().rig_random(&[]);
-        let played = self.walker.play(chosen, 0, observer)?;
-        (played.verdict == Some(Verdict::AsMeant) && matches!(played.outcome, Outcome::Playing))
-            .then(|| self.walker.identity())
+        self.walker.play(chosen, 0, observer)
+    }
+
+    /// Whether every wording is read as another move, which is tried in its own right.
+    fn is_always_misread(&mut self, chosen: &Move) -> bool {
+        for wording in 1..MOST_WORDINGS {
+            self.walker.load(self.state);
+            match self.walker.play(chosen, wording, &mut UpToVerdict) {
+                Some(played) if played.verdict != Some(Verdict::AsAnotherMove) => return false,
+                Some(_) => {}
+                None => return true,
+            }
+        }
+        false
     }
 
     /// Where a move leads with each series of random numbers, unless there are too many.
@@ -265,5 +337,13 @@ impl<'s, 'a> Sitting<'s, 'a> {
         if self.seen.insert(trial.identity) || !matches!(trial.outcome, Outcome::Playing) {
             self.batch.trials.push(trial);
         }
+    }
+}
+
+struct UpToVerdict;
+
+impl Observer for UpToVerdict {
+    fn at_verdict(&mut self, _: &mut Machine, _: Verdict) -> bool {
+        false
     }
 }

@@ -13,10 +13,11 @@ use super::limits::Halt;
 use super::moves::{Move, Turn, Worded};
 use super::routes::Transition;
 use super::sitting::{MOST_SEEDS, Sitting};
-use super::walker::{Identity, State};
+use super::trial::Trial;
+use super::walker::{Identity, State, Unobserved};
 use crate::golden::Script;
-use crate::model::Priority;
 use crate::play::{Host, Player, Step};
+use crate::threads;
 
 /// A transcript's way through the graph.
 pub struct Walk {
@@ -45,6 +46,13 @@ struct Input {
     action: Vec<u16>,
 }
 
+struct Translated {
+    worded: Worded,
+    /// Where it led in the transcript.
+    identity: Identity,
+    origin: Origin,
+}
+
 /// Drops the story's text, and stops a story that runs on.
 #[derive(Default)]
 struct Unread {
@@ -55,26 +63,30 @@ struct Unread {
 const LONGEST_MOVE: usize = 10;
 
 /// How many moves are tried in place of one input, before it is kept as it was typed.
-const MOST_TRIED: usize = 1500;
+const MOST_TRIED: usize = 300;
 
 const MOST_INPUTS: usize = 20_000;
 const MOST_INSTRUCTIONS: u64 = 20_000_000;
 
-pub fn lay(graph: &mut Graph, script: &Script) -> Result<Walk, Halt> {
+/// Goes as far in each as there is time for.
+pub fn lay_all(graph: &mut Graph, scripts: &[Script]) -> Vec<Walk> {
+    let translations = threads::map(scripts, |script| translate(graph, script));
+    let mut walks = Vec::new();
+    for (script, moves) in scripts.iter().zip(translations) {
+        walks.extend(moves.map(|moves| lay(graph, script, moves)));
+    }
+    walks
+}
+
+fn lay(graph: &mut Graph, script: &Script, moves: Vec<Translated>) -> Walk {
     let mut walk = Walk { name: script.name.clone(), steps: Vec::new() };
-    let Some(mut at) = graph.start_with(script.settings.seed) else { return Ok(walk) };
-    let inputs = perform(graph, script)?;
-    let mut next = 0;
-    while next < inputs.len() && graph[at].state().is_some() {
-        graph.check(0)?;
-        let (worded, count) = translate(graph, &inputs[next..]);
-        let last = &inputs[next + count - 1];
-        next += count;
-        let Some(worded) = worded else { continue };
-        let turn = with_luck(graph, at, worded, last.identity);
+    let Some(mut at) = graph.start_with(script.settings.seed) else { return walk };
+    for Translated { worded, identity, origin } in moves {
+        let turn = with_luck(graph, at, worded, identity);
+        if std::env::var("ZL").is_ok() { eprintln!("L {} {} {:?}", origin.number, turn.worded.label, turn.worded.chosen); } //DBG
         let step = graph.follow(at, &[turn]).pop();
         // No move leads where UNDO, RESTORE and RESTART do.
-        let known = graph.find(last.identity);
+        let known = graph.find(identity);
         let earlier = walk.steps.iter().position(|(transition, _)| Some(transition.from) == known);
         match (step, earlier) {
             (step, Some(earlier)) if step.as_ref().map(|it| it.edge.to) != known => {
@@ -83,12 +95,25 @@ pub fn lay(graph: &mut Graph, script: &Script) -> Result<Walk, Halt> {
             }
             (Some(step), _) => {
                 at = step.edge.to;
-                walk.steps.push((step, last.origin.clone()));
+                walk.steps.push((step, origin));
             }
             (None, _) => {}
         }
     }
-    Ok(walk)
+    walk
+}
+
+fn translate(graph: &Graph, script: &Script) -> Result<Vec<Translated>, Halt> {
+    let inputs = perform(graph, script)?;
+    let mut moves = Vec::new();
+    let mut rest = &inputs[..];
+    while !rest.is_empty() && graph.check(0).is_ok() {
+        let (worded, count) = first_move(graph, rest);
+        let Input { identity, origin, .. } = &rest[count - 1];
+        moves.extend(worded.map(|worded| Translated { worded, identity: *identity, origin: origin.clone() }));
+        rest = &rest[count..];
+    }
+    Ok(moves)
 }
 
 /// Plays it as `zlisp test` would, but that it cannot evaluate Lisp.
@@ -138,35 +163,52 @@ fn single_inputs(player: &mut Player, step: &Step) -> Vec<Step> {
 
 /// The move that does what the first inputs do, and how many of them it stands for. There is none for an
 /// input that changes nothing.
-fn translate(graph: &Graph, inputs: &[Input]) -> (Option<Worded>, usize) {
-    let first = &inputs[0];
-    let state = State::at(&first.before, &mut graph.trials.walkers.own());
+fn first_move(graph: &Graph, inputs: &[Input]) -> (Option<Worded>, usize) {
+    let state = State::at(&inputs[0].before, &mut graph.trials.walkers.own());
     let mut sitting = Sitting::new(&graph.trials, &state, &|_| true);
-    if sitting.walker.identity() == first.identity {
-        return (None, 1);
+    let own = sitting.walker.identity();
+    // The keys of a sentence change nothing until it is finished.
+    let unchanged = inputs.iter().take_while(|it| matches!(it.step, Step::Keys(_)) && it.identity == own).count();
+    let Some(decisive) = inputs.get(unchanged).filter(|it| it.identity != own) else {
+        return (None, inputs.len().min(unchanged + 1));
+    };
+    let reach = if matches!(decisive.step, Step::Line(_)) { 1 } else { LONGEST_MOVE };
+    let ahead = &inputs[..inputs.len().min(unchanged + reach)];
+    let matching = |trial: Trial| {
+        let index = ahead.iter().position(|input| input.identity == trial.identity).filter(|&it| it >= unchanged)?;
+        Some((Some(trial.worded), index + 1))
+    };
+    if let Some(found) = sitting.wait(None).and_then(matching) {
+        return found;
     }
-    let ahead =
-        &inputs[..if matches!(first.step, Step::Line(_)) { 1 } else { inputs.len().min(LONGEST_MOVE) }];
-    let (mut candidates, _) = sitting.candidates();
-    // The action's variables tell which are likeliest, and of those the plainest is the one to show.
-    candidates.sort_by_cached_key(|candidate| match &candidate.chosen {
-        Move::Offered(intent) if candidate.priority != Priority::Wait => {
-            let values =
-                [intent.things[0], intent.things[1], intent.detail].into_iter().filter(|&it| it != 0);
-            let strangers = values.clone().filter(|it| !first.action.contains(it)).count();
-            (1 + strangers + usize::from(intent.actor != 0), values.clone().count() == 0, values.count())
-        }
-        _ => (0, false, 0),
-    });
-    for candidate in candidates.iter().take(MOST_TRIED) {
-        if let Some(trial) = sitting.find_wording(&candidate.chosen, None)
-            && let Some(index) = ahead.iter().position(|input| input.identity == trial.identity)
-        {
-            return (Some(trial.worded), index + 1);
+    // The action's variables tell which moves are likeliest, and of those the plainest is the one to show.
+    let is_named = |value: &u16| decisive.action.contains(value);
+    for is_narrow in [true, false] {
+        sitting.walker.load(&state);
+        let mut candidates = sitting.walker.candidates_from(|walker, things, actor| {
+            let are_named = actor == 0 && things.iter().all(|thing| *thing == 0 || is_named(thing));
+            if are_named == is_narrow { walker.offers(things, actor, &mut Unobserved) } else { Vec::new() }
+        });
+        candidates.sort_by_key(|candidate| match &candidate.chosen {
+            Move::Offered(intent) => {
+                let values = [intent.things[0], intent.things[1], intent.detail].into_iter().filter(|&it| it != 0);
+                (values.clone().filter(|it| !is_named(it)).count(), values.clone().count() == 0, values.count())
+            }
+            _ => (0, false, 0),
+        });
+        for candidate in candidates.iter().filter(|it| is_narrow || matches!(it.chosen, Move::Offered(_)) && !it.is_long_shot).take(MOST_TRIED) {
+            if let Some(found) = sitting.find_wording(&candidate.chosen, None).and_then(matching) {
+                return found;
+            }
         }
     }
-    let chosen = Move::Typed(first.step.clone());
-    (sitting.find_wording(&chosen, None).map(|trial| trial.worded), 1)
+    let keys = |input: &Input| if let Step::Keys(keys) = &input.step { keys.clone() } else { Vec::new() };
+    let step = match decisive.step {
+        Step::Keys(_) => Step::Keys(inputs[..=unchanged].iter().flat_map(keys).collect()),
+        _ if unchanged > 0 => return (None, unchanged),
+        _ => decisive.step.clone(),
+    };
+    (sitting.find_wording(&Move::Typed(step), None).map(|trial| trial.worded), unchanged + 1)
 }
 
 /// The move with a seed that leads where the transcript's own numbers did, if there is one.

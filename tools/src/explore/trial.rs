@@ -52,12 +52,22 @@ pub struct Batch {
     /// How many moves it is of, whether or not they had to be played.
     pub moves: u64,
     pub has_guess: bool,
+    /// Some long shots were passed over.
+    pub was_hasty: bool,
     /// The labels of the moves that the story understood in none of their wordings.
     pub misunderstood: Vec<String>,
     /// Why the story could not answer a question.
     pub failure: Option<String>,
     /// Some outcome of a move could not be played.
     pub has_unplayed_outcome: bool,
+}
+
+/// How much of a batch is tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Care {
+    /// Where there are many moves, most long shots are passed over.
+    Hasty,
+    Full,
 }
 
 /// Notes which of the landmarks' instructions run.
@@ -115,9 +125,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn try_wait(&self, state: &State, seed: Seed) -> Option<Trial> {
-        let mut sitting = Sitting::new(self, state, &|_| false);
-        let wait = sitting.walker.waits().into_iter().next()?;
-        sitting.find_wording(&wait.chosen, Some(seed))
+        Sitting::new(self, state, &|_| false).wait(Some(seed))
     }
 
     /// The rare batch also has the outcomes of chance that the seeds of the others have missed. It trusts no
@@ -127,36 +135,20 @@ impl<'a> Trials<'a> {
         state: &State,
         number: u32,
         batch: Priority,
+        care: Care,
         is_known: &dyn Fn(Identity) -> bool,
     ) -> Batch {
         let mut sitting = Sitting::new(self, state, is_known);
         let first_seed = 1 + (number % SEED_SETS) as Seed * SEEDS;
         if matches!(batch, Priority::Wait | Priority::Rare) {
             let is_rare = batch == Priority::Rare;
-            let candidates = if is_rare { sitting.walker.candidates() } else { sitting.walker.waits() };
+            let candidates = if is_rare { sitting.walker.candidates() } else { sitting.waits() };
             for candidate in candidates {
                 sitting.batch.count(&candidate);
                 sitting.try_move(&candidate, first_seed, is_rare);
             }
         } else {
-            let (candidates, standard) = sitting.candidates();
-            for mut candidate in candidates {
-                let may_be_idle = candidate.priority == Priority::Useful && candidate.chosen.has_two_things();
-                if candidate.priority.batch() == batch {
-                    sitting.batch.count(&candidate);
-                } else if !may_be_idle {
-                    continue;
-                }
-                if sitting.is_dud(&candidate.chosen, &standard) {
-                    continue;
-                }
-                if may_be_idle && sitting.only_puts_down(&candidate.chosen, &standard) {
-                    candidate.priority = Priority::Idle;
-                }
-                if candidate.priority.batch() == batch {
-                    sitting.try_move(&candidate, first_seed, false);
-                }
-            }
+            sitting.try_batch(batch, first_seed, care);
         }
         sitting.batch.failure = sitting.walker.failure.take();
         sitting.batch
@@ -181,7 +173,7 @@ impl<'a> Trials<'a> {
 }
 
 impl Batch {
-    fn count(&mut self, candidate: &Candidate) {
+    pub fn count(&mut self, candidate: &Candidate) {
         self.moves += 1;
         self.has_guess |= candidate.is_guess;
     }

@@ -58,6 +58,8 @@ pub struct Offer {
     pub priority: Priority,
     /// The explorer is to put numbers in place of the detail.
     pub wants_number: bool,
+    /// It is offered only in case some code should care.
+    pub is_long_shot: bool,
 }
 
 /// What a move is meant to do. Only the story knows what its kind and its detail stand for.
@@ -147,6 +149,7 @@ impl Offer {
     pub fn new([kind, first, second, detail, bits]: [u16; Offer::WORDS], actor: Object) -> Offer {
         const WANTS_NUMBER: u16 = 4;
         const IS_TIMEOUT: u16 = 8;
+        const IS_LONG_SHOT: u16 = 16;
         let priorities = [Priority::Wait, Priority::Useful, Priority::Idle, Priority::Rare];
         Offer {
             intent: Intent {
@@ -158,6 +161,7 @@ impl Offer {
             },
             priority: priorities[usize::from(bits) % priorities.len()],
             wants_number: bits & WANTS_NUMBER != 0,
+            is_long_shot: bits & IS_LONG_SHOT != 0,
         }
     }
 }

@@ -9,7 +9,7 @@ use zlisp_zcode::object::{Layout, Link};
 use zlisp_zcode::{Instruction, header, word_at};
 
 use super::contract::Contract;
-use super::records::{Registry, is_a, on_one_line, records};
+use super::records::{Registry, has_flag, is_a, on_one_line, records};
 
 /// An object's number, or 0 for none.
 pub type Object = u16;
@@ -55,6 +55,7 @@ struct Description {
     name: String,
     /// None for an object that the world has no record of.
     kind: Option<ObjectKind>,
+    is_plural: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,6 +129,10 @@ impl<'a> World<'a> {
     /// The printed name without whatever is in braces, or else the identifier.
     pub fn name(&self, object: Object) -> &str {
         self.descriptions.get(usize::from(object)).map_or("", |it| &it.name)
+    }
+
+    pub fn is_plural(&self, object: Object) -> bool {
+        self.descriptions.get(usize::from(object)).is_some_and(|it| it.is_plural)
     }
 
     /// 0 in a story that keeps none.
@@ -232,7 +237,7 @@ pub(super) fn objects(contract: Contract, role: &str) -> Result<Vec<Object>> {
 
 fn descriptions(map: &DebugMap, contract: Contract) -> Vec<Description> {
     let mut descriptions = vec![Description::default()];
-    descriptions.extend(map.objects.iter().map(|id| Description { name: id.text.to_string(), kind: None }));
+    descriptions.extend(map.objects.iter().map(|id| Description { name: id.text.to_string(), ..Description::default() }));
     for record in records(contract.index, Registry::Things) {
         let definition = record.get("id").and_then(Datum::definition);
         let Some(object) = definition.and_then(|id| contract.index.definitions[id].object) else { continue };
@@ -242,6 +247,7 @@ fn descriptions(map: &DebugMap, contract: Contract) -> Vec<Description> {
             (_, true) => ObjectKind::Person,
             _ => ObjectKind::Thing,
         });
+        description.is_plural = has_flag(record, "plural?");
         if let Some(name) = record.get("name").map(strings_in).filter(|name| !name.is_empty()) {
             description.name = name;
         }

@@ -59,6 +59,11 @@ pub trait Onlooker {
     /// Comes before each instruction, and may come twice for one that waits. False gives up the rest of the stretch.
     fn look(&mut self, machine: &Machine) -> bool;
 
+    /// Asked once it has given up a stretch. If so, the story stops there, as at a breakpoint.
+    fn wants_stop(&self) -> bool {
+        false
+    }
+
     /// What the last instruction printed in the main window.
     fn hear(&mut self, text: &str);
 }
@@ -216,7 +221,10 @@ impl Player {
     ) -> Result<Stop, Fault> {
         for spent in 0..budget {
             if !onlooker.look(&self.machine) {
-                return self.machine.run(budget - spent);
+                return match onlooker.wants_stop() {
+                    true => Ok(Stop::Breakpoint(self.machine.address())),
+                    false => self.machine.run(budget - spent),
+                };
             }
             let stop = self.machine.run(1);
             for output in self.machine.take_output() {

@@ -5,9 +5,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use crate::explore::graph::{Graph, NodeId};
-use crate::explore::moves::{Move, Turn};
-use crate::explore::repair::{Deeds, Failure, Guide, Judgement, Means, Position, QUICK, Repair};
+use crate::explore::limits::Halt;
+use crate::explore::moves::Turn;
+use crate::explore::repair::{Effort, Failure, Followed, Means, Playbook, Position, QUICK, Repair, Shortcut, Harmless, find_lacks};
 use crate::explore::routes;
+use crate::explore::spots::Spot;
+use crate::explore::features::hash;
 
 #[derive(Clone)]
 pub struct Errand {
@@ -39,167 +42,148 @@ pub struct Way {
     pub turns: Vec<Turn>,
 }
 
+/// What came of going on with the route after a lapse.
 #[derive(Default)]
 pub struct Report {
-    /// False if the phase ended first.
-    pub is_finished: bool,
     pub work: u128, //DBG
-    /// A win was played after the lapse.
     pub is_won: bool,
-    /// The way to where a step first needed mending, and that step's leg.
-    pub stumble: Option<(usize, Way)>,
+    pub harmless: Harmless,
+    pub stumble: Option<Stumble>,
     pub fault: Option<Way>,
-    pub doubt: Option<Doubt>,
+    pub failure: Option<Failure>,
 }
 
-/// Moves after which a step of the route fails.
+/// Where a step first needed mending.
+pub struct Stumble {
+    pub way: Way,
+    pub leg: usize,
+    /// Equal for those at which the same step lacks the same.
+    pub key: u64,
+}
+
+/// An errand that has failed.
 pub struct Doubt {
-    pub stand: Stand,
-    /// Each with the leg that is next after it.
-    turns: Vec<(Turn, usize)>,
+    pub errand: Errand,
     pub failure: Failure,
-    /// False if they go on past the lapse, and no repair has been tried after them.
-    pub is_tested: bool,
+    /// With which to look for the move to blame.
+    pub effort: Effort,
 }
 
 pub struct Blame {
-    /// The game can be won before its last move.
     pub way: Way,
+    /// Whether a win was played from just before its last move.
+    pub is_first: bool,
     /// Waiting would have done as much harm, and so is the last move.
     pub is_time: bool,
     pub leg: usize,
-    pub failure: Failure,
+    pub failures: Vec<Failure>,
 }
 
 pub struct Runner<'r, 'a> {
     pub graph: &'r Graph<'a>,
-    pub deeds: &'r Deeds,
-    pub guides: &'r [Guide],
+    pub playbook: &'r Playbook,
+    /// For the first route.
+    pub harmless: &'r Harmless,
 }
 
-impl Doubt {
-    fn new(stand: Stand, at: &Rc<Position>, failure: Failure, is_tested: bool) -> Doubt {
-        let legs = at.trail().into_iter().skip(1).map(|it| it.leg);
-        Doubt { stand, turns: at.turns().into_iter().zip(legs).collect(), failure, is_tested }
-    }
-
-    pub fn last_move(&self) -> Option<&Turn> {
-        self.turns.last().map(|(turn, _)| turn)
-    }
-}
-
-impl Lapse {
-    /// The thing that it is done to, or 0.
-    pub fn subject(&self) -> usize {
-        match self {
-            Lapse::Move { turn, .. } if let Move::Offered(intent) = turn.worded.chosen => {
-                intent.things[0].into()
-            }
-            _ => 0,
-        }
-    }
-}
+/// In turns.
+const SAFE_MARGIN: usize = 25;
 
 impl<'r, 'a> Runner<'r, 'a> {
-    pub fn run(&self, Errand { stand, lapse }: &Errand) -> Report {
+    pub fn run(&self, Errand { stand, lapse }: &Errand) -> Result<Report, Halt> {
         let t0 = self.graph.limits.elapsed(); //DBG
-        let mut repair = self.repair(stand.guide);
-        let mut report = Report { is_finished: true, ..Report::default() };
-        let Some(start) = self.commit(&mut repair, *stand, lapse) else { return report };
-        repair.is_careless = true;
-        repair.may_rejoin = matches!(lapse, Lapse::Omission | Lapse::Move { is_timeless: true, .. });
-        let judgement = repair.judge(&start);
-        let way = |turns| Way { from: stand.id, turns };
-        report.stumble = repair.stumble.take().map(|(leg, at)| (leg, way(at.turns())));
-        report.fault = repair.means.fault.take().map(way);
-        report.is_won = matches!(judgement, Judgement::Won | Judgement::Rescued(..));
-        report.doubt = match judgement {
-            Judgement::Failed(failure) => Some(Doubt::new(*stand, &start, failure, true)),
-            Judgement::Rescued(at, failure) => Some(Doubt::new(*stand, &at, failure, false)),
-            _ => None,
-        };
-        report.work = (self.graph.limits.elapsed() - t0).as_millis(); //DBG
-        report.is_finished = self.graph.check(0).is_ok();
-        report
-    }
-
-    fn repair(&self, guide: usize) -> Repair<'r, 'a> {
-        Repair::new(Means::new(self.graph, self.deeds, QUICK), self.guides, guide)
-    }
-
-    /// Where the lapse leads.
-    fn commit(&self, repair: &mut Repair, stand: Stand, lapse: &Lapse) -> Option<Rc<Position>> {
-        let leg = stand.leg + usize::from(matches!(lapse, Lapse::Omission));
-        let mut at = Position::of(self.graph, stand.id, leg)?;
-        repair.means.leg = leg;
-        match lapse {
-            Lapse::Move { turn, .. } => return repair.means.play(&at, turn).ok()?,
-            Lapse::Omission => {}
-            &Lapse::Delay(turns) => {
-                let mut seen = FxHashSet::default();
-                for _ in 0..turns {
-                    let Some(next) = repair.means.wait(&at).ok()? else { break };
-                    let is_by_chance = next.came_by.as_ref().is_some_and(|(_, turn)| turn.seed.is_some());
-                    if !seen.insert(next.identity) && !(is_by_chance && self.graph.game.has_chance) {
-                        break;
-                    }
-                    at = next;
-                }
+        let mut repair = self.repair(stand.guide, QUICK);
+        let mut report = Report::default();
+        if let Some(start) = commit(&mut repair.means, *stand, lapse) {
+            let may_rejoin = stand.guide == 0 && !matches!(lapse, Lapse::Delay(_) | Lapse::Move { is_timeless: false, .. });
+            match repair.go_on(&start, if may_rejoin { Shortcut::Rejoining(self.harmless) } else { Shortcut::None }) {
+                Followed::Won => report.is_won = true,
+                Followed::Rejoined => {}
+                Followed::Failed(mut failures) => report.failure = Some(failures.remove(0).0),
             }
         }
-        Some(at)
+        let way = |turns| Way { from: stand.id, turns };
+        if let Some((leg, at)) = repair.stumble
+            && let deed = &self.playbook.guides[stand.guide].legs[leg].deed
+            && at.room == deed.room
+        {
+            // Wherever a thing has been left, the player has the same choices without it.
+            let (lacks, _) = find_lacks(self.graph, deed, &at);
+            let lacks = lacks.iter().map(|it| (it.spot, if matches!(it.spot, Spot::Place(_)) { 0 } else { it.found }));
+            let key = hash((deed.signature(), Vec::from_iter(lacks)));
+            report.stumble = Some(Stumble { way: way(at.turns()), leg, key });
+        }
+        if report.failure.is_none() {
+            report.harmless = repair.borne;
+        }
+        report.fault = repair.means.fault.map(way);
+        report.work = (self.graph.limits.elapsed() - t0).as_millis(); //DBG
+        self.graph.check(0).map(|()| report)
     }
 
-    /// Finds the first move after which there is no repair, if there is one.
-    pub fn blame(&self, doubt: &Doubt) -> Option<Blame> {
-        let stand = doubt.stand;
-        let mut means = Means::new(self.graph, self.deeds, QUICK);
-        let mut lost = Position::of(self.graph, stand.id, stand.leg)?;
-        for (turn, leg) in &doubt.turns {
-            means.leg = *leg;
-            lost = means.play(&lost, turn).ok()??;
-        }
-        let mut failure =
-            if doubt.is_tested { doubt.failure.clone() } else { self.failure_at(stand.guide, &lost)? };
-        let (mut from, mut trail) = (stand.id, lost.trail());
-        if !self.graph[from].is_winnable
-            && let Some(earlier) = self.failure_at(stand.guide, &trail[0])
+    /// For an errand that has failed: the first move after which there is no repair, if there is one. That
+    /// need not be the lapse, since a key that is dropped is lost only when the door shuts.
+    pub fn blame(&self, Errand { stand, lapse }: &Errand, effort: Effort) -> Result<Option<Blame>, Halt> {
+        let judge = |at: &Rc<Position>| self.repair(stand.guide, effort).judge(at);
+        let mut repair = self.repair(stand.guide, QUICK);
+        let Some(start) = commit(&mut repair.means, *stand, lapse) else { return self.nobody() };
+        let (mut from, mut trail) = (stand.id, start.trail());
+        let mut failures = judge(&start)?;
+        if failures.is_empty() {
+            let Followed::Failed(failed) = repair.go_on(&start, Shortcut::None) else { return self.nobody() };
+            let (_, at) = &failed[0];
+            trail = at.trail().split_off(trail.len() - 1);
+            failures = judge(at)?;
+        } else if !self.graph[from].is_winnable
+            && let earlier @ [_, ..] = &judge(&trail[0])?[..]
+            && let Some(longer) = self.trail_to(*stand)
         {
-            (from, trail) = self.trail_to(stand)?;
-            failure = earlier;
+            (from, trail) = longer;
+            failures = earlier.to_vec();
+        }
+        if failures.is_empty() || trail.len() < 2 {
+            return Ok(None);
         }
         let (mut alive, mut dead) = (0, trail.len() - 1);
         while dead > alive + 1 {
             let middle = alive.midpoint(dead);
-            match self.failure_at(stand.guide, &trail[middle]) {
-                Some(earlier) => (dead, failure) = (middle, earlier),
-                None => alive = middle,
+            match judge(&trail[middle])? {
+                earlier if earlier.is_empty() => alive = middle,
+                earlier => (dead, failures) = (middle, earlier),
             }
         }
-        let mut last = trail.get(alive + 1)?.clone();
-        means.leg = trail[alive].leg;
-        let mut is_time = false;
-        if let Ok(Some(later)) = means.wait(&trail[alive])
-            && let Some(by_waiting) = self.failure_at(stand.guide, &later)
-        {
-            (last, failure, is_time) = (later, by_waiting, true);
+        if matches!(lapse, Lapse::Delay(_)) && Rc::ptr_eq(&trail[trail.len() - 1], &start) {
+            // Just when it is too late depends on how well one plays, so the example is well past that.
+            let last = &trail[(dead + SAFE_MARGIN).min(trail.len() - 1)];
+            let way = Way { from, turns: last.turns() };
+            return Ok(Some(Blame { way, is_time: true, is_first: false, leg: last.leg, failures }));
         }
-        Some(Blame { way: Way { from, turns: last.turns() }, is_time, leg: last.leg, failure })
+        let (mut last, mut is_time) = (trail[dead].clone(), false);
+        repair.means.leg = trail[alive].leg;
+        if let Ok(Some(later)) = repair.means.wait(&trail[alive]) {
+            let by_waiting = if later.identity == last.identity { failures.clone() } else { judge(&later)? };
+            if !by_waiting.is_empty() {
+                (last, failures, is_time) = (later, by_waiting, true);
+            }
+        }
+        Ok(Some(Blame { way: Way { from, turns: last.turns() }, is_time, is_first: true, leg: last.leg, failures }))
     }
 
-    fn failure_at(&self, guide: usize, at: &Rc<Position>) -> Option<Failure> {
-        if let Judgement::Failed(failure) = self.repair(guide).judge(at) { Some(failure) } else { None }
+    fn repair(&self, guide: usize, effort: Effort) -> Repair<'r, 'a> {
+        Repair::new(Means::new(self.graph, &self.playbook.deeds, effort), &self.playbook.guides, guide)
+    }
+
+    fn nobody(&self) -> Result<Option<Blame>, Halt> {
+        self.graph.check(0).map(|()| None)
     }
 
     /// From the last state on the way there that is known to be winnable.
     fn trail_to(&self, stand: Stand) -> Option<(NodeId, Vec<Rc<Position>>)> {
+        let Playbook { deeds, guides } = self.playbook;
         let way = routes::shortest(self.graph, &self.graph.start_ids(), |id| id == stand.id);
         let way = &way[way.iter().rposition(|it| self.graph[it.from].is_winnable)?..];
-        let leg_at = |id| {
-            let image = &Position::of(self.graph, id, 0)?.image;
-            Some(self.guides[stand.guide].nearest(self.graph.game, self.deeds, image))
-        };
-        let mut means = Means::new(self.graph, self.deeds, QUICK);
+        let leg_at = |id| Some(guides[stand.guide].nearest(self.graph.game, deeds, &Position::of(self.graph, id, 0)?.image));
+        let mut means = Means::new(self.graph, deeds, QUICK);
         let mut at = Position::of(self.graph, way[0].from, leg_at(way[0].from)?)?;
         for transition in way {
             means.leg = leg_at(transition.edge.to)?;
@@ -207,4 +191,26 @@ impl<'r, 'a> Runner<'r, 'a> {
         }
         Some((way[0].from, at.trail()))
     }
+}
+
+/// Where the lapse leads.
+fn commit(means: &mut Means, stand: Stand, lapse: &Lapse) -> Option<Rc<Position>> {
+    means.leg = stand.leg + usize::from(matches!(lapse, Lapse::Omission));
+    let mut at = Position::of(means.graph, stand.id, means.leg)?;
+    match lapse {
+        Lapse::Move { turn, .. } => return means.play(&at, turn).ok()?,
+        Lapse::Omission => {}
+        &Lapse::Delay(turns) => {
+            let mut seen = FxHashSet::default();
+            for _ in 0..turns {
+                let Some(next) = means.wait(&at).ok()? else { break };
+                let is_by_chance = next.came_by.as_ref().is_some_and(|(_, turn)| turn.seed.is_some());
+                if !seen.insert(next.identity) && !(is_by_chance && means.graph.game.has_chance) {
+                    break;
+                }
+                at = next;
+            }
+        }
+    }
+    Some(at)
 }

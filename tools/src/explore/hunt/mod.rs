@@ -8,45 +8,50 @@ mod errands;
 mod survey;
 mod suspects;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use self::errands::{Doubt, Errand, Lapse, Report, Runner, Stand, Way};
+use self::errands::{Doubt, Errand, Lapse, Report, Runner, Stand, Stumble, Way};
 use self::survey::{Survey, Urgency};
 pub use self::suspects::{Standing, Suspects};
-use super::dead_ends::DeadEndFinder;
+use super::dead_ends::{Cause, DeadEndFinder};
+use super::features::hash;
 use super::graph::{Graph, NodeId};
 use super::limits::Halt;
-use super::repair::{Failure, Playbook, Position};
+use super::repair::{Harmless, QUICK, Obstacle, Playbook, Position};
 use super::transcripts::Walk;
+use super::spots::Spot;
 use crate::threads;
 
 pub struct Hunt {
     pub playbook: Playbook,
     pub suspects: Suspects,
     survey: Survey,
-    /// Those for which no move has yet been blamed.
+    /// The errands that have failed, and for which no move has yet been blamed.
     doubts: Vec<Doubt>,
-    times_doubted: FxHashMap<(Failure, Option<String>), usize>,
-    /// The states at which a step needed mending, and a player would try other things. One is kept for each leg.
-    stumbles: Vec<Stand>,
-    stumbled_legs: FxHashSet<(usize, usize)>,
+    /// A hash of each way of failing that has been met.
+    doubted: FxHashSet<u64>,
+    /// The states from which an errand has run out of time.
+    late: FxHashSet<NodeId>,
+    visited_last: bool,
+    harmless: Harmless,
+    /// The key of each stumble that has been met.
+    stumbles: FxHashSet<u64>,
 }
 
 const PHASE: &str = "looking for dead ends";
+const TESTING: &str = "trying to win again";
 
 /// How many errands are run side by side.
-const STRIDE: usize = 96;
-
-/// How many times one failure is traced to its cause.
-const MOST_DOUBTS: usize = 1;
+const STRIDE: usize = 64;
+const BLAMES: usize = 6;
 
 /// How many turns it waits at every few legs, and at the others.
 const LONG_DELAY: usize = 1200;
 const LEGS_APART: usize = 16;
 const SHORT_DELAY: usize = 120;
 
-/// From how many points of a route it goes to every room.
-const TOURS: usize = 16;
+/// From about how many points of the first route it goes to every room, before anything is repeated.
+const TOURS: usize = 24;
 
 impl Hunt {
     pub fn new(playbook: Playbook) -> Hunt {
@@ -55,37 +60,49 @@ impl Hunt {
             suspects: Suspects::default(),
             survey: Survey::default(),
             doubts: Vec::new(),
-            times_doubted: FxHashMap::default(),
-            stumbles: Vec::new(),
-            stumbled_legs: FxHashSet::default(),
+            doubted: FxHashSet::default(),
+            late: FxHashSet::default(), visited_last: false,
+            harmless: Harmless::default(),
+ stumbles: FxHashSet::default(),
         }
     }
 
-    /// The likeliest lapses come first, so that a short search finds what a long one would.
+    /// The likeliest lapses come first, so that a short search finds most of what a long one would.
     pub fn run(&mut self, graph: &mut Graph, finder: &mut DeadEndFinder, walks: &[Walk]) {
-        let mut surveys = self.plan(graph, walks);
-        surveys.reverse();
-        for (urgency, share) in [(Urgency::First, 0.5), (Urgency::Variant, 0.4), (Urgency::Repeat, 0.4)] {
+        self.plan(graph, walks);
+        for (urgency, share) in [(Urgency::Second, 0.72), (Urgency::Repeat, 0.5)] {
             graph.begin_phase(PHASE, share);
-            _ = self.stray(graph, &mut surveys, urgency);
-            graph.begin_phase("trying to win again", 0.4);
-            _ = self.suspects.test(graph, finder, &mut self.playbook);
+            _ = self.stray(graph, urgency);
+            graph.begin_phase(TESTING, 0.9);
+            _ = self.test(graph, finder, Standing::Likely);
         }
+        graph.begin_phase(TESTING, 0.6);
+        _ = self.test(graph, finder, Standing::Likelier);
         graph.begin_phase("proving dead ends", 0.6);
         _ = self.suspects.prove(graph, finder);
     }
 
-    /// Makes the errands that need no survey, and gives the states to survey, in order, and whether to roam.
-    fn plan(&mut self, graph: &Graph, walks: &[Walk]) -> Vec<(Urgency, Vec<Stand>, bool)> {
-        let mut routes = Vec::new();
-        for (guide, route) in self.playbook.guides.iter().enumerate() {
-            let mut stands = Vec::new();
+    /// Where a move is cleared, a later one may be to blame.
+    fn test(&mut self, graph: &mut Graph, finder: &mut DeadEndFinder, aim: Standing) -> Result<(), Halt> {
+        self.suspects.test(graph, finder, &mut self.playbook, aim)?;
+        self.doubts.splice(..0, self.suspects.reopen());
+        self.lay_blame(graph)?;
+        self.suspects.test(graph, finder, &mut self.playbook, Standing::Likely)
+    }
+
+    fn plan(&mut self, graph: &Graph, walks: &[Walk]) {
+        let Hunt { playbook, survey, .. } = self;
+        for (guide, route) in playbook.guides.iter().enumerate() {
             for (leg, step) in route.legs.iter().enumerate() {
                 let stand = Stand { id: step.deed.from, guide, leg };
-                let is_new = self.survey.note_route(&step.deed);
-                let urgency = if guide == 0 || is_new { Urgency::First } else { Urgency::Repeat };
+                let urgency = match survey.note_route(&step.deed) {
+                    _ if guide == 0 => Urgency::First,
+                    true => Urgency::Variant,
+                    false => Urgency::Repeat,
+                };
+                survey.plan_visit(graph, urgency, stand, 0);
                 if step.is_needed && !step.deed.effect.is_empty() && step.deed.destination.is_none() {
-                    self.survey.add(urgency, leg, Errand { stand, lapse: Lapse::Omission });
+                    survey.errands.add(urgency, 0, Errand { stand, lapse: Lapse::Omission });
                 }
                 let may_begin_clock = leg > 0 && route.legs[leg - 1].deed.changes_world();
                 let (urgency, turns) = match leg % LEGS_APART {
@@ -93,141 +110,109 @@ impl Hunt {
                     _ if may_begin_clock => (urgency, SHORT_DELAY),
                     _ => (urgency.max(Urgency::Variant), SHORT_DELAY),
                 };
-                self.survey.add(urgency, leg, Errand { stand, lapse: Lapse::Delay(turns) });
-                stands.push(stand);
+                survey.errands.add(urgency, 0, Errand { stand, lapse: Lapse::Delay(turns) });
             }
-            routes.push(stands);
         }
-        let Some(main) = routes.first().cloned() else { return Vec::new() };
-        let mut surveys = vec![(Urgency::First, main.clone(), false)];
-        surveys.extend(routes.into_iter().skip(1).map(|stands| (Urgency::Variant, stands, false)));
-        let mut tours = Vec::from_iter(0..TOURS);
-        tours.sort_by_key(|tour| tour.reverse_bits());
-        for (index, tour) in tours.into_iter().enumerate() {
-            let urgency = if index < TOURS / 2 { Urgency::Variant } else { Urgency::Repeat };
-            surveys.push((urgency, vec![main[main.len() * tour / TOURS]], true));
+        let Some(main) = playbook.guides.first() else { return };
+        // A thing is most at risk between its finding and its use, and a change may matter only for a move or two.
+        let mut last_tour = None;
+        for (leg, step) in main.legs.iter().enumerate() {
+            let effect = leg.checked_sub(1).map(|last| &main.legs[last].deed.effect);
+            let is_find = |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(_)) && holder == step.deed.player;
+            let is_due = last_tour.is_none_or(|last| leg >= last + main.legs.len() / TOURS);
+            let stand = Stand { id: step.deed.from, guide: 0, leg };
+            match effect {
+                Some(effect) if effect.is_empty() => continue,
+                Some(effect) if !is_due || !effect.iter().any(is_find) => {
+                    survey.plan_visit(graph, Urgency::Tour, stand, 1);
+                    survey.plan_visit(graph, Urgency::Repeat, stand, usize::MAX);
+                }
+                _ => {
+                    survey.plan_visit(graph, Urgency::Tour, stand, usize::MAX);
+                    last_tour = Some(leg);
+                }
+            }
         }
-        for walk in walks {
-            let ids = walk.steps.iter().map(|(transition, _)| transition.edge.to);
-            surveys.push((Urgency::Repeat, ids.filter_map(|id| self.stand_at(graph, id)).collect(), false));
+        for (transition, _) in walks.iter().flat_map(|walk| &walk.steps) {
+            if let Some(at) = Position::of(graph, transition.edge.to, 0).filter(|_| !graph[transition.edge.to].is_winnable) {
+                let leg = main.nearest(graph.game, &playbook.deeds, &at.image);
+                survey.plan_visit(graph, Urgency::Repeat, Stand { id: transition.edge.to, guide: 0, leg }, 0);
+            }
         }
-        surveys.sort_by_key(|survey| survey.0);
-        surveys
     }
 
-    /// Each survey is followed by its most urgent errands.
-    fn stray(
-        &mut self,
-        graph: &mut Graph,
-        surveys: &mut Vec<(Urgency, Vec<Stand>, bool)>,
-        urgency: Urgency,
-    ) -> Result<(), Halt> {
+    /// The first route is surveyed before any errand, since repairs draw on what that finds.
+    fn stray(&mut self, graph: &mut Graph, least: Urgency) -> Result<(), Halt> {
+        self.lay_blame(graph)?;
         loop {
-            self.run_errands(
-                graph,
-                if surveys.is_empty() { urgency } else { Urgency::First },
-                surveys.len(),
-            )?;
-            let stumbles = std::mem::take(&mut self.stumbles);
-            if !stumbles.is_empty() && urgency > Urgency::First {
-                self.survey.visit(graph, &mut self.playbook, &stumbles, false)?;
-                continue;
+            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] stray {:?} {:?} nodes {}", graph.limits.elapsed().as_secs_f64(), self.survey.visits.urgency().map(|u| u as u8), self.survey.errands.urgency().map(|u| u as u8), graph.nodes.len()); } //DBG
+            let visit = self.survey.visits.urgency().filter(|&it| it <= least);
+            match (visit, self.survey.errands.urgency().filter(|&it| it <= least)) {
+                (None, None) => return Ok(()),
+                (Some(visit), errand) if errand.is_none_or(|errand| visit < errand || visit == errand && self.has_visit_turn(visit)) => {
+                    self.survey.visit(graph, &mut self.playbook, visit)?;
+                }
+                (_, errand) => self.run_errands(graph, errand.unwrap_or(least))?,
             }
-            self.stumbles = stumbles;
-            let Some((_, stands, roams)) = surveys.last().filter(|survey| survey.0 <= urgency) else {
-                return self.run_errands(graph, urgency, 0);
-            };
-            self.survey.visit(graph, &mut self.playbook, stands, *roams)?;
-            if std::env::var("ZDBG").is_ok() {
-                eprintln!(
-                    "[{:.1}] surveyed {} stands; errands {} first {}",
-                    graph.limits.elapsed().as_secs_f64(),
-                    stands.len(),
-                    self.survey.errands.len(),
-                    self.survey.errands.keys().filter(|k| k.urgency == Urgency::First).count()
-                );
-            } //DBG
-            surveys.pop();
         }
     }
 
-    fn run_errands(&mut self, graph: &mut Graph, urgency: Urgency, _left: usize) -> Result<(), Halt> {
-        while self.survey.has_begun() {
-            graph.check(0)?;
-            let mut errands = Vec::new();
-            while errands.len() < STRIDE
-                && let Some(entry) =
-                    self.survey.errands.first_entry().filter(|it| it.key().urgency <= urgency)
-            {
-                let (rank, errand) = entry.remove_entry();
-                if !self.is_needless(graph, &errand) {
-                    errands.push((rank, errand));
-                }
+    /// Visits and errands of one urgency take turns.
+    fn has_visit_turn(&mut self, urgency: Urgency) -> bool {
+        self.visited_last = !self.visited_last;
+        self.visited_last || urgency == Urgency::First
+    }
+
+    fn run_errands(&mut self, graph: &mut Graph, urgency: Urgency) -> Result<(), Halt> {
+        let mut errands = self.survey.errands.take(urgency, STRIDE);
+        errands.retain(|errand| !self.is_needless(graph, errand));
+        let runner = Runner { graph, playbook: &self.playbook, harmless: &self.harmless };
+        let reports = threads::map(&errands, |errand| runner.run(errand));
+        if std::env::var("ZDBG").is_ok_and(|it| it == "2") { for (e, r) in errands.iter().zip(&reports) { let Ok(r) = r else {continue}; eprintln!("[{:.1}] work {} leg {}/{} {} won {} blame {:?}", graph.limits.elapsed().as_secs_f64(), r.work, e.stand.guide, e.stand.leg, match &e.lapse { Lapse::Move{turn,..} => format!("{} @{}", turn.worded.label, graph.game.world.name(graph[e.stand.id].room)), Lapse::Omission => "OMIT".into(), Lapse::Delay(n) => format!("DELAY {n}") }, r.is_won, r.failure.as_ref().map(|b| super::findings::losses::describe(graph.game, &self.playbook.guides, b))); } } //DBG
+        for (errand, report) in errands.into_iter().zip(reports) {
+            match report {
+                Ok(report) => self.take_report(graph, errand, report),
+                Err(_) => self.survey.errands.add(urgency, 0, errand),
             }
-            if errands.is_empty() {
-                break;
-            }
-            let Playbook { deeds, guides } = &self.playbook;
-            let runner = Runner { graph, deeds, guides };
-            let reports = threads::map(&errands, |(_, errand)| runner.run(errand));
-            if std::env::var("ZDBG").is_ok_and(|it| it == "2") {
-                for ((_, e), r) in errands.iter().zip(&reports) {
-                    eprintln!(
-                        "[{:.1}] work {} leg {}/{} {} won {} blame {:?}",
-                        graph.limits.elapsed().as_secs_f64(),
-                        r.work,
-                        e.stand.guide,
-                        e.stand.leg,
-                        match &e.lapse {
-                            Lapse::Move { turn, .. } => format!(
-                                "{} @{}",
-                                turn.worded.label,
-                                graph.game.world.name(graph[e.stand.id].room)
-                            ),
-                            Lapse::Omission => "OMIT".into(),
-                            Lapse::Delay(n) => format!("DELAY {n}"),
-                        },
-                        r.is_won,
-                        r.doubt.as_ref().map(|b| (
-                            b.is_tested,
-                            b.last_move().map(|t| t.worded.label.clone()),
-                            super::losses::describe(graph.game, guides, &b.failure)
-                        ))
-                    );
-                }
-            } //DBG
-            for ((rank, errand), report) in errands.into_iter().zip(reports) {
-                match report.is_finished {
-                    true => self.take_report(graph, &errand, report),
-                    false => _ = self.survey.errands.insert(rank, errand),
-                }
-            }
-            self.lay_blame(graph)?;
         }
-        Ok(())
+        self.lay_blame(graph)
     }
 
     fn lay_blame(&mut self, graph: &mut Graph) -> Result<(), Halt> {
-        let Playbook { deeds, guides } = &self.playbook;
-        let runner = Runner { graph, deeds, guides };
-        let blames =
-            threads::map(&self.doubts, |doubt| Some(runner.blame(doubt)).filter(|_| graph.check(0).is_ok()));
-        for (doubt, blame) in std::mem::take(&mut self.doubts).into_iter().zip(blames) {
+        loop {
+            // A state off the route may have been lost already, and against the clock any move can be the last straw.
+            self.doubts.retain(|Doubt { errand, failure, effort }| {
+                let is_direct = graph[errand.stand.id].is_winnable && matches!(errand.lapse, Lapse::Move { .. });
+                effort.is_dogged || !self.suspects.explain(failure, |cause| !is_direct || *cause == Cause::Time)
+            });
+            if self.doubts.is_empty() {
+                return graph.check(0);
+            }
+            self.blame_some(graph)?;
+        }
+    }
+
+    fn blame_some(&mut self, graph: &mut Graph) -> Result<(), Halt> {
+        let runner = Runner { graph, playbook: &self.playbook, harmless: &self.harmless };
+        // A few at a time, since what one finds may explain the rest.
+        let doubts = Vec::from_iter(self.doubts.drain(..self.doubts.len().min(BLAMES)));
+        let blames = threads::map(&doubts, |doubt| runner.blame(&doubt.errand, doubt.effort));
+        for (doubt, blame) in doubts.into_iter().zip(blames) {
             if std::env::var("ZDBG").is_ok() {
                 eprintln!(
                     "[{:.1}] BLAME {:?}",
                     graph.limits.elapsed().as_secs_f64(),
-                    blame.as_ref().map(|b| b.as_ref().map(|b| (
+                    blame.as_ref().ok().map(|b| b.as_ref().map(|b| (
                         b.is_time,
                         b.way.turns.last().map(|t| t.worded.label.clone()),
-                        super::losses::describe(graph.game, guides, &b.failure)
+                        super::findings::losses::describe(graph.game, &self.playbook.guides, &b.failures[0])
                     )))
                 );
             } //DBG
             match blame {
-                Some(Some(blame)) => self.suspects.add(graph, doubt.stand.guide, blame),
-                Some(None) => {}
-                None => self.doubts.push(doubt),
+                Ok(Some(blame)) => self.suspects.add(graph, doubt, blame),
+                Ok(None) => {}
+                Err(_) => self.doubts.push(doubt),
             }
         }
         graph.check(0)
@@ -239,12 +224,12 @@ impl Hunt {
         let is_lost = line
             .take_while(|&id| !graph[id].is_winnable)
             .take(self.survey.parents.len() + 1)
-            .any(|id| self.suspects.is_lost(id));
+            .any(|id| self.late.contains(&id) || self.suspects.is_lost(id));
         is_lost
             || matches!(lapse, Lapse::Move { turn, .. } if self.suspects.has_enough_of(graph, stand.id, turn))
     }
 
-    fn take_report(&mut self, graph: &mut Graph, errand: &Errand, report: Report) {
+    fn take_report(&mut self, graph: &mut Graph, errand: Errand, report: Report) {
         let guide = errand.stand.guide;
         if let (Lapse::Move { to, .. }, true) = (&errand.lapse, report.is_won) {
             graph.mark_winnable(*to);
@@ -252,30 +237,30 @@ impl Hunt {
         if let Some(Way { from, turns }) = report.fault {
             graph.follow(from, &turns);
         }
-        if let Some((leg, Way { from, turns })) = report.stumble
-            && self.stumbled_legs.insert((leg, errand.lapse.subject()))
+        for (fact, leg) in report.harmless {
+            let since = self.harmless.entry(fact).or_insert(leg);
+            *since = leg.min(*since);
+        }
+        if let Some(Stumble { way: Way { from, turns }, leg, key }) = report.stumble
+            && self.stumbles.insert(key)
             && let Some(last) = graph.follow(from, &turns).last()
         {
-            self.stumbles.push(Stand { id: last.edge.to, guide, leg });
+            // A player whose step has failed tries other things.
+            self.survey.plan_visit(graph, Urgency::Tour, Stand { id: last.edge.to, guide, leg }, 0);
         }
-        if let Some(doubt) = report.doubt {
-            // A move that loses at once is a cause of its own, whatever else loses the same thing.
-            let is_direct = doubt.is_tested && matches!(errand.lapse, Lapse::Move { .. });
-            let culprit = doubt.last_move().filter(|_| is_direct).map(|turn| turn.worded.label.clone());
-            let times = self.times_doubted.entry((doubt.failure.clone(), culprit)).or_default();
-            *times += 1;
-            if *times <= MOST_DOUBTS {
-                self.doubts.push(doubt);
-            }
+        let Some(failure) = report.failure else { return };
+        // Each move is a cause of its own, whatever else loses the same thing; and a thing may be left or destroyed.
+        let culprit = match &errand.lapse {
+            Lapse::Move { turn, .. } => turn.worded.label.as_str(),
+            Lapse::Omission => "",
+            Lapse::Delay(_) => " ",
+        };
+        let is_gone = matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0));
+        let failed_move = &self.playbook.guides[guide].legs[failure.leg].deed.turn.worded.label;
+        if self.suspects.explain(&failure, |cause| *cause == Cause::Time) {
+            self.late.insert(errand.stand.id);
+        } else if self.doubted.insert(hash((culprit, failed_move, (failure.spots(), is_gone)))) {
+            self.doubts.push(Doubt { errand, failure, effort: QUICK });
         }
-    }
-
-    fn stand_at(&self, graph: &Graph, id: NodeId) -> Option<Stand> {
-        let image = &Position::of(graph, id, 0)?.image;
-        Some(Stand {
-            id,
-            guide: 0,
-            leg: self.playbook.guides.first()?.nearest(graph.game, &self.playbook.deeds, image),
-        })
     }
 }

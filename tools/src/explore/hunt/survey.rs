@@ -8,49 +8,61 @@ use super::errands::{Errand, Lapse, Stand};
 use crate::explore::features::hash;
 use crate::explore::graph::{Graph, NodeId};
 use crate::explore::limits::Halt;
-use crate::explore::moves::Move;
-use crate::explore::repair::{Deed, Playbook};
+use crate::explore::repair::{Deed, Playbook, Position};
 use crate::explore::spots::Spot;
+use crate::explore::trial::Care;
 use crate::model::{Object, Priority};
 
 #[derive(Default)]
 pub struct Survey {
-    /// The least is done first.
-    pub errands: BTreeMap<Rank, Errand>,
+    pub errands: Agenda<Errand>,
+    pub visits: Agenda<Visit>,
     /// The state from which each was first reached, unless it is on a route.
     pub parents: FxHashMap<NodeId, NodeId>,
     visited: FxHashSet<NodeId>,
-    rooms: FxHashSet<Object>,
+    /// Each room that has been reached, with the number of the tour, or 0.
+    rooms: FxHashSet<(usize, Object)>,
+    tours: usize,
+    /// Each room, with each thing that has been carried there when its idle moves were tried.
+    handled: FxHashSet<(Object, Object)>,
+    /// Every value that a spot has been given, and a hash of each with the move that gave it, and the earliest leg.
+    facts: FxHashSet<(Spot, u16)>,
+    doings: FxHashMap<u64, usize>,
     /// How many errands have had each signature, and how many have put down each thing.
     counts: FxHashMap<u64, usize>,
-    errands_made: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
-    pub urgency: Urgency,
-    /// Spreads the errands of one sort evenly along the route, however many are done.
-    spread: usize,
-    number: usize,
+/// Work that is taken by its urgency, and then in an order that spreads each sort evenly along the route.
+pub struct Agenda<T> {
+    items: BTreeMap<(Urgency, usize, usize), T>,
+    added: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
-    /// Nothing like it has been tried.
+    /// Nothing like it has been tried, and it is one move from the first route, or in a room that is new.
     First,
+    /// It is a walk away, and nothing like it has been tried so early.
+    Tour,
+    /// It follows another deviation.
+    Second,
     /// A thing is put down in another place, or a wait begins at another time.
     Variant,
     /// It has been tried at another point of the route.
     Repeat,
 }
 
+/// A state in which every move is to be tried.
 #[derive(Clone)]
-struct Visit {
+pub struct Visit {
     stand: Stand,
+    /// The number of the tour that it is part of, and how many more rooms away that goes.
+    tour: usize,
+    range: usize,
     /// How many moves have changed something since the route was left.
     deviations: usize,
-    /// The last move, if it changed a count. Whatever else is done to its things may change that further.
-    counted: Option<Move>,
+    /// The subject of the last move, if that stepped a count. Whatever else is done to it may step that further.
+    counted: Option<Object>,
 }
 
 const MOST_DEVIATIONS: usize = 6;
@@ -58,94 +70,123 @@ const MOST_DEVIATIONS: usize = 6;
 /// How many states are visited side by side.
 const STRIDE: usize = 32;
 
-impl Survey {
-    /// Tries every move of these states, and goes on to wherever anything new was done. With `roams`, it also
-    /// goes from them to every room that is in reach.
-    pub fn visit(
-        &mut self,
-        graph: &mut Graph,
-        playbook: &mut Playbook,
-        stands: &[Stand],
-        roams: bool,
-    ) -> Result<(), Halt> {
-        let mut visits: Vec<_> =
-            stands.iter().map(|&stand| Visit { stand, deviations: 0, counted: None }).collect();
-        let mut roamed: FxHashSet<_> = stands.iter().map(|stand| graph[stand.id].room).collect();
-        self.rooms.extend(&roamed);
-        while !visits.is_empty() {
-            let mut next = Vec::new();
-            for visits in visits.chunks(STRIDE) {
-                let ids: Vec<_> = visits.iter().map(|visit| visit.stand.id).collect();
-                graph.expand(&ids, Priority::Useful)?;
-                graph.expand(&ids, Priority::Idle)?;
-                for (visit, found) in visits.iter().zip(playbook.learn_from(graph, &ids)) {
-                    let is_first_visit = self.visited.insert(visit.stand.id);
-                    for deed in found.iter().filter(|deed| !deed.ends_game && deed.does_anything()) {
-                        let is_new = is_first_visit && self.add_move(visit, deed);
-                        let is_onward = deed.destination.is_some_and(|room| {
-                            self.rooms.insert(room) | (roams && visit.deviations == 0 && roamed.insert(room))
-                        });
-                        if is_onward || is_new && !deed.puts_down && visit.deviations < MOST_DEVIATIONS {
-                            self.parents.entry(deed.to).or_insert(deed.from);
-                            next.push(visit.after(deed, is_onward));
-                        }
-                    }
-                }
-            }
-            visits = next;
-        }
-        Ok(())
+impl<T> Default for Agenda<T> {
+    fn default() -> Agenda<T> {
+        Agenda { items: BTreeMap::new(), added: 0 }
+    }
+}
+
+impl<T> Agenda<T> {
+    /// `count` is how many of its sort came before it, if it is to be spread among them.
+    pub fn add(&mut self, urgency: Urgency, count: usize, item: T) {
+        self.added += 1;
+        self.items.insert((urgency, count.reverse_bits(), self.added), item);
     }
 
-    pub fn has_begun(&self) -> bool {
-        !self.visited.is_empty()
+    pub fn urgency(&self) -> Option<Urgency> {
+        self.items.first_key_value().map(|(rank, _)| rank.0)
+    }
+
+    /// The first few, if they are so urgent.
+    pub fn take(&mut self, urgency: Urgency, most: usize) -> Vec<T> {
+        let mut taken = Vec::new();
+        while taken.len() < most && self.urgency() == Some(urgency) {
+            taken.extend(self.items.pop_first().map(|(_, item)| item));
+        }
+        taken
+    }
+}
+
+impl Survey {
+    /// It also goes from there to every room within `range`.
+    pub fn plan_visit(&mut self, graph: &Graph, urgency: Urgency, stand: Stand, range: usize) {
+        self.tours += 1;
+        self.rooms.extend([0, self.tours].map(|tour| (tour, graph[stand.id].room)));
+        self.visits.add(urgency, 0, Visit { stand, tour: self.tours, range, deviations: 0, counted: None });
     }
 
     /// What a route does leads to nothing new, wherever else it is done. True if no other route does it.
     pub fn note_route(&mut self, deed: &Deed) -> bool {
+        self.facts.extend(&deed.effect);
         self.counts.insert(deed.signature(), 0).is_none()
     }
 
-    pub fn add(&mut self, urgency: Urgency, count: usize, errand: Errand) {
-        self.errands_made += 1;
-        let spread = if urgency == Urgency::First { 0 } else { count.reverse_bits() };
-        self.errands.insert(Rank { urgency, spread, number: self.errands_made }, errand);
+    /// Makes the next few visits, and plans others to wherever anything new was done.
+    pub fn visit(&mut self, graph: &mut Graph, playbook: &mut Playbook, urgency: Urgency) -> Result<(), Halt> {
+        let visits = self.visits.take(urgency, STRIDE);
+        let ids: Vec<_> = visits.iter().map(|visit| visit.stand.id).collect();
+        let idlers: Vec<_> = visits.iter().filter(|visit| self.wants_idle_moves(graph, visit)).map(|visit| visit.stand.id).collect();
+        let tried = graph.expand(&ids, Priority::Useful, Care::Hasty);
+        if let Err(halt) = tried.and_then(|()| graph.expand(&idlers, Priority::Idle, Care::Hasty)) {
+            visits.into_iter().for_each(|visit| self.visits.add(urgency, 0, visit));
+            return Err(halt);
+        }
+        for (visit, found) in visits.iter().zip(playbook.learn_from(graph, &ids)) {
+            let is_first_visit = self.visited.insert(visit.stand.id);
+            for deed in found.iter().filter(|deed| !deed.ends_game && deed.does_anything()) {
+                let is_new = is_first_visit && self.plan_errand(visit, deed, urgency);
+                let is_new_room = deed.destination.is_some_and(|room| self.rooms.insert((0, room)));
+                let is_on_tour = visit.range > 0 && deed.destination.is_some_and(|room| self.rooms.insert((visit.tour, room)));
+                let next = Visit { stand: Stand { id: deed.to, ..visit.stand }, range: 0, ..visit.clone() };
+                if is_new_room || is_on_tour {
+                    let range = visit.range.saturating_sub(1);
+                    self.visits.add(urgency, 0, Visit { range, deviations: 0, counted: None, ..next });
+                } else if is_new && !deed.puts_down && visit.deviations < MOST_DEVIATIONS {
+                    let counted = deed.turn.worded.chosen.plain_subject().filter(|_| deed.steps_a_count);
+                    let urgency = urgency.max(if counted.is_some() || visit.counted.is_some() { Urgency::Tour } else if visit.deviations == 0 { Urgency::Second } else { Urgency::Variant });
+                    self.visits.add(urgency, 0, Visit { deviations: visit.deviations + 1, counted, ..next });
+                } else {
+                    continue;
+                }
+                self.parents.entry(deed.to).or_insert(deed.from);
+            }
+        }
+        Ok(())
     }
 
-    /// True if nothing like it has been done before.
-    fn add_move(&mut self, visit: &Visit, deed: &Deed) -> bool {
+    /// They are many, and far from the route they seldom do anything new.
+    fn wants_idle_moves(&mut self, graph: &Graph, visit: &Visit) -> bool {
+        let Some(at) = Position::of(graph, visit.stand.id, 0).filter(|_| visit.deviations == 0) else {
+            return visit.counted.is_some();
+        };
+        let mut is_new = visit.range <= 1;
+        for thing in graph.game.world.objects().filter(|&it| at.image.is_carried(graph.game, it)).chain([0]) {
+            is_new |= self.handled.insert((at.room, thing));
+        }
+        is_new
+    }
+
+    /// True if it gives some spot a value that no move has given it before.
+    fn plan_errand(&mut self, visit: &Visit, deed: &Deed, urgency: Urgency) -> bool {
         let chosen = &deed.turn.worded.chosen;
-        let goes_on_counting =
-            visit.counted.as_ref().is_some_and(|last| last.is_like(chosen)) && !deed.puts_down;
-        let is_new = !self.counts.contains_key(&deed.signature()) || goes_on_counting;
+        let goes_on_counting = visit.counted.is_some() && visit.counted == chosen.plain_subject() && !deed.puts_down;
+        let place = (!chosen.has_things() && !deed.is_wait).then_some(deed.room);
+        let mut is_earliest = |doing: u64| {
+            let is_ordinary = deed.puts_down || visit.stand.guide > 0 || visit.deviations > 0;
+            let earliest = self.doings.get(&doing).is_none_or(|&leg| visit.stand.leg < leg && !is_ordinary);
+            if earliest {
+                self.doings.insert(doing, visit.stand.leg);
+            }
+            earliest
+        };
+        let (mut is_new, mut is_new_doing) = (goes_on_counting, goes_on_counting);
+        for &fact in &deed.effect {
+            is_new |= self.facts.insert(fact);
+            is_new_doing |= is_earliest(hash((chosen, place, fact)));
+        }
+        is_new_doing |= is_earliest(hash((chosen, place, (deed.destination, &deed.stirs))));
         let mut count_of = |key| {
             let count = self.counts.entry(key).or_default();
             std::mem::replace(count, *count + 1)
         };
         let (urgency, count) = match count_of(deed.signature()) {
-            0 if deed.puts_down => match count_of(hash(chosen)) {
-                0 => (Urgency::First, 0),
-                places => (Urgency::Variant, places),
-            },
-            0 => (Urgency::First, 0),
-            _ if goes_on_counting => (Urgency::First, 0),
-            _ if visit.deviations > 0 => return false,
-            count => (Urgency::Repeat, count),
+            count if !is_new_doing && visit.deviations == 0 => (Urgency::Repeat, count),
+            _ if !is_new_doing => return false,
+            _ if deed.puts_down && let places @ 1.. = count_of(hash(chosen)) => (urgency.max(Urgency::Variant), places),
+            _ => (urgency.min(Urgency::Second), 0),
         };
         let lapse = Lapse::Move { turn: deed.turn.clone(), to: deed.to, is_timeless: deed.stirs.is_empty() };
-        self.add(urgency, count, Errand { stand: visit.stand, lapse });
+        self.errands.add(urgency, count, Errand { stand: visit.stand, lapse });
         is_new
-    }
-}
-
-impl Visit {
-    fn after(&self, deed: &Deed, is_onward: bool) -> Visit {
-        let is_count =
-            |&(spot, value): &(Spot, u16)| matches!(spot, Spot::Global(_) | Spot::Byte(_)) && value != 0;
-        Visit {
-            stand: Stand { id: deed.to, ..self.stand },
-            deviations: self.deviations + usize::from(!is_onward),
-            counted: deed.effect.iter().any(is_count).then(|| deed.turn.worded.chosen.clone()),
-        }
     }
 }

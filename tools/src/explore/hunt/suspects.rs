@@ -1,11 +1,11 @@
 //! The moves after which no quick repair was found, and the longer searches that clear or convict them.
 
-use super::errands::{Blame, Stand};
+use super::errands::{Blame, Doubt, Stand};
 use crate::explore::dead_ends::{Cause, DeadEndFinder};
 use crate::explore::graph::{Graph, NodeId};
 use crate::explore::limits::Halt;
 use crate::explore::moves::Turn;
-use crate::explore::repair::{Failure, Judgement, Means, Obstacle, Playbook, Position, Repair, THOROUGH};
+use crate::explore::repair::{CAREFUL, Failure, Means, Playbook, Position, Repair, THOROUGH};
 use crate::explore::routes::Transition;
 use crate::explore::spots::Spot;
 use crate::threads;
@@ -19,30 +19,35 @@ pub struct Suspect {
     clocks: Vec<Spot>,
     pub transition: Transition,
     stand: Stand,
-    pub failure: Failure,
+    /// The steps of the route that fail after it.
+    pub failures: Vec<Failure>,
     pub standing: Standing,
+    /// What it was found by, unless that has been looked into again.
+    doubt: Option<Doubt>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
-    Untested,
-    /// A long search found no win.
-    Likely,
     /// It can be won after all, or the author means it.
     Cleared,
+    Untested,
+    /// A longer search found no win.
+    Likely,
+    /// Nor did a far longer one.
+    Likelier,
 }
 
 /// How many examples of one cause are kept, in case the first is cleared.
 const MOST_EXAMPLES: usize = 2;
 
 /// How many states' moves are tried, in a search for another way to win.
-const OTHER_WAYS: usize = 120;
+const OTHER_WAYS: usize = 200;
 
 impl Suspects {
     /// One for each cause: the first that was tested, or else the first.
     pub fn chief(&self, graph: &Graph) -> Vec<&Suspect> {
         let mut chief: Vec<&Suspect> = Vec::new();
-        for standing in [Standing::Likely, Standing::Untested] {
+        for standing in [Standing::Likelier, Standing::Likely, Standing::Untested] {
             for suspect in
                 self.0.iter().filter(|it| it.standing == standing && !graph[it.stand.id].is_winnable)
             {
@@ -52,6 +57,19 @@ impl Suspects {
             }
         }
         chief
+    }
+
+    /// Whether the same step fails in the same way after a suspect whose cause `counts`.
+    pub(super) fn explain(&self, failure: &Failure, counts: impl Fn(&Cause) -> bool) -> bool {
+        let suspects = self.0.iter().filter(|it| it.standing != Standing::Cleared && counts(&it.cause));
+        suspects.map(|it| &it.failures[0]).any(|own| (own.guide, own.leg, own.spots()) == (failure.guide, failure.leg, failure.spots()))
+    }
+
+    /// The doubts that led to a move that has since been cleared.
+    pub(super) fn reopen(&mut self) -> Vec<Doubt> {
+        let cleared = self.0.iter_mut().filter(|it| it.standing == Standing::Cleared);
+        let doubts = cleared.filter_map(|it| it.doubt.take()).filter(|doubt| !doubt.effort.is_dogged);
+        doubts.map(|doubt| Doubt { effort: CAREFUL, ..doubt }).collect()
     }
 
     pub(super) fn is_lost(&self, id: NodeId) -> bool {
@@ -64,12 +82,11 @@ impl Suspects {
             >= MOST_EXAMPLES
     }
 
-    pub(super) fn add(&mut self, graph: &mut Graph, guide: usize, blame: Blame) {
+    pub(super) fn add(&mut self, graph: &mut Graph, doubt: Doubt, blame: Blame) {
+        let guide = doubt.errand.stand.guide;
         let Some(transition) = graph.follow(blame.way.from, &blame.way.turns).pop() else { return };
-        graph.mark_winnable(transition.from);
-        let mut clocks = Vec::new();
-        if let (Obstacle::Lacks(lacks), true) = (&blame.failure.obstacle, blame.is_time) {
-            clocks.extend(lacks.iter().map(|lack| lack.spot));
+        if blame.is_first {
+            graph.mark_winnable(transition.from);
         }
         let suspect = Suspect {
             cause: if blame.is_time {
@@ -77,11 +94,12 @@ impl Suspects {
             } else {
                 Cause::of_turn(graph, transition.from, &transition.edge.turn)
             },
-            clocks,
+            clocks: if blame.is_time { blame.failures[0].spots() } else { Vec::new() },
             stand: Stand { id: transition.edge.to, guide, leg: blame.leg },
             transition,
-            failure: blame.failure,
+            failures: blame.failures,
             standing: Standing::Untested,
+            doubt: Some(doubt),
         };
         let alike =
             self.0.iter().filter(|it| it.is_like(&suspect) && it.standing != Standing::Cleared).count();
@@ -95,7 +113,7 @@ impl Suspects {
         &mut self,
         graph: &mut Graph,
         finder: &mut DeadEndFinder,
-        playbook: &mut Playbook,
+        playbook: &mut Playbook, aim: Standing,
     ) -> Result<(), Halt> {
         loop {
             let mut due: Vec<usize> = Vec::new();
@@ -103,9 +121,13 @@ impl Suspects {
                 let suspect = &self.0[index];
                 if graph[suspect.stand.id].is_winnable {
                     self.0[index].standing = Standing::Cleared;
-                } else if suspect.standing == Standing::Untested
-                    && !self.0.iter().any(|it| it.standing == Standing::Likely && it.is_like(suspect))
-                    && due.iter().all(|&other| !self.0[other].is_like(suspect))
+                } else if suspect.standing != Standing::Cleared
+                    && self.0.iter().any(|it| it.standing >= aim && it.loses_same_as(suspect))
+                {
+                    self.0[index].standing = aim.max(suspect.standing);
+                } else if (Standing::Untested..aim).contains(&suspect.standing)
+                    && !self.0.iter().any(|it| it.standing >= aim && it.is_like(suspect))
+                    && due.iter().all(|&other| !self.0[other].is_like(suspect) && !self.0[other].loses_same_as(suspect))
                 {
                     due.push(index);
                 }
@@ -113,8 +135,8 @@ impl Suspects {
             if due.is_empty() {
                 return Ok(());
             }
-            for due in due.chunks(4) {
-                self.test_some(graph, finder, playbook, due)?;
+            for due in due.chunks(if aim == Standing::Likely { 6 } else { 2 }) {
+                self.test_some(graph, finder, playbook, due, aim)?;
             }
         }
     }
@@ -129,34 +151,31 @@ impl Suspects {
         graph: &mut Graph,
         finder: &mut DeadEndFinder,
         playbook: &mut Playbook,
-        due: &[usize],
+        due: &[usize], aim: Standing,
     ) -> Result<(), Halt> {
+        let effort = if aim == Standing::Likely { CAREFUL } else { THOROUGH };
         let mut stands = Vec::new();
         for &index in due {
             let suspect = &mut self.0[index];
             if finder.is_excused(graph, suspect.stand.id, &suspect.cause)? {
-                suspect.standing = Standing::Cleared;
+                (suspect.standing, suspect.doubt) = (Standing::Cleared, None);
                 continue;
             }
-            let tried = finder.look_around(graph, suspect.stand.id, OTHER_WAYS)?;
-            playbook.learn_from(graph, &tried);
+            if aim == Standing::Likelier {
+                let tried = finder.look_around(graph, suspect.stand.id, OTHER_WAYS)?;
+                playbook.learn_from(graph, &tried);
+            }
             stands.push((index, suspect.stand));
         }
         let judgements = threads::map(&stands, |(_, stand)| {
-            let means = Means::new(graph, &playbook.deeds, THOROUGH);
+            let means = Means::new(graph, &playbook.deeds, effort);
             let start = Position::of(graph, stand.id, stand.leg)?;
-            match Repair::new(means, &playbook.guides, stand.guide).judge(&start) {
-                Judgement::Failed(failure) => Some(Some(failure)),
-                Judgement::Halted => None,
-                _ => Some(None),
-            }
+            Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok()
         });
-        for ((index, stand), judgement) in stands.into_iter().zip(judgements) {
-            match judgement {
-                Some(Some(failure)) => {
-                    (self.0[index].standing, self.0[index].failure) = (Standing::Likely, failure)
-                }
-                Some(None) => graph.mark_winnable(stand.id),
+        for ((index, stand), failures) in stands.into_iter().zip(judgements) {
+            match failures {
+                Some(failures) if failures.is_empty() => graph.mark_winnable(stand.id),
+                Some(failures) => (self.0[index].standing, self.0[index].failures) = (aim, failures),
                 None => {}
             }
         }
@@ -165,6 +184,11 @@ impl Suspects {
 }
 
 impl Suspect {
+    /// Whether both are made in one state, and the same step then lacks just the same.
+    fn loses_same_as(&self, other: &Suspect) -> bool {
+        self.transition.from == other.transition.from && self.failures[0] == other.failures[0] && !self.failures[0].spots().is_empty()
+    }
+
     fn is_like(&self, other: &Suspect) -> bool {
         self.cause == other.cause && self.clocks == other.clocks
     }

@@ -48,12 +48,17 @@ struct Site {
     heeds_action: bool,
 }
 
-/// The instructions that end a turn in which nothing was done.
+/// How a turn ends in which the player only waits.
 #[derive(Default)]
 pub struct QuietTurn {
+    /// Relevant memory as the end begins.
+    relevant: Vec<u8>,
+    /// Of the instructions that end it.
     addresses: FxHashSet<usize>,
-    /// A hash of those that ask what the action was, or 0 if none does.
-    pub attention: u64,
+    /// Whether any of those asks what the action was.
+    heeds_action: bool,
+    /// A hash of those that do, and of what waiting itself has changed.
+    pub key: u64,
 }
 
 pub struct Tracker<'t> {
@@ -171,9 +176,13 @@ impl<'t> Tracker<'t> {
         Tracker { sites, ground, others, purpose, stage, touched: Vec::new(), is_spoilt: false }
     }
 
-    /// Whether the move came to the end of a turn with nothing changed.
-    pub fn passed_a_turn(&self) -> bool {
-        !self.is_spoilt && matches!(self.stage, Stage::EndingTurn | Stage::Over)
+    pub fn came_to_end_of_turn(&self) -> bool {
+        matches!(self.stage, Stage::EndingTurn | Stage::Over)
+    }
+
+    /// Whether it stopped the move, as the rest would have been the same as after waiting.
+    pub fn is_like_waiting(&self) -> bool {
+        self.stage == Stage::Over && !self.is_spoilt
     }
 
     pub fn footprint(mut self) -> Option<Footprint> {
@@ -192,11 +201,21 @@ impl<'t> Tracker<'t> {
     fn begin_end_of_turn(&mut self, machine: &Machine) {
         let mut relevant = Vec::new();
         self.sites.game.relevance.extract(machine.memory(), &mut relevant);
-        self.is_spoilt |= relevant != self.ground.relevant;
-        self.stage = match self.purpose {
-            Purpose::Move(Some(turn)) if turn.attention == 0 => Stage::Over,
-            _ => Stage::EndingTurn,
-        };
+        self.stage = Stage::EndingTurn;
+        match &mut self.purpose {
+            Purpose::Learning(turn) => {
+                let pairs = relevant.iter().zip(&self.ground.relevant).enumerate();
+                if relevant != self.ground.relevant {
+                    turn.key = hash(Vec::from_iter(pairs.filter(|(_, (new, old))| new != old)));
+                }
+                turn.relevant = relevant;
+            }
+            Purpose::Move(Some(turn)) => {
+                self.is_spoilt |= relevant != turn.relevant;
+                self.stage = if turn.heeds_action { Stage::EndingTurn } else { Stage::Over };
+            }
+            _ => {}
+        }
     }
 
     fn note(&mut self, machine: &Machine, site: &Site) {
@@ -272,13 +291,19 @@ impl Onlooker for Tracker<'_> {
             (Stage::Over, _) => return false,
             (Stage::EndingTurn, Purpose::Learning(turn)) => {
                 if turn.addresses.insert(address) && site.heeds_action {
-                    turn.attention ^= hash(address);
+                    turn.key ^= hash(address);
+                    turn.heeds_action = true;
                 }
             }
+            (_, Purpose::Learning(_)) => {}
             (Stage::EndingTurn, Purpose::Move(Some(turn))) if turn.addresses.contains(&address) => {}
             _ => self.note(machine, site),
         }
         !self.is_spoilt
+    }
+
+    fn wants_stop(&self) -> bool {
+        matches!(self.purpose, Purpose::Move(_))
     }
 
     fn hear(&mut self, _: &str) {}
@@ -286,7 +311,8 @@ impl Onlooker for Tracker<'_> {
 
 impl Observer for Tracker<'_> {
     fn at_breakpoint(&mut self, machine: &mut Machine) -> bool {
-        self.others.at_breakpoint(machine)
+        let is_over = self.wants_stop() && (self.is_spoilt || self.stage == Stage::Over);
+        self.others.at_breakpoint(machine) && !is_over
     }
 
     fn at_verdict(&mut self, _: &mut Machine, _: Verdict) -> bool {

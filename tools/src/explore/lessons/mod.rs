@@ -4,6 +4,7 @@
 //! it is passed over in every state that its `footprint` fits.
 
 mod footprint;
+mod long_shots;
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,18 +14,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::footprint::Footprint;
 pub use self::footprint::{Ground, Purpose, QuietTurn, Sites, Tracker};
+use self::long_shots::LongShots;
 use super::game::Game;
+use super::moves::Move;
 use crate::model::{Intent, Object, Offer};
 
-/// It is shared by all threads. Whatever it knows, the search finds the same states.
+/// It is shared by all threads. But for the long shots, the search finds the same states whatever it knows.
 pub struct Lessons<'a> {
     pub sites: Sites<'a>,
     /// By the things and the actor that were asked about.
     pub offers: Memory<([Object; 2], Object), Vec<Offer>>,
-    /// The moves that did only what waiting does, by [`QuietTurn::attention`] too.
+    /// The moves that did only what waiting does, by [`QuietTurn::key`] too.
     pub duds: Memory<(Intent, u64), ()>,
     /// The moves that have done something in a room, and are not worth following there.
-    lively: RwLock<FxHashSet<(Object, Intent)>>,
+    lively: RwLock<FxHashSet<(Object, Intent, u64)>>,
+    long_shots: RwLock<LongShots>,
+    /// The moves that have been offered as ways to wait.
+    waits: RwLock<Vec<Move>>,
 }
 
 /// What some code gave in each room, with the footprint that it left.
@@ -52,15 +58,36 @@ impl<'a> Lessons<'a> {
             offers: Memory::new(game),
             duds: Memory::new(game),
             lively: RwLock::default(),
+            long_shots: RwLock::default(),
+            waits: RwLock::default(),
         }
     }
 
-    pub fn is_lively(&self, room: Object, intent: Intent) -> bool {
-        self.lively.read().expect(POISONED).contains(&(room, intent))
+    pub fn is_lively(&self, room: Object, (intent, key): (Intent, u64)) -> bool {
+        self.lively.read().expect(POISONED).contains(&(room, intent, key))
     }
 
-    pub fn note_lively(&self, room: Object, intent: Intent) {
-        self.lively.write().expect(POISONED).insert((room, intent));
+    pub fn note_lively(&self, room: Object, (intent, key): (Intent, u64)) {
+        self.lively.write().expect(POISONED).insert((room, intent, key));
+    }
+
+    pub fn is_worth_a_shot(&self, intent: Intent) -> bool {
+        self.long_shots.read().expect(POISONED).is_worth_trying(intent)
+    }
+
+    pub fn note_shot(&self, intent: Intent, is_hit: bool) {
+        self.long_shots.write().expect(POISONED).note(intent, is_hit);
+    }
+
+    pub fn waits(&self) -> Vec<Move> {
+        self.waits.read().expect(POISONED).clone()
+    }
+
+    pub fn note_wait(&self, wait: &Move) {
+        let mut waits = self.waits.write().expect(POISONED);
+        if !waits.contains(wait) {
+            waits.push(wait.clone());
+        }
     }
 
     pub fn size(&self) -> usize {

@@ -31,6 +31,8 @@ pub struct Deed {
     pub is_wait: bool,
     /// It only lets go of something.
     pub puts_down: bool,
+    /// It adds 1 to a number, or takes 1 from it.
+    pub steps_a_count: bool,
 }
 
 /// The spots that change by themselves: clocks, scripts, and the places of people who wander.
@@ -93,6 +95,7 @@ impl Deed {
             ends_game: true,
             is_wait: waited.is_some_and(|(_, wait)| *wait == edge.turn.worded.chosen),
             puts_down: false,
+            steps_a_count: false,
         };
         let Some(state) = graph[edge.to].state() else { return deed };
         let (after, room) = (Image::new(game, &state.memory()), graph[edge.to].room);
@@ -110,6 +113,9 @@ impl Deed {
                 _ => {}
             }
         }
+        deed.steps_a_count = deed.effect.iter().any(|&(spot, value)| {
+            matches!(spot, Spot::Global(_) | Spot::Byte(_)) && value.abs_diff(before.image.value(game, spot)) == 1
+        });
         deed.puts_down = deed.effect.iter().any(|&(spot, holder)| {
             matches!(spot, Spot::Place(thing) if before.image.is_carried(game, thing)
                 && holder != 0 && holder != deed.player

@@ -12,7 +12,7 @@ use super::position::Position;
 use crate::explore::graph::Graph;
 use crate::explore::moves::{Seed, Turn};
 use crate::explore::spots::{Image, Spot};
-use crate::explore::trial::Trial;
+use crate::explore::trial::{Care, Trial};
 use crate::explore::walker::Outcome;
 use crate::model::{Object, Priority};
 
@@ -247,14 +247,16 @@ impl<'m, 'a> Means<'m, 'a> {
                 return Ok(Some(at));
             }
         }
-        if !is_untimely && !self.effort.is_dogged {
+        // The same line of a menu may have another number now.
+        let is_bare = !deed.turn.worded.chosen.has_things() && deed.destination.is_none();
+        if !is_untimely && !is_bare && !self.effort.is_dogged {
             return Ok(None);
         }
-        if !is_untimely && let Some(next) = self.wait_for(&at, deed)? {
+        if !is_untimely && self.effort.is_dogged && let Some(next) = self.wait_for(&at, deed)? {
             return Ok(Some(next));
         }
         let example = Position::of(self.graph, deed.from, 0).unwrap_or_else(|| at.clone());
-        self.search(&at, &example.image, &mut |means, at| match at.room == deed.room {
+        self.search(&at, &example.image, false, &mut |means, at| match at.room == deed.room {
             _ if deed.is_done(means.graph.game, &at.image) || Some(at.room) == deed.destination => {
                 Ok(Some(at.clone()))
             }
@@ -273,7 +275,7 @@ impl<'m, 'a> Means<'m, 'a> {
             return Ok(None);
         }
         match self.go_to_thing(at, thing)? {
-            Some(there) => self.search(&there, &there.image, &mut |means, at| means.attempt(at, deed)),
+            Some(there) => self.search(&there, &there.image, false, &mut |means, at| means.attempt(at, deed)),
             None => Ok(None),
         }
     }
@@ -345,8 +347,11 @@ impl<'m, 'a> Means<'m, 'a> {
                 return Ok(Some(next));
             }
         }
-        match there.filter(|_| self.effort.is_dogged || self.pursuits.len() == 1) {
-            Some(there) => self.search(&there, &at.image, &mut on_the_spot),
+        // A thing that is here and cannot be taken may be one too many.
+        let is_too_much = lack.wants_carried == Some(true) && lack.found != 0;
+        let may_be_found = lack.found != 0 || !matches!(lack.spot, Spot::Place(_));
+        match there.filter(|_| self.effort.is_dogged || may_be_found && self.pursuits.len() == 1) {
+            Some(there) => self.search(&there, &at.image, is_too_much, &mut on_the_spot),
             None => Ok(None),
         }
     }
@@ -391,6 +396,7 @@ impl<'m, 'a> Means<'m, 'a> {
         &mut self,
         start: &Rc<Position>,
         example: &Image,
+        tries_idle: bool,
         finish: &mut dyn FnMut(&mut Self, &Rc<Position>) -> Tried,
     ) -> Tried {
         let (graph, drift) = (self.graph, &self.deeds.drift);
@@ -404,8 +410,9 @@ impl<'m, 'a> Means<'m, 'a> {
             let Some(Reverse((_, depth, index))) = waiting.pop() else { break };
             let at = positions[index].clone();
             let mut found = Vec::new();
-            for batch in [Priority::Useful, Priority::Idle] {
-                let trials = graph.trials.try_moves(&at.state, self.work as u32, batch, &|_| false).trials;
+            let batches = if tries_idle || self.effort.is_dogged && depth == 0 { 2 } else { 1 };
+            for &batch in &[Priority::Useful, Priority::Idle][..batches] {
+                let trials = graph.trials.try_moves(&at.state, self.work as u32, batch, Care::Hasty, &|_| false).trials;
                 self.spend(LISTING + trials.len())?;
                 for trial in trials.into_iter().filter(|trial| seen.insert(trial.identity)) {
                     found.extend(self.arrive(&at, trial)?);

@@ -13,22 +13,23 @@ mod position;
 
 use std::rc::Rc;
 
-pub use self::deeds::{Deed, Deeds};
+use rustc_hash::FxHashMap;
+
+pub use self::deeds::Deed;
 pub use self::guide::{Guide, Leg, Plan, PlannedStep, Playbook};
-pub use self::lacks::Lack;
+pub use self::lacks::{Lack, find as find_lacks};
 pub use self::means::{Cut, Effort, Means, Obstacle};
 pub use self::position::Position;
+use super::limits::Halt;
+use super::spots::Spot;
 
 pub struct Repair<'r, 'a> {
     pub means: Means<'r, 'a>,
     guides: &'r [Guide],
     /// The guide that positions count their legs by.
     own: usize,
-    /// Whether it is enough to be back on the route, with nothing but time lost.
-    pub may_rejoin: bool,
-    /// Whether to go on along the route even from a state that is known to be winnable, as one would who had
-    /// noticed nothing. It holds only for the first try.
-    pub is_careless: bool,
+    /// How the state has differed from the route's since a step last needed mending, if it was to rejoin it.
+    pub borne: Harmless,
     /// The first position at which a step did not simply work, with its leg.
     pub stumble: Option<(usize, Rc<Position>)>,
 }
@@ -41,58 +42,91 @@ pub struct Failure {
     pub obstacle: Obstacle,
 }
 
-pub enum Judgement {
-    Won,
-    Rejoined,
-    /// It is won by putting things right in time. One who goes on regardless comes to this position, and fails.
-    Rescued(Rc<Position>, Failure),
-    Failed(Failure),
-    /// The phase has ended.
-    Halted,
-}
-
 /// What came of following a route once.
-enum Followed {
+pub enum Followed {
     Won,
     Rejoined,
-    /// With the position at which it first failed.
-    Failed(Rc<Position>, Failure),
+    /// Each step that failed, with the position at which it did. There is at least one.
+    Failed(Vec<(Failure, Rc<Position>)>),
 }
 
-pub const QUICK: Effort = Effort { per_step: 900, depth: 4, patience: 16, breadth: 2, is_dogged: false };
-pub const THOROUGH: Effort = Effort { per_step: 3000, depth: 7, patience: 60, breadth: 5, is_dogged: true };
+/// For a value of a spot, the first leg from which a route has been seen to win with it all the same.
+pub type Harmless = FxHashMap<(Spot, u16), usize>;
+
+/// Where following a route may stop short of its end.
+#[derive(Clone, Copy)]
+pub enum Shortcut<'s> {
+    None,
+    /// Back on the route, but for lost time and what is known to be harmless.
+    Rejoining(&'s Harmless),
+    /// In any state that is known to be winnable. With this, it goes on past a step that fails, which the
+    /// win may not need.
+    KnownWin,
+}
+
+pub const QUICK: Effort = Effort { per_step: 400, depth: 4, patience: 12, breadth: 2, is_dogged: false };
+pub const CAREFUL: Effort = Effort { per_step: 900, depth: 6, patience: 24, breadth: 3, is_dogged: true };
+pub const THOROUGH: Effort = Effort { per_step: 5000, depth: 8, patience: 120, breadth: 10, is_dogged: true };
 
 /// After this many steps have failed for good, the rest are only tried as they stand.
-const MOST_FAILURES: usize = 3;
+const MOST_FAILURES: usize = 4;
 
-/// At how many points before a failure its lacks are made good, and how many failures are treated so in turn.
-const FORESIGHTS: usize = 4;
+/// How many legs before a stretch it may be begun, since what sets it going can lie further back.
+const RUN_UPS: [usize; 4] = [9, 3, 20, 0];
+
+/// How many failures in turn have their lacks made good beforehand.
 const MOST_RESCUES: usize = 3;
+
+impl Failure {
+    /// Those that have the wrong values.
+    pub fn spots(&self) -> Vec<Spot> {
+        match &self.obstacle {
+            Obstacle::Lacks(lacks) => lacks.iter().map(|lack| lack.spot).collect(),
+            Obstacle::NoWay(..) => Vec::new(),
+        }
+    }
+}
 
 impl<'r, 'a> Repair<'r, 'a> {
     pub fn new(means: Means<'r, 'a>, guides: &'r [Guide], own: usize) -> Repair<'r, 'a> {
-        Repair { means, guides, own, may_rejoin: false, is_careless: false, stumble: None }
+        Repair { means, guides, own, borne: Harmless::default(), stumble: None }
     }
 
-    pub fn judge(&mut self, start: &Rc<Position>) -> Judgement {
-        let (at, failure) = match self.follow(start, self.own, start.leg) {
-            _ if self.means.graph.check(0).is_err() => return Judgement::Halted,
-            Followed::Won => return Judgement::Won,
-            Followed::Rejoined => return Judgement::Rejoined,
-            Followed::Failed(at, failure) => (at, failure),
-        };
-        self.is_careless = false;
-        let stumble = self.stumble.take();
-        let is_rescued = self.is_known_winnable(start)
+    /// Goes on with the route, as one would who had noticed nothing. It mends a step only when that fails, and
+    /// stops at the first that cannot be mended.
+    pub fn go_on(&mut self, start: &Rc<Position>, shortcut: Shortcut) -> Followed {
+        self.follow(start, self.own, start.leg, shortcut)
+    }
+
+    /// Tries every means to win. Gives the steps that fail, or none if it has won.
+    pub fn judge(&mut self, start: &Rc<Position>) -> Result<Vec<Failure>, Halt> {
+        let Followed::Failed(failures) = self.follow(start, self.own, start.leg, Shortcut::KnownWin) else { return Ok(Vec::new()) };
+        let (failure, at) = &failures[0];
+        let is_rescued = self.rescue(start, at, failure, MOST_RESCUES)
+            || self.begin_again(at, failure)
             || self.put_all_right(start, self.own, start.leg)
-            || self.rescue(start, &at, &failure, MOST_RESCUES)
-            || (0..self.guides.len()).any(|guide| guide != self.own && self.wins_by(start, guide));
-        self.stumble = stumble;
-        match is_rescued {
-            true => Judgement::Rescued(at, failure),
-            false if self.means.graph.check(0).is_err() => Judgement::Halted,
-            false => Judgement::Failed(failure),
+            || (0..self.guides.len()).any(|guide| self.may_avoid(guide, failure) && self.wins_by(start, guide));
+        if is_rescued {
+            return Ok(Vec::new());
         }
+        self.means.graph.check(0)?;
+        Ok(failures.into_iter().map(|(failure, _)| failure).collect())
+    }
+
+    /// Whether another route does without the step that failed, or might be in time for it.
+    fn may_avoid(&self, guide: usize, failure: &Failure) -> bool {
+        let failed = &self.guides[failure.guide].legs[failure.leg].deed;
+        let is_same = |leg: &Leg| leg.deed.room == failed.room && leg.deed.turn.worded.chosen == failed.turn.worded.chosen;
+        let is_shortest = self.guides[guide].name.is_none();
+        let is_late = failure.spots().iter().any(|&spot| self.means.deeds.drift.has(spot));
+        guide != self.own
+            && (is_shortest && is_late
+                || self.means.effort.per_step == THOROUGH.per_step
+                || !self.guides[guide].legs.iter().any(is_same))
+    }
+
+    fn wins(&mut self, start: &Rc<Position>, guide: usize, leg: usize) -> bool {
+        matches!(self.follow(start, guide, leg, Shortcut::KnownWin), Followed::Won)
     }
 
     fn is_known_winnable(&self, at: &Position) -> bool {
@@ -102,7 +136,23 @@ impl<'r, 'a> Repair<'r, 'a> {
 
     fn wins_by(&mut self, start: &Rc<Position>, guide: usize) -> bool {
         let leg = self.guides[guide].nearest(self.means.graph.game, self.means.deeds, &start.image);
-        !matches!(self.follow(start, guide, leg), Followed::Failed(..))
+        self.wins(start, guide, leg)
+    }
+
+    /// If all that a step lacks is as it was earlier on the route, that stretch is followed once more.
+    fn begin_again(&mut self, at: &Rc<Position>, failure: &Failure) -> bool {
+        let Means { graph, deeds, effort, .. } = self.means;
+        let legs = &self.guides[failure.guide].legs[..failure.leg];
+        let mut first = failure.leg;
+        for spot in failure.spots().into_iter().filter(|&spot| !deeds.drift.has(spot)) {
+            let value = at.image.value(graph.game, spot);
+            match legs.iter().rposition(|leg| leg.image.value(graph.game, spot) == value) {
+                Some(leg) => first = first.min(leg),
+                None => return false,
+            }
+        }
+        let run_ups = RUN_UPS.iter().take(if effort.is_dogged { effort.breadth - 1 } else { 1 });
+        run_ups.into_iter().any(|run_up| self.wins(at, failure.guide, first.saturating_sub(*run_up)))
     }
 
     /// Undoes at once whatever can be undone, and then follows the route.
@@ -116,12 +166,12 @@ impl<'r, 'a> Repair<'r, 'a> {
             if lack.wanted == lack.found || graph.game.is_whereabouts(spot, &at.image) {
                 continue;
             }
-            match self.means.within(effort.per_step / 2, |means| means.make_good(&at, lack)) {
+            match self.means.within(effort.per_step / 4, |means| means.make_good(&at, lack)) {
                 Ok(next) => at = next.unwrap_or(at),
                 Err(cut) => return matches!(cut, Cut::Won),
             }
         }
-        !Rc::ptr_eq(&at, start) && !matches!(self.follow(&at, guide, leg), Followed::Failed(..))
+        !Rc::ptr_eq(&at, start) && self.wins(&at, guide, leg)
     }
 
     /// Goes back to points on the way to a failure, and makes good there what it lacks.
@@ -137,14 +187,14 @@ impl<'r, 'a> Repair<'r, 'a> {
         let trail = failed.trail();
         let first = trail.iter().position(|it| Rc::ptr_eq(it, start)).unwrap_or(0);
         let points = &trail[first..trail.len() - 1];
-        for point in points.iter().step_by(points.len().div_ceil(FORESIGHTS).max(1)) {
+        for point in points.iter().step_by(points.len().div_ceil(effort.breadth - 1).max(1)) {
             let mut at = point.clone();
             self.means.leg = point.leg;
             for lack in lacks {
                 let lack =
                     Lack::new(graph, lack.spot, &self.guides[failure.guide].legs[point.leg].image, &at.image);
                 if lack.wanted != lack.found {
-                    match self.means.within(effort.per_step, |means| means.make_good(&at, lack)) {
+                    match self.means.within(effort.per_step / 2, |means| means.make_good(&at, lack)) {
                         Ok(next) => at = next.unwrap_or(at),
                         Err(cut) => return matches!(cut, Cut::Won),
                     }
@@ -153,9 +203,10 @@ impl<'r, 'a> Repair<'r, 'a> {
             if Rc::ptr_eq(&at, point) {
                 continue;
             }
-            return match self.follow(&at, failure.guide, point.leg) {
-                Followed::Failed(next, later) => {
-                    rounds > 1 && later != *failure && self.rescue(&at, &next, &later, rounds - 1)
+            return match self.follow(&at, failure.guide, point.leg, Shortcut::KnownWin) {
+                Followed::Failed(failures) => {
+                    let (later, next) = &failures[0];
+                    rounds > 1 && later != failure && self.rescue(&at, next, later, rounds - 1)
                 }
                 _ => true,
             };
@@ -163,33 +214,37 @@ impl<'r, 'a> Repair<'r, 'a> {
         false
     }
 
-    fn follow(&mut self, start: &Rc<Position>, guide: usize, first: usize) -> Followed {
+    fn follow(&mut self, start: &Rc<Position>, guide: usize, first: usize, shortcut: Shortcut) -> Followed {
         let Means { graph, deeds, effort, .. } = self.means;
         let legs = &self.guides[guide].legs;
         let mut at = start.clone();
         let mut failures = Vec::new();
         for (index, leg) in legs.iter().enumerate().skip(first) {
-            if !self.is_careless && self.is_known_winnable(&at) {
-                return Followed::Won;
-            }
-            if self.may_rejoin
-                && deeds.drift.lasting_differences(graph.game, &leg.image, &at.image).is_empty()
-            {
-                return Followed::Rejoined;
+            match shortcut {
+                Shortcut::KnownWin if self.is_known_winnable(&at) => return Followed::Won,
+                Shortcut::Rejoining(harmless) => {
+                    let mut is_back = true;
+                    for spot in deeds.drift.lasting_differences(graph.game, &leg.image, &at.image) {
+                        let fact = (spot, at.image.value(graph.game, spot));
+                        is_back &= harmless.get(&fact).is_some_and(|&since| since <= index);
+                        self.borne.entry(fact).or_insert(index);
+                    }
+                    if is_back {
+                        return Followed::Rejoined;
+                    }
+                }
+                _ => {}
             }
             self.means.leg = (index + 1).min(legs.len() - 1);
             self.means.obstacle = None;
             let mut next = self.take_step(&at, leg);
             if matches!(next, Ok(None)) && leg.is_needed && failures.len() < MOST_FAILURES {
                 self.stumble.get_or_insert_with(|| (index, at.clone()));
+                self.borne.clear();
                 self.means.leg = index;
                 self.means.shut.clear();
                 // The first failure is most often the end of the matter.
-                let allowance = if failures.is_empty() && guide == self.own {
-                    effort.per_step
-                } else {
-                    effort.per_step / 4
-                };
+                let allowance = if failures.is_empty() { effort.per_step } else { effort.per_step / 6 };
                 next = self.means.within(allowance, |means| means.accomplish(&at, &leg.deed));
             }
             match next {
@@ -198,13 +253,17 @@ impl<'r, 'a> Repair<'r, 'a> {
                 Ok(None) if !leg.is_needed => {}
                 Ok(None) | Err(Cut::Spent) => {
                     let obstacle = self.means.obstacle.take().unwrap_or(Obstacle::Lacks(Vec::new()));
-                    failures.push((at.clone(), Failure { guide, leg: index, obstacle }));
+                    failures.push((Failure { guide, leg: index, obstacle }, at.clone()));
+                    if !matches!(shortcut, Shortcut::KnownWin) {
+                        break;
+                    }
                 }
             }
         }
-        let last = Failure { guide, leg: legs.len() - 1, obstacle: Obstacle::Lacks(Vec::new()) };
-        let (at, failure) = failures.into_iter().next().unwrap_or((at, last));
-        Followed::Failed(at, failure)
+        if failures.is_empty() {
+            failures.push((Failure { guide, leg: legs.len() - 1, obstacle: Obstacle::Lacks(Vec::new()) }, at));
+        }
+        Followed::Failed(failures)
     }
 
     /// Takes a step just as the route does.

@@ -30,12 +30,15 @@ impl Walker<'_> {
             for candidate in moves::offered(self.game, offer, self.memory()) {
                 let place = *places.entry(candidate.chosen.clone()).or_insert(candidates.len());
                 match candidates.get_mut(place) {
-                    Some(earlier) => earlier.priority = earlier.priority.min(candidate.priority),
+                    // A long shot says nothing of how useful a move is, if it is offered for a better reason too.
+                    Some(earlier) => {
+                        (earlier.is_long_shot, earlier.priority) = (earlier.is_long_shot, earlier.priority).min((candidate.is_long_shot, candidate.priority));
+                    }
                     None => candidates.push(candidate),
                 }
             }
         }
-        candidates.sort_by_key(|candidate| candidate.priority != Priority::Wait);
+        candidates.sort_by_key(|candidate| (candidate.priority != Priority::Wait, candidate.is_long_shot));
         candidates
     }
 

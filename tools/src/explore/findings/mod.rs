@@ -1,13 +1,13 @@
 //! Gathers what a search has learnt, in the author's terms.
 
+mod dead_ends;
+pub mod losses;
+
 use super::chart::Chart;
-use super::dead_ends::Cause;
-use super::graph::{Fault, Graph, NodeId, Proof};
-use super::hunt::Standing;
+use super::graph::{Fault, Graph, NodeId};
 use super::layers::Layers;
 use super::limits::Halt;
-use super::losses;
-use super::routes::{Route, Transition};
+use super::routes::Route;
 use super::search::Search;
 use super::suggestions::{self, Suggestion};
 use super::transcripts::Walk;
@@ -47,6 +47,8 @@ pub struct Findings {
 pub struct Finding {
     pub title: String,
     pub(super) notes: Vec<String>,
+    /// The titles of other moves that lose the same thing.
+    pub(super) others: Vec<String>,
     /// The moves as a player would tell them.
     pub(super) labels: Vec<String>,
     /// The seed that the story begins with, and the script that follows.
@@ -85,32 +87,7 @@ impl Findings {
         for (&ending, &id) in &graph.endings {
             findings.add_ending(&search, ending, id);
         }
-        let mut causes = Vec::new();
-        if let Some(hunt) = &search.hunt {
-            for suspect in hunt.suspects.chief(graph) {
-                let loss = losses::describe(graph.game, &hunt.playbook.guides, &suspect.failure);
-                // An example with a proof is the better one.
-                let proved =
-                    finder.dead_ends.get(&suspect.cause).filter(|_| !causes.contains(&&suspect.cause));
-                let transition = proved.filter(|_| graph[suspect.transition.edge.to].proof.is_none());
-                let loss = transition.is_none().then_some(loss);
-                let transition = transition.unwrap_or(&suspect.transition);
-                findings.add_dead_end(
-                    graph,
-                    &suspect.cause,
-                    transition,
-                    loss,
-                    suspect.standing == Standing::Likely,
-                );
-                causes.push(&suspect.cause);
-            }
-        }
-        for (cause, transition) in finder.dead_ends.iter().chain(&finder.undecided) {
-            if !causes.contains(&cause) && !graph[transition.edge.to].is_winnable {
-                findings.add_dead_end(graph, cause, transition, None, false);
-                causes.push(cause);
-            }
-        }
+        findings.add_dead_ends(&search);
         for list in
             [&mut findings.dead_ends, &mut findings.likely, &mut findings.undecided, &mut findings.faults]
         {
@@ -144,41 +121,6 @@ impl Findings {
             search.short_ways.to(id).map_or_else(|| Route::to(graph, id), |way| Route::along(graph, way, id));
         list.push(Finding::new(graph, title, &route));
     }
-
-    /// `loss` tells of the step of a route that fails after it.
-    fn add_dead_end(
-        &mut self,
-        graph: &Graph,
-        cause: &Cause,
-        Transition { from, edge }: &Transition,
-        loss: Option<String>,
-        is_likely: bool,
-    ) {
-        let place = format!("\"{}\" in {}", edge.label(), graph.game.world.name(graph[*from].room));
-        let title = match cause {
-            Cause::Time => format!("time runs out, as with {place}"),
-            Cause::Move(..) => place,
-        };
-        let mut finding = Finding::new(graph, title, &Route::to(graph, *from).then(&edge.turn));
-        let proof = finding.reached.and_then(|id| graph.proof_to_report(id));
-        let before = match graph[*from].is_winnable {
-            true => "The game can be won before the last move.",
-            false => "The game may have been lost before the last move.",
-        };
-        let after = match proof {
-            Some(Proof::Exhaustive) => "After it, every move was tried, and none leads to a win.",
-            Some(Proof::Relaxed) => "After it there is no win, even if nothing within reach is ever lost.",
-            None => "After it no win was found, but that is not a proof.",
-        };
-        finding.notes.insert(0, format!("{before} {after}"));
-        finding.notes.splice(..0, loss.map(|loss| format!("What fails is {loss}.")));
-        let list = match proof {
-            Some(_) => &mut self.dead_ends,
-            None if is_likely => &mut self.likely,
-            None => &mut self.undecided,
-        };
-        list.push(finding);
-    }
 }
 
 impl Finding {
@@ -191,7 +133,7 @@ impl Finding {
         {
             notes.push("This may depend on chance: `--save` records the seeds.".into());
         }
-        Finding { title, notes, labels, seed: route.seed.into(), steps, reached }
+        Finding { title, notes, others: Vec::new(), labels, seed: route.seed.into(), steps, reached }
     }
 }
 

@@ -1,0 +1,68 @@
+//! Sorts the dead ends into the proved, the likely and the undecided.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use super::{Finding, Findings, losses};
+use crate::explore::dead_ends::Cause;
+use crate::explore::graph::{Graph, Proof, Transition};
+use crate::explore::hunt::Standing;
+use crate::explore::routes::Route;
+use crate::explore::search::Search;
+
+impl Findings {
+    pub(super) fn add_dead_ends(&mut self, Search { graph, finder, hunt, .. }: &Search) {
+        let mut causes = Vec::new();
+        // The place of each likely dead end in its list, by what it loses.
+        let mut groups: BTreeMap<_, usize> = BTreeMap::new();
+        let guides = hunt.as_ref().map_or(&[][..], |hunt| &hunt.playbook.guides);
+        for suspect in hunt.iter().flat_map(|hunt| hunt.suspects.chief(graph)) {
+            let is_proved = graph[suspect.transition.edge.to].proof.is_some();
+            if !is_proved && !causes.contains(&&suspect.cause) && finder.dead_ends.contains_key(&suspect.cause) {
+                continue;
+            }
+            causes.push(&suspect.cause);
+            let (mut finding, proof) = dead_end(graph, &suspect.cause, &suspect.transition);
+            let failure = losses::most_telling(graph.game, &suspect.failures);
+            finding.notes.insert(1, format!("It spoils {}.", losses::describe(graph.game, guides, failure)));
+            match (proof, groups.entry((failure.guide, failure.leg, failure.spots()))) {
+                (Some(_), _) => self.dead_ends.push(finding),
+                (None, _) if suspect.standing < Standing::Likely => self.undecided.push(finding),
+                (None, Entry::Vacant(group)) => {
+                    group.insert(self.likely.len());
+                    self.likely.push(finding);
+                }
+                (None, Entry::Occupied(group)) => self.likely[*group.get()].others.push(finding.title),
+            }
+        }
+        for (cause, transition) in finder.dead_ends.iter().chain(&finder.undecided) {
+            if !causes.contains(&cause) && !graph[transition.edge.to].is_winnable {
+                causes.push(cause);
+                let (finding, proof) = dead_end(graph, cause, transition);
+                let list = if proof.is_some() { &mut self.dead_ends } else { &mut self.undecided };
+                list.push(finding);
+            }
+        }
+    }
+}
+
+fn dead_end(graph: &Graph, cause: &Cause, Transition { from, edge }: &Transition) -> (Finding, Option<Proof>) {
+    let place = format!("\"{}\" in {}", edge.label(), graph.game.world.name(graph[*from].room));
+    let title = match cause {
+        Cause::Time => format!("time runs out, as with {place}"),
+        Cause::Move(..) => place,
+    };
+    let mut finding = Finding::new(graph, title, &Route::to(graph, *from).then(&edge.turn));
+    let proof = finding.reached.and_then(|id| graph.proof_to_report(id));
+    let before = match graph[*from].is_winnable {
+        true => "The game can be won before the last move.",
+        false => "The game may have been lost before the last move.",
+    };
+    let after = match proof {
+        Some(Proof::Exhaustive) => "After it, every move was tried, and none leads to a win.",
+        Some(Proof::Relaxed) => "After it there is no win, even if nothing within reach is ever lost.",
+        None => "After it no win was found, but that is not a proof.",
+    };
+    finding.notes.insert(0, format!("{before} {after}"));
+    (finding, proof)
+}
