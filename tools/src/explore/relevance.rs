@@ -130,3 +130,14 @@ fn forget_ended_scripts(mut slots: &mut [u8]) {
         slots = rest;
     }
 }
+
+pub fn running_scripts(mut slots: &[u8]) -> usize {
+    let mut count = 0;
+    while let Some(size @ 8..) = word_at(slots, 2)
+        && let Some(rest) = slots.get(size.into()..)
+    {
+        count += usize::from(word_at(slots, 4) != Some(0));
+        slots = rest;
+    }
+    count
+}

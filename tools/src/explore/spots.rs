@@ -9,6 +9,7 @@ use zlisp_zcode::object::Link;
 use zlisp_zcode::word_at;
 
 use super::game::Game;
+use super::relevance::running_scripts;
 use crate::model::{GameModel, Object, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -132,12 +133,20 @@ impl Image {
         }
     }
 
+    pub fn running_scripts(&self, game: &Game) -> usize {
+        running_scripts(&self.0[game.relevance.scripts.clone()])
+    }
+
     pub fn player(&self, game: &Game) -> Object {
         game.world.player.get(&self.0)
     }
 
     pub fn is_carried(&self, game: &Game, thing: Object) -> bool {
-        !game.model.state.fixtures.contains(&thing) && game.world.is_within(&self.0, thing, self.player(game))
+        self.is_within(game, thing, self.player(game))
+    }
+
+    pub fn is_within(&self, game: &Game, thing: Object, holder: Object) -> bool {
+        !game.model.state.fixtures.contains(&thing) && game.world.is_within(&self.0, thing, holder)
     }
 
     /// The outermost holder of a thing that stays in one place, or 0.

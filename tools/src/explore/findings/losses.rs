@@ -50,7 +50,7 @@ pub fn describe(game: &Game, guides: &[Guide], failure: &Failure) -> String {
 }
 
 /// None if it is only in the library's own workings.
-fn lack_in_words(game: &Game, &Lack { spot, wanted, found, wants_carried }: &Lack) -> Option<String> {
+fn lack_in_words(game: &Game, &Lack { spot, wanted, found, wants_carried, .. }: &Lack) -> Option<String> {
     let world = game.world;
     Some(match spot {
         Spot::Place(thing) => {

@@ -170,7 +170,9 @@ impl Suspects {
         let judgements = threads::map(&stands, |(_, stand)| {
             let means = Means::new(graph, &playbook.deeds, effort);
             let start = Position::of(graph, stand.id, stand.leg)?;
-            Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok()
+            let r = Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok(); //DBG
+            if let (Some(f), true) = (&r, std::env::var("ZDBG").is_ok()) && !f.is_empty() { let mut m = Repair::new(Means::new(graph, &playbook.deeds, effort), &playbook.guides, stand.guide); let tr = match m.go_on(&start, crate::explore::repair::Shortcut::KnownWin) { crate::explore::repair::Followed::Failed(v) => v.iter().take(3).map(|(f, at)| format!("\nR    after ..{} => {} {:?}", at.turns().iter().rev().take(10).rev().map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(". "), crate::explore::findings::losses::describe(graph.game, &playbook.guides, f), f.spots())).collect::<String>(), _ => String::new() }; eprintln!("R {} leg {} {tr}", self.0.iter().find(|s| s.stand.id == stand.id).unwrap().transition.edge.label(), stand.leg); } //DBG
+            r //DBG
         });
         for ((index, stand), failures) in stands.into_iter().zip(judgements) {
             match failures {

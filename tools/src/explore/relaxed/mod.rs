@@ -64,7 +64,7 @@ const MOST_VALUES: usize = 1000;
 /// A counter with more values than this is given at once all that it could come to.
 const FEW_VALUES: usize = 4;
 
-/// How many tasks are done between looks at the clock.
+/// How many tasks are done side by side.
 const STRIDE: usize = 128;
 
 impl<'a> Prover<'a> {
@@ -97,7 +97,8 @@ impl<'a> Prover<'a> {
         while !attempt.due.is_empty() {
             for tasks in Vec::from_iter(std::mem::take(&mut attempt.due)).chunks(STRIDE) {
                 graph.check(attempt.size())?;
-                let found = threads::map(tasks, |&task| self.run(&attempt, task));
+                let found = threads::map(tasks, |&task| self.run(graph, &attempt, task));
+                graph.check(0)?;
                 for (&task, discoveries) in tasks.iter().zip(found) {
                     let may_win =
                         discoveries.endings.iter().any(|&ending| !knows_score || graph.is_win(ending));
@@ -110,12 +111,12 @@ impl<'a> Prover<'a> {
         Ok(true)
     }
 
-    fn run(&self, attempt: &Attempt, task: usize) -> Discoveries {
+    fn run(&self, graph: &Graph, attempt: &Attempt, task: usize) -> Discoveries {
         let (moment, task) = &attempt.tasks[task];
         let KnownMoment { moment, scope, .. } = &attempt.moments[*moment];
         let possibilities =
             Possibilities { cells: &attempt.cells, sites: &self.sites, domains: &attempt.domains };
-        task.run(&possibilities, &mut self.walkers.own(), moment, scope)
+        task.run(&possibilities, &mut self.walkers.own(), moment, scope, &|| graph.check(0).is_err())
     }
 }
 

@@ -27,6 +27,7 @@ struct Runner<'r, 'a> {
     start: State,
     staging: Option<Staging>,
     discoveries: Discoveries,
+    is_halted: &'r dyn Fn() -> bool,
 }
 
 /// One question or one move may go in this many ways.
@@ -40,6 +41,7 @@ impl Task {
         walker: &mut Walker,
         moment: &Moment,
         scope: &[Object],
+        is_halted: &dyn Fn() -> bool,
     ) -> Discoveries {
         let Possibilities { cells, domains, .. } = possibilities;
         walker.load(&moment.state);
@@ -53,7 +55,7 @@ impl Task {
         }
         let start = walker.state();
         let discoveries = Discoveries::default();
-        let mut runner = Runner { possibilities, walker, moment, start, staging: None, discoveries };
+        let mut runner = Runner { possibilities, walker, moment, start, staging: None, discoveries, is_halted };
         match self {
             Task::RunOn => runner.run_on(),
             Task::FindScope => runner.find_scope(scope),
@@ -165,7 +167,7 @@ impl Runner<'_, '_> {
                 Path::new(self.possibilities, self.moment, staging, &mut choices, &mut self.discoveries);
             let wants_more = follow(self.walker, &mut path);
             count += 1;
-            self.discoveries.is_beyond_proof |= count > MOST_PATHS || self.walker.failure.is_some();
+            self.discoveries.is_beyond_proof |= count > MOST_PATHS || self.walker.failure.is_some() || (self.is_halted)();
             if !wants_more || !choices.advance() {
                 break;
             }

@@ -31,6 +31,7 @@ pub struct Deed {
     pub is_wait: bool,
     /// It only lets go of something.
     pub puts_down: bool,
+    pub starts_script: bool,
     /// It adds 1 to a number, or takes 1 from it.
     pub steps_a_count: bool,
 }
@@ -95,6 +96,7 @@ impl Deed {
             ends_game: true,
             is_wait: waited.is_some_and(|(_, wait)| *wait == edge.turn.worded.chosen),
             puts_down: false,
+            starts_script: false,
             steps_a_count: false,
         };
         let Some(state) = graph[edge.to].state() else { return deed };
@@ -113,6 +115,7 @@ impl Deed {
                 _ => {}
             }
         }
+        deed.starts_script = after.running_scripts(game) > before.image.running_scripts(game).max(waited.running_scripts(game));
         deed.steps_a_count = deed.effect.iter().any(|&(spot, value)| {
             matches!(spot, Spot::Global(_) | Spot::Byte(_)) && value.abs_diff(before.image.value(game, spot)) == 1
         });
@@ -150,6 +153,9 @@ impl Deed {
     pub fn has_worked(&self, game: &Game, before: &Image, after: &Image, room: Object) -> bool {
         if let Some(destination) = self.destination {
             return room == destination;
+        }
+        if self.starts_script && after.running_scripts(game) <= before.running_scripts(game) && self.effect.is_empty() {
+            return false;
         }
         let (mut due, mut done) = (0, 0);
         for &(spot, value) in self.effect.iter().filter(|&&(spot, value)| before.value(game, spot) != value) {
@@ -235,7 +241,8 @@ impl Deeds {
         }
         for spot in deed.effect.iter().map(|&(spot, _)| spot).chain(deed.stirs.iter().copied()) {
             let known = self.by_spot.entry(spot).or_default();
-            if known.iter().filter(|it| it.value_given(spot) == deed.value_given(spot)).count() < MOST_ALIKE {
+            // So many moves stir the scripts that to remember a few would be no help.
+            if spot != Spot::Scripts && known.iter().filter(|it| it.value_given(spot) == deed.value_given(spot)).count() < MOST_ALIKE {
                 known.push(deed.clone());
             }
         }

@@ -15,6 +15,8 @@ pub struct Lack {
     pub found: u16,
     /// Whether a thing is to be carried, if that is not how it is now.
     pub wants_carried: Option<bool>,
+    /// Who the player was where it worked.
+    pub carrier: Object,
 }
 
 struct Experiment<'e, 'a> {
@@ -30,18 +32,20 @@ struct Experiment<'e, 'a> {
 impl Lack {
     pub fn new(graph: &Graph, spot: Spot, wanted: &Image, found: &Image) -> Lack {
         let game = graph.game;
-        let carried = |image: &Image| matches!(spot, Spot::Place(thing) if image.is_carried(game, thing));
+        let carrier = wanted.player(game);
+        let carried = |image: &Image| matches!(spot, Spot::Place(thing) if image.is_within(game, thing, carrier));
         Lack {
             spot,
             wanted: wanted.value(game, spot),
             found: found.value(game, spot),
             wants_carried: (carried(wanted) != carried(found)).then(|| carried(wanted)),
+            carrier,
         }
     }
 
     pub fn is_met(&self, graph: &Graph, image: &Image) -> bool {
         match (self.spot, self.wants_carried) {
-            (Spot::Place(thing), Some(wanted)) => image.is_carried(graph.game, thing) == wanted,
+            (Spot::Place(thing), Some(wanted)) => image.is_within(graph.game, thing, self.carrier) == wanted,
             _ => image.value(graph.game, self.spot) == self.wanted,
         }
     }

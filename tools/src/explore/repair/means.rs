@@ -121,16 +121,7 @@ impl<'m, 'a> Means<'m, 'a> {
     }
 
     pub fn accomplish(&mut self, at: &Rc<Position>, deed: &Deed) -> Tried {
-        let game = self.graph.game;
-        let mut at = at.clone();
-        if at.image.player(game) != deed.player {
-            let spot = Spot::Global(game.world.player.0 as u16);
-            let lack = Lack { spot, wanted: deed.player, found: at.image.player(game), wants_carried: None };
-            match self.make_good(&at, lack)? {
-                Some(next) => at = next,
-                None => return Ok(self.fail(Obstacle::Lacks(vec![lack]))),
-            }
-        }
+        let Some(at) = self.become_player(at, deed.player)? else { return Ok(None) };
         match deed.destination {
             Some(room) if at.room != deed.room && deed.effect.is_empty() => return self.travel(&at, room),
             _ => {}
@@ -220,6 +211,10 @@ impl<'m, 'a> Means<'m, 'a> {
             }
             let (lacks, plays) = lacks::find(self.graph, deed, &at);
             self.spend(plays)?;
+            if !lacks.is_empty() && lacks.iter().all(|lack| deed.value_given(lack.spot) == Some(lack.found)) && deed.destination.is_none() {
+                // It fails only because it has been done.
+                return Ok(Some(at));
+            }
             let earlier = self.obstacle.clone();
             self.fail(Obstacle::Lacks(lacks.clone()));
             is_untimely = lacks.iter().all(|lack| self.deeds.drift.has(lack.spot));
@@ -297,9 +292,8 @@ impl<'m, 'a> Means<'m, 'a> {
 
     fn try_remedies(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
         let (graph, deeds) = (self.graph, self.deeds);
-        let player = at.image.player(graph.game);
         let fitness = |deed: &Deed| match (deed.value_given(lack.spot), lack.wants_carried) {
-            (Some(holder), Some(true)) if holder == player => Some(0),
+            (Some(holder), Some(true)) if holder == lack.carrier => Some(0),
             (Some(holder), Some(false)) if holder == deed.room => Some(0),
             (Some(value), _) if value == lack.wanted => Some(1),
             _ => (!matches!(lack.spot, Spot::Place(_) | Spot::Flag(..))).then_some(2),
@@ -340,6 +334,9 @@ impl<'m, 'a> Means<'m, 'a> {
         {
             return Ok(Some(next));
         }
+        if let Some(next) = self.by_another(at, lack)? {
+            return Ok(Some(next));
+        }
         for deed in &remedies {
             if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
                 && let Some(next) = self.repeat_until_met(&next, deed, lack)?
@@ -354,6 +351,33 @@ impl<'m, 'a> Means<'m, 'a> {
             Some(there) => self.search(&there, &at.image, is_too_much, &mut on_the_spot),
             None => Ok(None),
         }
+    }
+
+    /// If the lack is of a character that can be played, or of something that one has, they see to it.
+    fn by_another(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
+        let (graph, game) = (self.graph, self.graph.game);
+        let (Spot::Place(thing), spot) = (lack.spot, Spot::Global(game.world.player.0 as u16)) else { return Ok(None) };
+        let mut cast = self.deeds.changing(spot).iter().filter_map(|deed| deed.value_given(spot));
+        let is_concerned = |&who: &Object| who != lack.carrier && (who == thing || at.image.is_within(game, thing, who));
+        let Some(other) = cast.find(is_concerned) else { return Ok(None) };
+        let room = if other == thing { lack.wanted } else { at.image.room_of(game, lack.carrier) };
+        let Some(at) = self.become_player(at, other)? else { return Ok(None) };
+        let Some(at) = self.travel(&at, room)? else { return Ok(None) };
+        let is_met = &mut |_: &mut Self, at: &Rc<Position>| Ok(lack.is_met(graph, &at.image).then(|| at.clone()));
+        match self.search(&at, &at.image, true, is_met)? {
+            Some(at) => self.become_player(&at, lack.carrier),
+            None => Ok(None),
+        }
+    }
+
+    fn become_player(&mut self, at: &Rc<Position>, who: Object) -> Tried {
+        let game = self.graph.game;
+        let spot = Spot::Global(game.world.player.0 as u16);
+        let lack = Lack { spot, wanted: who, found: at.image.player(game), wants_carried: None, carrier: who };
+        if lack.found == who {
+            return Ok(Some(at.clone()));
+        }
+        Ok(self.make_good(at, lack)?.or_else(|| self.fail(Obstacle::Lacks(vec![lack]))))
     }
 
     fn repeat_until_met(&mut self, start: &Rc<Position>, deed: &Deed, lack: Lack) -> Tried {
@@ -418,6 +442,9 @@ impl<'m, 'a> Means<'m, 'a> {
                     found.extend(self.arrive(&at, trial)?);
                 }
             }
+            if self.effort.is_dogged || depth == 0 {
+                self.add_sequels(&at, &mut found)?;
+            }
             let distance = |it: &Position| drift.lasting_differences(graph.game, example, &it.image).len();
             found.sort_by_cached_key(|it| distance(it));
             for next in found {
@@ -429,6 +456,24 @@ impl<'m, 'a> Means<'m, 'a> {
             }
         }
         Ok(None)
+    }
+
+    /// A move that starts a script may have its effect only after a while.
+    fn add_sequels(&mut self, from: &Rc<Position>, found: &mut Vec<Rc<Position>>) -> Result<(), Cut> {
+        let game = self.graph.game;
+        let running = |at: &Position| at.image.running_scripts(game);
+        let starters: Vec<_> = found.iter().filter(|it| running(it) > running(from)).cloned().collect();
+        for mut at in starters {
+            for _ in 0..self.effort.patience {
+                let Some(next) = self.wait(&at)? else { break };
+                at = next;
+                if running(&at) <= running(from) {
+                    found.push(at);
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Of the outcomes that are good, the one that changes least besides what is `expected`.
