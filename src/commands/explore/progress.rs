@@ -44,14 +44,15 @@ impl Supervisor for ProgressLine {
         self.interrupted.load(Ordering::Relaxed)
     }
 
-    fn note(&self, Progress { phase, states, bytes }: Progress) {
+    fn note(&self, Progress { phase, states, bytes, has_win }: Progress) {
         let elapsed = self.elapsed();
         let mut last_shown = self.last_shown.lock().expect("a panic ends the search");
         if elapsed < *last_shown + Duration::from_millis(if self.is_terminal { 200 } else { 5000 }) {
             return;
         }
         *last_shown = elapsed;
-        let line = format!("{phase}: {states} states, {} MB, {} s", bytes >> 20, elapsed.as_secs());
+        let win = if has_win { "; it has a win" } else { "" };
+        let line = format!("{phase}: {states} states, {} MB, {} s{win}", bytes >> 20, elapsed.as_secs());
         if self.is_terminal { eprint!("{ERASE_LINE}{line}") } else { eprintln!("{line}") }
     }
 }

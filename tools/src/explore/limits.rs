@@ -17,6 +17,7 @@ pub struct Progress {
     pub phase: &'static str,
     pub states: usize,
     pub bytes: usize,
+    pub has_win: bool,
 }
 
 pub struct Limits<'a> {
@@ -50,8 +51,8 @@ impl<'a> Limits<'a> {
     }
 
     /// Reports progress, and says whether the phase must end.
-    pub(super) fn check(&self, states: usize, bytes: usize) -> Result<(), Halt> {
-        self.supervisor.note(Progress { phase: self.phase, states, bytes });
+    pub(super) fn check(&self, states: usize, bytes: usize, has_win: bool) -> Result<(), Halt> {
+        self.supervisor.note(Progress { phase: self.phase, states, bytes, has_win });
         if self.supervisor.is_interrupted() {
             Err(Halt::Interrupt)
         } else if self.elapsed() >= self.phase_time {

@@ -14,6 +14,7 @@ mod dependencies;
 mod features;
 mod findings;
 mod game;
+mod gauges;
 mod graph;
 mod hunt;
 mod layers;

@@ -34,6 +34,7 @@ const FIRST_LOOK: usize = 600;
 /// moves than that is taken to have more states.
 const SMALL: usize = 6000;
 const SHORT: usize = 40;
+const FEW_ROOMS: usize = 12;
 
 impl<'a> Search<'a> {
     pub fn new(game: &'a Game, limits: Limits<'a>) -> Search<'a> {
@@ -107,7 +108,7 @@ impl<'a> Search<'a> {
     fn find_win(&mut self) {
         self.graph.begin_phase("looking for a win", 0.5);
         _ = self.novelty_search(&has_win, FIRST_LOOK, false);
-        if !self.graph.has_win() {
+        if !self.graph.has_win() && self.graph.first_in_room.len() <= FEW_ROOMS {
             // In a small game, this is the quicker way.
             self.graph.begin_phase("trying every move", 0.04);
             _ = self.layers.search(&mut self.graph, 5 * SMALL);

@@ -79,6 +79,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
             if !self.is_dud(&candidate.chosen, &standard) {
                 if may_be_idle && self.only_puts_down(&candidate.chosen, &standard) {
                     candidate.priority = Priority::Idle;
+                    self.batch.has_ruled_idle_move |= !candidate.is_long_shot;
                 }
                 if candidate.priority.batch() != batch {
                     continue;
@@ -260,7 +261,8 @@ impl<'s, 'a> Sitting<'s, 'a> {
             walker.machine().reseed(seed.into());
         }
         let draws = walker.machine().random_draws();
-        let played = walker.play(chosen, wording, &mut self.trials.observer())?;
+        let mut observer = self.trials.observer();
+        let played = walker.play(chosen, wording, &mut observer)?;
         let identity = walker.identity_after(&played.outcome);
         let is_old = matches!(played.outcome, Outcome::Playing) && (self.is_known)(identity);
         let trial = Trial {
@@ -272,7 +274,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
             priority: Priority::Useful,
             seed: (walker.machine().random_draws() > draws).then_some(seed.unwrap_or(1)),
             identity,
-            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome) },
+            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome, observer.readings) },
             outcome: played.outcome,
         };
         Some((trial, played.step, played.verdict))

@@ -7,6 +7,8 @@ use super::{Finding, Findings, losses};
 use crate::explore::dead_ends::Cause;
 use crate::explore::graph::{Graph, Proof, Transition};
 use crate::explore::hunt::Standing;
+use crate::explore::repair::{Failure, Obstacle};
+use crate::explore::spots::Spot;
 use crate::explore::routes::Route;
 use crate::explore::search::Search;
 
@@ -25,7 +27,7 @@ impl Findings {
             let (mut finding, proof) = dead_end(graph, &suspect.cause, &suspect.transition);
             let failure = losses::most_telling(graph.game, &suspect.failures);
             finding.notes.insert(1, format!("It spoils {}.", losses::describe(graph.game, guides, failure)));
-            match (proof, groups.entry((failure.guide, failure.leg, failure.spots()))) {
+            match (proof, groups.entry(loss(failure))) {
                 (Some(_), _) => self.dead_ends.push(finding),
                 (None, _) if suspect.standing < Standing::Likely => self.undecided.push(finding),
                 (None, Entry::Vacant(group)) => {
@@ -44,6 +46,18 @@ impl Findings {
             }
         }
     }
+}
+
+/// Equal for failures that lack the same. A thing that is left behind is the same loss wherever it lies.
+fn loss(failure: &Failure) -> (Vec<(Spot, u16)>, Option<usize>) {
+    let mut lost = Vec::new();
+    if let Obstacle::Lacks(lacks) = &failure.obstacle {
+        for lack in lacks.iter().filter(|lack| lack.spot != Spot::Scripts) {
+            lost.push((lack.spot, if matches!(lack.spot, Spot::Place(_)) { lack.found.min(1) } else { lack.found }));
+        }
+    }
+    let step = lost.is_empty().then_some(failure.leg);
+    (lost, step)
 }
 
 fn dead_end(graph: &Graph, cause: &Cause, Transition { from, edge }: &Transition) -> (Finding, Option<Proof>) {
