@@ -14,12 +14,12 @@ use regex::RegexBuilder;
 use support::measuring::heading;
 use support::project_file;
 
-const EXAMPLES: [(&str, &str); 3] = [("as-addressed", "2m"), ("first-light", "2m"), ("the-other-end", "10m")];
+const EXAMPLES: [&str; 3] = ["as-addressed", "first-light", "the-other-end"];
 
 fn main() {
     let wanted = env::args().skip(1).find(|it| !it.starts_with('-'));
     heading(&["example", "planted and found", "other findings", "findings once mended", "won unaided, s"]);
-    for (name, time) in EXAMPLES.into_iter().filter(|(name, _)| wanted.as_ref().is_none_or(|it| it == name)) {
+    for name in EXAMPLES.into_iter().filter(|name| wanted.as_ref().is_none_or(|it| it == name)) {
         let folder = tempfile::tempdir().unwrap();
         let expectations = plant(name, folder.path());
         let source = format!("{name}.zl");
@@ -37,7 +37,7 @@ fn main() {
         }
         let source = project_file("examples").join(source);
         let (planted, others, mended) = (expectations.len(), findings.len(), dead_ends(&source).len());
-        let won = seconds_to_win(&source, time).map_or("no".into(), |seconds| format!("{seconds:.0}"));
+        let won = seconds_to_win(&source).map_or("no".into(), |seconds| format!("{seconds:.0}"));
         println!("| `{name}.zl` | {found} of {planted} | {others} | {mended} | {won} |");
     }
 }
@@ -52,13 +52,14 @@ fn plant(name: &str, folder: &Path) -> Vec<String> {
             false => _ = fs::copy(entry.path(), copy).unwrap(),
         }
     }
-    let plants = fs::read_to_string(project_file(&format!("benches/planted/{name}.plants"))).unwrap();
+    let plants = fs::read_to_string(project_file(format!("benches/planted/{name}.plants"))).unwrap();
     for section in plants.split("file: ").skip(1) {
         let marked = |mark| Vec::from_iter(section.lines().filter_map(|it| it.strip_prefix(mark))).join("\n");
         let path = folder.join(section.lines().next().unwrap());
         let (text, old, new) = (fs::read_to_string(&path).unwrap(), marked("- "), marked("+ "));
         assert!(old.is_empty() || text.matches(&old).count() == 1, "{old} is not once in {}", path.display());
-        fs::write(path, if old.is_empty() { format!("{text}\n{new}\n") } else { text.replace(&old, &new) }).unwrap();
+        fs::write(path, if old.is_empty() { format!("{text}\n{new}\n") } else { text.replace(&old, &new) })
+            .unwrap();
     }
     plants.lines().filter_map(|line| line.strip_prefix("expect: ")).map(String::from).collect()
 }
@@ -67,14 +68,15 @@ fn plant(name: &str, folder: &Path) -> Vec<String> {
 fn dead_ends(source: &Path) -> Vec<String> {
     let report = explore(source).args(["--time", "60s"]).output().unwrap().stdout;
     let report = String::from_utf8(report).unwrap();
-    let headings = report.lines().filter_map(|line| line.trim_start_matches("likely ").strip_prefix("dead end: "));
+    let headings =
+        report.lines().filter_map(|line| line.trim_start_matches("likely ").strip_prefix("dead end: "));
     headings.map(String::from).collect()
 }
 
 /// To the next five seconds, which is how often progress is told.
-fn seconds_to_win(source: &Path, time: &str) -> Option<f64> {
+fn seconds_to_win(source: &Path) -> Option<f64> {
     let mut search = explore(source);
-    search.args(["--no-transcripts", "--time", time]).stdout(Stdio::null()).stderr(Stdio::piped());
+    search.args(["--no-transcripts", "--time", "2m"]).stdout(Stdio::null()).stderr(Stdio::piped());
     let (start, mut child) = (Instant::now(), search.spawn().unwrap());
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     let has_won = progress.any(|line| line.contains("has a win"));

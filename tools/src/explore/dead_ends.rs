@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::graph::{Graph, NodeId, Proof};
+use super::graph::{Graph, NodeId, Proof, Transition};
 use super::limits::Halt;
-use super::trial::Care;
 use super::moves::Turn;
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
 use super::relaxed::{Prover, Relaxation};
-use super::routes::Transition;
+use super::trial::Care;
 use crate::model::{Object, Priority};
 
 pub struct DeadEndFinder<'a> {
@@ -225,8 +224,7 @@ impl<'a> DeadEndFinder<'a> {
 
     /// Whether the author has marked the state, or one that waiting leads to, or it is already ending.
     pub fn is_excused(&mut self, graph: &mut Graph, id: NodeId, cause: &Cause) -> Result<bool, Halt> {
-        if graph.game.may_excuse && waiting(graph, id).iter().any(|&id| graph[id].is_excused)
-        {
+        if graph.game.may_excuse && waiting(graph, id).iter().any(|&id| graph[id].is_excused) {
             self.intended.insert(cause.clone());
             return Ok(true);
         }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::chart::{Chart, Puzzle, Sort};
 use super::graph::{Graph, Transition};
 use super::limits::Halt;
-use super::trial::Care;
 use super::repair::{Cut, Deed, Effort, Guide, Means, Plan, Playbook, Position};
 use super::spots::Spot;
+use super::trial::Care;
 use crate::model::{Object, Priority};
 use crate::threads;
 

@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::xxh3_64;
 use zlisp_zcode::object::Link;
 
 use super::game::Game;
-use super::gauges::Reading;
 use crate::model::{Object, ObjectKind};
 
 pub struct Features<'a> {
@@ -257,11 +256,6 @@ impl<'a> Features<'a> {
 }
 
 impl Description {
-    pub fn add_readings(&mut self, readings: &[Reading]) {
-        // No word of memory has such an index.
-        self.facts.extend(readings.iter().map(|it| Fact { index: !(it.address as usize), value: it.value }));
-    }
-
     fn achieve(&mut self, achievement: Achievement, worth: u32) {
         if worth > 0 {
             self.progress += worth;

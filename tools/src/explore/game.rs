@@ -4,7 +4,6 @@ use zlisp_compiler::Span;
 use zlisp_zcode::Opcode;
 
 use super::counters::variable_written;
-use super::gauges::Gauges;
 use super::numbers::Numbers;
 use super::relevance::Relevance;
 use super::spots::{Image, Spot, Spots};
@@ -17,7 +16,6 @@ pub struct Game<'a> {
     pub world: &'a World<'a>,
     pub relevance: Relevance<'a>,
     pub spots: Spots,
-    pub gauges: Gauges,
     pub numbers: Numbers,
     /// Whether any ending is marked as a win. If none is, the score decides.
     pub marks_wins: bool,
@@ -48,7 +46,6 @@ impl<'a> Game<'a> {
             world: &model.world,
             spots: Spots::new(model, relevance.scripts.clone()),
             relevance,
-            gauges: Gauges::new(model),
             numbers: Numbers::new(model),
             marks_wins,
             may_excuse: model.world.unwinnable.is_some_and(|excuse| {

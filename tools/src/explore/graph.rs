@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::game::{FaultPlace, Game};
-use super::gauges::Reading;
 use super::limits::{Halt, Limits};
 use super::moves::{Seed, Turn, Worded};
 use super::trial::{Arrival, Batch, Care, Trial, Trials};
@@ -56,8 +55,6 @@ pub struct Node {
     pub is_excused: bool,
     /// It is not in a cutscene, nor at a question.
     pub has_control: bool,
-    /// Those taken during the move that first led to it.
-    pub readings: Box<[Reading]>,
     pub is_winnable: bool,
     /// Why no win can follow, if that has been shown.
     pub proof: Option<Proof>,
@@ -65,8 +62,6 @@ pub struct Node {
     pub has_untried_move: bool,
     /// That is because the story did not understand it.
     has_misunderstood_move: bool,
-    /// One of its idle moves runs a rule that is about its things.
-    pub has_ruled_idle_move: bool,
     /// Moves that change nothing are left out, as is a second way to one state.
     pub edges: Vec<Edge>,
     sources: Vec<NodeId>,
@@ -149,7 +144,8 @@ impl<'a> Graph<'a> {
 
     /// Tries one batch of the moves of each state.
     pub fn expand(&mut self, ids: &[NodeId], priority: Priority, care: Care) -> Result<(), Halt> {
-        let fresh: Vec<_> = ids.iter().copied().filter(|&id| self[id].expanded[priority as usize] < Some(care)).collect();
+        let fresh: Vec<_> =
+            ids.iter().copied().filter(|&id| self[id].expanded[priority as usize] < Some(care)).collect();
         self.check(0)?;
         for ids in fresh.chunks(STRIDE) {
             // One state can take long in a room that is new.
@@ -196,14 +192,6 @@ impl<'a> Graph<'a> {
     }
 
     pub fn begin_phase(&mut self, phase: &'static str, share: f64) {
-        if std::env::var("ZDBG").is_ok() {
-            eprintln!(
-                "[{:.1}] {phase} {share} nodes {} lessons {}MB",
-                self.limits.elapsed().as_secs_f64(),
-                self.nodes.len(),
-                self.trials.lessons.size() >> 20
-            );
-        } //DBG
         self.limits.begin_phase(phase, share, self.bytes + self.trials.lessons.size());
     }
 
@@ -288,7 +276,6 @@ impl<'a> Graph<'a> {
     fn take_batch(&mut self, from: NodeId, priority: Priority, batch: Batch) {
         let node = &mut self.nodes[from as usize];
         node.expanded[priority as usize] = Some(if batch.was_hasty { Care::Hasty } else { Care::Full });
-        node.has_ruled_idle_move |= batch.has_ruled_idle_move;
         node.has_untried_move |= batch.is_partial();
         node.has_misunderstood_move |= !batch.misunderstood.is_empty();
         self.moves_played += batch.moves;
@@ -338,7 +325,6 @@ impl<'a> Graph<'a> {
 
     fn add(&mut self, identity: Identity, node: Node) -> NodeId {
         let id = self.nodes.len() as NodeId;
-        if std::env::var("ZDBG").is_ok() && !self.first_in_room.contains_key(&node.room) { eprintln!("[{:.1}] ROOM {} {id}", self.limits.elapsed().as_secs_f64(), self.game.world.name(node.room)); } //DBG
         self.first_in_room.entry(node.room).or_insert(id);
         self.ids.insert(identity, id);
         // Both tables grow by doubling.
@@ -398,11 +384,9 @@ impl Node {
             depth,
             is_excused: arrival.is_excused,
             has_control: arrival.has_control,
-            readings: arrival.readings,
             is_winnable: false,
             proof: None,
             has_untried_move: false,
-            has_ruled_idle_move: false,
             has_misunderstood_move: false,
             edges: Vec::new(),
             sources: Vec::new(),

@@ -14,7 +14,6 @@ mod dependencies;
 mod features;
 mod findings;
 mod game;
-mod gauges;
 mod graph;
 mod hunt;
 mod layers;

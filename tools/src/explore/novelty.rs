@@ -2,12 +2,11 @@
 //!
 //! States are grouped by how much progress they show, and a state is followed only if it has
 //! something that no other in its group has had: a fact, a fact in this room, or a pair of things'
-//! places in this room. A third of the effort goes to the group that is furthest on; a third to the most
-//! novel states of any group, which is how it backs out of a dead end; and a third to the rooms in which
-//! it has tried least, since that is where the way on is likeliest to be.
+//! places in this room. Half the effort goes to the group that is furthest on, and half to the most
+//! novel states of any group, which is how it backs out of a dead end.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
@@ -63,7 +62,6 @@ struct QueuedBatch {
     /// Moves since the last progress.
     distance: u32,
     id: NodeId,
-    room: Object,
     priority: Priority,
     /// How many waits in a row led here.
     waits: u32,
@@ -74,7 +72,6 @@ struct QueuedBatch {
 struct Frontier {
     furthest: BinaryHeap<Reverse<(Reverse<u32>, QueuedBatch)>>,
     most_novel: BinaryHeap<Reverse<QueuedBatch>>,
-    by_room: BTreeMap<(Object, u8), BinaryHeap<Reverse<(Reverse<u32>, QueuedBatch)>>>,
     met: FxHashSet<NodeId>,
     tried: FxHashSet<(NodeId, Priority)>,
     /// The hash of each feature that a group has had.
@@ -113,17 +110,15 @@ impl<'a> NoveltySearch<'a> {
         if (goal.is_reached)(graph) {
             return Ok(SearchEnd::Reached);
         }
-        let mut effort = BTreeMap::new();
         let mut frontier = self.begin(graph, goal, &[]);
         while !(goal.is_reached)(graph) {
-            let batches = frontier.take(&mut effort);
+            let batches = frontier.take();
             if batches.is_empty() {
                 return Ok(SearchEnd::Exhausted);
             }
             if self.last_tried.len() >= goal.budget {
                 return Ok(SearchEnd::OverBudget);
             }
-            if std::env::var("ZN").is_ok() { let b = batches[0]; eprintln!("N {:.0} p{} r{} {:?} {} | p{} r{} | {:?} {}", graph.limits.elapsed().as_secs_f64(), b.progress.0, b.rank, b.priority, graph.game.world.name(graph[b.id].room), batches[batches.len()-1].progress.0, batches[batches.len()-1].rank, graph[b.id].readings.iter().map(|r| r.value).collect::<Vec<_>>(), super::routes::Route::to(graph, b.id).turns.iter().rev().take(5).map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(" < ")); } //DBG
             graph.check(frontier.size())?;
             for priority in [Priority::Useful, Priority::Idle] {
                 let ids: Vec<_> =
@@ -149,7 +144,7 @@ impl<'a> NoveltySearch<'a> {
             let memory = state.memory();
             let changes = self.features.changes(&memory);
             let description = self.features.describe(&changes, used_up, &changes, &memory);
-            let mut novelty = frontier.novelty(&description, goal.is_wide, false, false);
+            let mut novelty = frontier.novelty(&description, goal.is_wide, false);
             if index < goal.from.len() {
                 novelty = Some(Novelty::Fact);
             }
@@ -172,9 +167,6 @@ impl<'a> NoveltySearch<'a> {
         let surveys = threads::map(batches, |batch| self.survey(graph, batch, frontier));
         let mut has_learnt = false;
         for (batch, (before, successors)) in batches.iter().zip(surveys) {
-            if batch.priority == Priority::Useful && graph[batch.id].has_ruled_idle_move {
-                frontier.push(QueuedBatch { priority: Priority::Idle, ..*batch });
-            }
             for Successor { edge, changes, description } in successors {
                 let is_wait = edge.priority == Priority::Wait;
                 has_learnt |= self.features.learn(&before, &changes, is_wait);
@@ -183,8 +175,7 @@ impl<'a> NoveltySearch<'a> {
                     continue;
                 }
                 let waits = if is_wait { batch.waits + 1 } else { 0 };
-                let is_shuffle = description.progress <= batch.progress.0 && graph[edge.to].room == graph[batch.id].room && !is_wait;
-                let mut novelty = frontier.novelty(&description, is_wide, is_shuffle, (1..=PATIENCE).contains(&waits));
+                let mut novelty = frontier.novelty(&description, is_wide, (1..=PATIENCE).contains(&waits));
                 // A question or a cutscene may show nothing new until it is over.
                 if !graph[edge.to].has_control && batch.distance < 4 * PATIENCE {
                     novelty.get_or_insert(Novelty::FactHere);
@@ -216,11 +207,8 @@ impl<'a> NoveltySearch<'a> {
             let memory = state.memory();
             let changes = self.features.changes(&memory);
             let is_new = !frontier.met.contains(&edge.to);
-            let mut description =
+            let description =
                 is_new.then(|| self.features.describe(&before, batch.used_up, &changes, &memory));
-            if let Some(description) = &mut description {
-                description.add_readings(&graph[edge.to].readings);
-            }
             successors.push(Successor { edge, changes, description });
         }
         (before, successors)
@@ -229,7 +217,7 @@ impl<'a> NoveltySearch<'a> {
 
 impl Frontier {
     /// Notes all of a state's features, and says how many of them were new to its group.
-    fn novelty(&mut self, state: &Description, is_wide: bool, is_shuffle: bool, is_patient: bool) -> Option<Novelty> {
+    fn novelty(&mut self, state: &Description, is_wide: bool, is_patient: bool) -> Option<Novelty> {
         let Description { room, facts, near, far, clocks, news, .. } = state;
         let group = if is_wide { state.achievements } else { state.progress.into() };
         let is_new_room = self.had.insert(hash((group, room)));
@@ -252,11 +240,7 @@ impl Frontier {
             pair_with_news |= any_new(near, *room, Some(event));
         }
 
-        if is_shuffle && !fact && !fact_here && !is_new_room {
-            // Ten things can be put in a hundred places, and it seldom matters.
-            let is_faint = pair || far_fact || far_here || clock || pair_with_news;
-            if near_fact || near_here { Some(Novelty::PairHere) } else { is_faint.then_some(Novelty::Faint) }
-        } else if fact || near_fact || far_fact || is_new_room || clock && is_patient {
+        if fact || near_fact || far_fact || is_new_room || clock && is_patient {
             Some(Novelty::Fact)
         } else if fact_here || near_here || clock_here && is_patient {
             Some(Novelty::FactHere)
@@ -285,46 +269,27 @@ impl Frontier {
                 progress: Reverse(state.progress),
                 distance,
                 id,
-                room: state.room,
                 priority,
                 waits,
                 used_up,
             };
-            self.push(batch);
+            self.furthest.push(Reverse((batch.progress, batch)));
+            self.most_novel.push(Reverse(batch));
         }
     }
 
-    fn push(&mut self, batch: QueuedBatch) {
-        self.furthest.push(Reverse((batch.progress, batch)));
-        self.most_novel.push(Reverse(batch));
-        self.by_room.entry((batch.room, batch.rank)).or_default().push(Reverse((batch.progress, batch)));
-    }
-
-    /// `effort` is how many batches have been taken in each room, of each rank.
-    fn take(&mut self, effort: &mut BTreeMap<(Object, u8), usize>) -> Vec<QueuedBatch> {
+    fn take(&mut self) -> Vec<QueuedBatch> {
         let mut is_fresh = |batch: &QueuedBatch| self.tried.insert((batch.id, batch.priority));
         let furthest = std::iter::from_fn(|| self.furthest.pop().map(|Reverse((_, batch))| batch));
         let most_novel = std::iter::from_fn(|| self.most_novel.pop().map(|Reverse(batch)| batch));
         let mut batches: Vec<_> = furthest.filter(&mut is_fresh).take(STRIDE).collect();
-        batches.extend(most_novel.filter(&mut is_fresh).take(STRIDE));
-        for batch in &batches {
-            *effort.entry((batch.room, batch.rank)).or_default() += 1;
-        }
-        while batches.len() < 3 * STRIDE {
-            let rooms = self.by_room.iter_mut().filter(|(_, queue)| !queue.is_empty());
-            let least_tried = rooms.min_by_key(|(room, _)| effort.get(room).copied());
-            let Some(Reverse((_, batch))) = least_tried.and_then(|(_, queue)| queue.pop()) else { break };
-            if is_fresh(&batch) {
-                *effort.entry((batch.room, batch.rank)).or_default() += 1;
-                batches.push(batch);
-            }
-        }
+        batches.extend(most_novel.filter(is_fresh).take(STRIDE));
         batches
     }
 
     fn size(&self) -> usize {
         const ENTRY_SIZE: usize = 12;
-        let batches = 2 * self.furthest.capacity() + self.most_novel.capacity();
+        let batches = self.furthest.capacity() + self.most_novel.capacity();
         let entries = self.had.capacity() + self.met.capacity() + self.tried.capacity();
         batches * size_of::<QueuedBatch>() + entries * ENTRY_SIZE
     }

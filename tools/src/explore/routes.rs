@@ -5,8 +5,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-pub use super::graph::Transition;
-use super::graph::{Edge, Graph, NodeId};
+use super::graph::{Edge, Graph, NodeId, Transition};
 use super::moves::{Seed, Turn};
 use super::walker::{Outcome, Unobserved, Walker};
 use crate::play::Step;

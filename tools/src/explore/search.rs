@@ -12,6 +12,7 @@ use super::limits::{Halt, Limits};
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
 use super::relaxed::{Prover, Relaxation};
 use super::repair::{Plan, PlannedStep, Playbook};
+use super::routes;
 use super::shortening::ShortWays;
 use super::transcripts::{self, Walk};
 use crate::golden::Script;
@@ -158,9 +159,8 @@ impl<'a> Search<'a> {
         }
         _ = self.short_ways.shorten_all(&mut self.graph);
         let is_win = |id| self.graph[id].ending().is_some() && self.graph[id].is_winnable;
-        let way = self
-            .best_win()
-            .unwrap_or_else(|| super::routes::shortest(&self.graph, &self.graph.start_ids(), is_win));
+        let way =
+            self.best_win().unwrap_or_else(|| routes::shortest(&self.graph, &self.graph.start_ids(), is_win));
         plans.extend((!way.is_empty()).then(|| Plan::of(&way)));
         plans
     }

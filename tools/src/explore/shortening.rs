@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::graph::{Graph, NodeId};
+use super::graph::{Graph, NodeId, Transition};
 use super::limits::Halt;
-use super::routes::{self, Transition};
+use super::routes;
 use super::walker::{Ending, Outcome, State};
 use crate::model::Object;
 use crate::threads;
@@ -47,7 +47,12 @@ impl ShortWays {
     }
 
     /// Gives the places of the moves that are needed. The way must lead to an ending. It is kept only if this is thorough.
-    pub fn shorten(&mut self, graph: &mut Graph, way: &[Transition], is_thorough: bool) -> Result<Vec<usize>, Halt> {
+    pub fn shorten(
+        &mut self,
+        graph: &mut Graph,
+        way: &[Transition],
+        is_thorough: bool,
+    ) -> Result<Vec<usize>, Halt> {
         let Some((last, ending)) = way.last().and_then(|it| Some((it.edge.to, graph[it.edge.to].ending()?)))
         else {
             return Ok(Vec::new());
@@ -58,7 +63,8 @@ impl ShortWays {
         let turns: Vec<_> = kept.iter().map(|&index| way[index].edge.turn.clone()).collect();
         let short = graph.follow(way[0].from, &turns);
         result?;
-        if is_thorough && short.last().is_some_and(|it| it.edge.to == last)
+        if is_thorough
+            && short.last().is_some_and(|it| it.edge.to == last)
             && self.to(last).is_none_or(|old| short.len() < old.len())
         {
             self.0.insert(last, short);
@@ -84,7 +90,8 @@ impl Trimming<'_, '_> {
             self.graph.check(0)?;
             let first = states.len();
             let returns = (first + 2..self.kept.len()).filter(|&later| self.room_before(later) == room);
-            let cuts: Vec<_> = [first + 1].into_iter().chain(returns.take(if is_hasty { CUTS } else { 0 })).collect();
+            let cuts: Vec<_> =
+                [first + 1].into_iter().chain(returns.take(if is_hasty { CUTS } else { 0 })).collect();
             if let Some(&cut) = threads::find_last(&cuts, |&cut| self.arrives(&state, cut, is_hasty)) {
                 self.kept.drain(first..cut);
             }

@@ -79,7 +79,6 @@ impl<'s, 'a> Sitting<'s, 'a> {
             if !self.is_dud(&candidate.chosen, &standard) {
                 if may_be_idle && self.only_puts_down(&candidate.chosen, &standard) {
                     candidate.priority = Priority::Idle;
-                    self.batch.has_ruled_idle_move |= !candidate.is_long_shot;
                 }
                 if candidate.priority.batch() != batch {
                     continue;
@@ -87,7 +86,10 @@ impl<'s, 'a> Sitting<'s, 'a> {
                 self.try_move(&candidate, first_seed, false);
             }
             if let Some(intent) = shot {
-                lessons.note_shot(intent, self.batch.trials[found..].iter().any(|trial| trial.arrival.is_some()));
+                lessons.note_shot(
+                    intent,
+                    self.batch.trials[found..].iter().any(|trial| trial.arrival.is_some()),
+                );
             }
         }
     }
@@ -134,10 +136,13 @@ impl<'s, 'a> Sitting<'s, 'a> {
         let mut observer = self.trials.observer();
         let purpose = Purpose::Move(quiet.map(|quiet| &quiet.turn));
         let mut tracker = Tracker::new(&lessons.sites, &standard.ground, purpose, &mut observer);
-        let Some(Played { verdict: Some(verdict), outcome, .. }) = self.follow(chosen, &mut tracker) else { return false };
+        let Some(Played { verdict: Some(verdict), outcome, .. }) = self.follow(chosen, &mut tracker) else {
+            return false;
+        };
         let is_idle = tracker.is_like_waiting()
             || matches!(outcome, Outcome::Playing)
-                && [Some(standard.own), quiet.map(|quiet| quiet.identity)].contains(&Some(self.walker.identity()));
+                && [Some(standard.own), quiet.map(|quiet| quiet.identity)]
+                    .contains(&Some(self.walker.identity()));
         let Some(footprint) = tracker.footprint().filter(|_| is_idle) else {
             lessons.note_lively(standard.room, key);
             return false;
@@ -165,7 +170,12 @@ impl<'s, 'a> Sitting<'s, 'a> {
     }
 
     pub fn waits(&mut self) -> Vec<Candidate> {
-        let candidate = |trial: Trial| Candidate { chosen: trial.worded.chosen, priority: Priority::Wait, is_guess: false, is_long_shot: false };
+        let candidate = |trial: Trial| Candidate {
+            chosen: trial.worded.chosen,
+            priority: Priority::Wait,
+            is_guess: false,
+            is_long_shot: false,
+        };
         self.wait(Some(1)).map(candidate).into_iter().collect()
     }
 
@@ -261,8 +271,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
             walker.machine().reseed(seed.into());
         }
         let draws = walker.machine().random_draws();
-        let mut observer = self.trials.observer();
-        let played = walker.play(chosen, wording, &mut observer)?;
+        let played = walker.play(chosen, wording, &mut self.trials.observer())?;
         let identity = walker.identity_after(&played.outcome);
         let is_old = matches!(played.outcome, Outcome::Playing) && (self.is_known)(identity);
         let trial = Trial {
@@ -274,7 +283,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
             priority: Priority::Useful,
             seed: (walker.machine().random_draws() > draws).then_some(seed.unwrap_or(1)),
             identity,
-            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome, observer.readings) },
+            arrival: if is_old { None } else { self.trials.arrival(walker, &played.outcome) },
             outcome: played.outcome,
         };
         Some((trial, played.step, played.verdict))
@@ -286,7 +295,9 @@ impl<'s, 'a> Sitting<'s, 'a> {
         let mut tracker =
             Tracker::new(&self.trials.lessons.sites, ground, Purpose::Learning(&mut turn), &mut observer);
         let Played { outcome, verdict, .. } = self.follow(chosen, &mut tracker)?;
-        if !matches!((outcome, verdict), (Outcome::Playing, Some(Verdict::AsMeant))) || !tracker.came_to_end_of_turn() {
+        if !matches!((outcome, verdict), (Outcome::Playing, Some(Verdict::AsMeant)))
+            || !tracker.came_to_end_of_turn()
+        {
             return None;
         }
         let identity = self.walker.identity();

@@ -8,10 +8,9 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use zlisp_vm::Snapshot;
 
-use super::graph::{Graph, NodeId};
+use super::graph::{Graph, NodeId, Transition};
 use super::limits::Halt;
 use super::moves::{Move, Turn, Worded};
-use super::routes::Transition;
 use super::sitting::{MOST_SEEDS, Sitting};
 use super::trial::Trial;
 use super::walker::{Identity, State, Unobserved};
@@ -83,7 +82,6 @@ fn lay(graph: &mut Graph, script: &Script, moves: Vec<Translated>) -> Walk {
     let Some(mut at) = graph.start_with(script.settings.seed) else { return walk };
     for Translated { worded, identity, origin } in moves {
         let turn = with_luck(graph, at, worded, identity);
-        if std::env::var("ZL").is_ok() { eprintln!("L {} {} {:?}", origin.number, turn.worded.label, turn.worded.chosen); } //DBG
         let step = graph.follow(at, &[turn]).pop();
         // No move leads where UNDO, RESTORE and RESTART do.
         let known = graph.find(identity);
@@ -168,14 +166,16 @@ fn first_move(graph: &Graph, inputs: &[Input]) -> (Option<Worded>, usize) {
     let mut sitting = Sitting::new(&graph.trials, &state, &|_| true);
     let own = sitting.walker.identity();
     // The keys of a sentence change nothing until it is finished.
-    let unchanged = inputs.iter().take_while(|it| matches!(it.step, Step::Keys(_)) && it.identity == own).count();
+    let unchanged =
+        inputs.iter().take_while(|it| matches!(it.step, Step::Keys(_)) && it.identity == own).count();
     let Some(decisive) = inputs.get(unchanged).filter(|it| it.identity != own) else {
         return (None, inputs.len().min(unchanged + 1));
     };
     let reach = if matches!(decisive.step, Step::Line(_)) { 1 } else { LONGEST_MOVE };
     let ahead = &inputs[..inputs.len().min(unchanged + reach)];
     let matching = |trial: Trial| {
-        let index = ahead.iter().position(|input| input.identity == trial.identity).filter(|&it| it >= unchanged)?;
+        let index =
+            ahead.iter().position(|input| input.identity == trial.identity).filter(|&it| it >= unchanged)?;
         Some((Some(trial.worded), index + 1))
     };
     if let Some(found) = sitting.wait(None).and_then(matching) {
@@ -191,12 +191,21 @@ fn first_move(graph: &Graph, inputs: &[Input]) -> (Option<Worded>, usize) {
         });
         candidates.sort_by_key(|candidate| match &candidate.chosen {
             Move::Offered(intent) => {
-                let values = [intent.things[0], intent.things[1], intent.detail].into_iter().filter(|&it| it != 0);
-                (values.clone().filter(|it| !is_named(it)).count(), values.clone().count() == 0, values.count())
+                let values =
+                    [intent.things[0], intent.things[1], intent.detail].into_iter().filter(|&it| it != 0);
+                (
+                    values.clone().filter(|it| !is_named(it)).count(),
+                    values.clone().count() == 0,
+                    values.count(),
+                )
             }
             _ => (0, false, 0),
         });
-        for candidate in candidates.iter().filter(|it| is_narrow || matches!(it.chosen, Move::Offered(_)) && !it.is_long_shot).take(MOST_TRIED) {
+        for candidate in candidates
+            .iter()
+            .filter(|it| is_narrow || matches!(it.chosen, Move::Offered(_)) && !it.is_long_shot)
+            .take(MOST_TRIED)
+        {
             if let Some(found) = sitting.find_wording(&candidate.chosen, None).and_then(matching) {
                 return found;
             }

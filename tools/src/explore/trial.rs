@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use zlisp_vm::Machine;
 
 use super::game::Game;
-use super::gauges::Reading;
 use super::lessons::Lessons;
 use super::moves::{Candidate, Move, Seed, Turn, Worded};
 use super::sitting::Sitting;
@@ -44,8 +43,6 @@ pub struct Arrival {
     pub is_excused: bool,
     /// It is not in a cutscene, nor at a question.
     pub has_control: bool,
-    /// Those taken during the move.
-    pub readings: Box<[Reading]>,
 }
 
 #[derive(Default)]
@@ -57,8 +54,6 @@ pub struct Batch {
     pub has_guess: bool,
     /// Some long shots were passed over.
     pub was_hasty: bool,
-    /// A move that was offered as useful turned out only to put something down.
-    pub has_ruled_idle_move: bool,
     /// The labels of the moves that the story understood in none of their wordings.
     pub misunderstood: Vec<String>,
     /// Why the story could not answer a question.
@@ -75,11 +70,10 @@ pub enum Care {
     Full,
 }
 
-/// Notes which of the landmarks' instructions run, and reads the gauges.
+/// Notes which of the landmarks' instructions run.
 pub struct LandmarkObserver<'t> {
     game: &'t Game<'t>,
     reached: &'t Mutex<FxHashSet<usize>>,
-    pub readings: Vec<Reading>,
 }
 
 /// How many seeds a move is played with if it draws a random number. Each state has its own.
@@ -93,7 +87,7 @@ impl<'a> Trials<'a> {
         let landmarks: Vec<_> = game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
         Trials {
             game,
-            walkers: Walkers::new(game, &Vec::from_iter(game.gauges.addresses().chain(landmarks.iter().copied()))),
+            walkers: Walkers::new(game, &landmarks),
             lessons: Lessons::new(game),
             landmarks,
             reached: Mutex::default(),
@@ -105,7 +99,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn observer(&self) -> LandmarkObserver<'_> {
-        LandmarkObserver { game: self.game, reached: &self.reached, readings: Vec::new() }
+        LandmarkObserver { game: self.game, reached: &self.reached }
     }
 
     /// The opening, as a move with no words.
@@ -117,7 +111,7 @@ impl<'a> Trials<'a> {
             priority: Priority::Useful,
             seed: (walker.machine().random_draws() > 0).then_some(seed),
             identity: walker.identity_after(&outcome),
-            arrival: self.arrival(&mut walker, &outcome, Vec::new()),
+            arrival: self.arrival(&mut walker, &outcome),
             outcome,
         }
     }
@@ -160,7 +154,7 @@ impl<'a> Trials<'a> {
         sitting.batch
     }
 
-    pub fn arrival(&self, walker: &mut Walker, outcome: &Outcome, readings: Vec<Reading>) -> Option<Arrival> {
+    pub fn arrival(&self, walker: &mut Walker, outcome: &Outcome) -> Option<Arrival> {
         let state = match outcome {
             Outcome::Playing => Some(walker.state()),
             Outcome::Ended(_) => None,
@@ -174,7 +168,6 @@ impl<'a> Trials<'a> {
             has_control: state.as_ref().is_some_and(State::is_at_command)
                 && !world.cutscene.is_some_and(|it| it.is_set(memory)),
             state,
-            readings: readings.into(),
         })
     }
 }
@@ -197,12 +190,7 @@ impl Batch {
 impl Observer for LandmarkObserver<'_> {
     fn at_breakpoint(&mut self, machine: &mut Machine) -> bool {
         let address = machine.address();
-        if let Some(reading) = self.game.gauges.read(machine) {
-            // In a loop, the last reading is enough.
-            self.readings.retain(|old| old.address != reading.address);
-            self.readings.push(reading);
-            self.reached.lock().expect("a panic ends the search").insert(address);
-        } else if !self.game.model.front_end.signals.contains_key(&address) {
+        if !self.game.model.front_end.signals.contains_key(&address) {
             self.reached.lock().expect("a panic ends the search").insert(address);
             machine.set_breakpoint(address, false);
         }

@@ -237,7 +237,9 @@ pub(super) fn objects(contract: Contract, role: &str) -> Result<Vec<Object>> {
 
 fn descriptions(map: &DebugMap, contract: Contract) -> Vec<Description> {
     let mut descriptions = vec![Description::default()];
-    descriptions.extend(map.objects.iter().map(|id| Description { name: id.text.to_string(), ..Description::default() }));
+    descriptions.extend(
+        map.objects.iter().map(|id| Description { name: id.text.to_string(), ..Description::default() }),
+    );
     for record in records(contract.index, Registry::Things) {
         let definition = record.get("id").and_then(Datum::definition);
         let Some(object) = definition.and_then(|id| contract.index.definitions[id].object) else { continue };

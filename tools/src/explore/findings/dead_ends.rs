@@ -8,9 +8,9 @@ use crate::explore::dead_ends::Cause;
 use crate::explore::graph::{Graph, Proof, Transition};
 use crate::explore::hunt::Standing;
 use crate::explore::repair::{Failure, Obstacle};
-use crate::explore::spots::Spot;
 use crate::explore::routes::Route;
 use crate::explore::search::Search;
+use crate::explore::spots::Spot;
 
 impl Findings {
     pub(super) fn add_dead_ends(&mut self, Search { graph, finder, hunt, .. }: &Search) {
@@ -20,7 +20,10 @@ impl Findings {
         let guides = hunt.as_ref().map_or(&[][..], |hunt| &hunt.playbook.guides);
         for suspect in hunt.iter().flat_map(|hunt| hunt.suspects.chief(graph)) {
             let is_proved = graph[suspect.transition.edge.to].proof.is_some();
-            if !is_proved && !causes.contains(&&suspect.cause) && finder.dead_ends.contains_key(&suspect.cause) {
+            if !is_proved
+                && !causes.contains(&&suspect.cause)
+                && finder.dead_ends.contains_key(&suspect.cause)
+            {
                 continue;
             }
             causes.push(&suspect.cause);
@@ -53,14 +56,21 @@ fn loss(failure: &Failure) -> (Vec<(Spot, u16)>, Option<usize>) {
     let mut lost = Vec::new();
     if let Obstacle::Lacks(lacks) = &failure.obstacle {
         for lack in lacks.iter().filter(|lack| lack.spot != Spot::Scripts) {
-            lost.push((lack.spot, if matches!(lack.spot, Spot::Place(_)) { lack.found.min(1) } else { lack.found }));
+            lost.push((
+                lack.spot,
+                if matches!(lack.spot, Spot::Place(_)) { lack.found.min(1) } else { lack.found },
+            ));
         }
     }
     let step = lost.is_empty().then_some(failure.leg);
     (lost, step)
 }
 
-fn dead_end(graph: &Graph, cause: &Cause, Transition { from, edge }: &Transition) -> (Finding, Option<Proof>) {
+fn dead_end(
+    graph: &Graph,
+    cause: &Cause,
+    Transition { from, edge }: &Transition,
+) -> (Finding, Option<Proof>) {
     let place = format!("\"{}\" in {}", edge.label(), graph.game.world.name(graph[*from].room));
     let title = match cause {
         Cause::Time => format!("time runs out, as with {place}"),

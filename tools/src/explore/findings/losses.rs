@@ -32,7 +32,9 @@ pub fn describe(game: &Game, guides: &[Guide], failure: &Failure) -> String {
             reasons.dedup();
             reasons.truncate(MOST_LACKS);
             match reasons.is_empty() {
-                true if failure.spots().contains(&Spot::Scripts) => "a script has moved on, or is not running".into(),
+                true if failure.spots().contains(&Spot::Scripts) => {
+                    "a script has moved on, or is not running".into()
+                }
                 true => "it no longer does what it did".into(),
                 false => reasons.join(", and "),
             }

@@ -1,7 +1,7 @@
 //! Gathers what a search has learnt, in the author's terms.
 
 mod dead_ends;
-pub mod losses;
+mod losses;
 
 use super::chart::Chart;
 use super::graph::{Fault, Graph, NodeId};

@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use crate::explore::features::hash;
 use crate::explore::graph::{Graph, NodeId};
 use crate::explore::limits::Halt;
 use crate::explore::moves::Turn;
-use crate::explore::repair::{Effort, Failure, Followed, Means, Playbook, Position, QUICK, Repair, Shortcut, Harmless, find_lacks};
+use crate::explore::repair::{
+    Effort, Failure, Followed, Harmless, Means, Playbook, Position, QUICK, Repair, Shortcut, find_lacks,
+};
 use crate::explore::routes;
 use crate::explore::spots::Spot;
-use crate::explore::features::hash;
 
 #[derive(Clone)]
 pub struct Errand {
@@ -45,7 +47,6 @@ pub struct Way {
 /// What came of going on with the route after a lapse.
 #[derive(Default)]
 pub struct Report {
-    pub work: u128, //DBG
     pub is_won: bool,
     pub harmless: Harmless,
     pub stumble: Option<Stumble>,
@@ -91,12 +92,14 @@ const SAFE_MARGIN: usize = 25;
 
 impl<'r, 'a> Runner<'r, 'a> {
     pub fn run(&self, Errand { stand, lapse }: &Errand) -> Result<Report, Halt> {
-        let t0 = self.graph.limits.elapsed(); //DBG
         let mut repair = self.repair(stand.guide, QUICK);
         let mut report = Report::default();
         if let Some(start) = commit(&mut repair.means, *stand, lapse) {
-            let may_rejoin = stand.guide == 0 && !matches!(lapse, Lapse::Delay(_) | Lapse::Move { is_timeless: false, .. });
-            match repair.go_on(&start, if may_rejoin { Shortcut::Rejoining(self.harmless) } else { Shortcut::None }) {
+            let may_rejoin = stand.guide == 0
+                && !matches!(lapse, Lapse::Delay(_) | Lapse::Move { is_timeless: false, .. });
+            match repair
+                .go_on(&start, if may_rejoin { Shortcut::Rejoining(self.harmless) } else { Shortcut::None })
+            {
                 Followed::Won => report.is_won = true,
                 Followed::Rejoined => {}
                 Followed::Failed(mut failures) => report.failure = Some(failures.remove(0).0),
@@ -109,7 +112,9 @@ impl<'r, 'a> Runner<'r, 'a> {
         {
             // Wherever a thing has been left, the player has the same choices without it.
             let (lacks, _) = find_lacks(self.graph, deed, &at);
-            let lacks = lacks.iter().map(|it| (it.spot, if matches!(it.spot, Spot::Place(_)) { 0 } else { it.found }));
+            let lacks = lacks
+                .iter()
+                .map(|it| (it.spot, if matches!(it.spot, Spot::Place(_)) { 0 } else { it.found }));
             let key = hash((deed.signature(), Vec::from_iter(lacks)));
             report.stumble = Some(Stumble { way: way(at.turns()), leg, key });
         }
@@ -117,7 +122,6 @@ impl<'r, 'a> Runner<'r, 'a> {
             report.harmless = repair.borne;
         }
         report.fault = repair.means.fault.map(way);
-        report.work = (self.graph.limits.elapsed() - t0).as_millis(); //DBG
         self.graph.check(0).map(|()| report)
     }
 
@@ -166,7 +170,13 @@ impl<'r, 'a> Runner<'r, 'a> {
                 (last, failures, is_time) = (later, by_waiting, true);
             }
         }
-        Ok(Some(Blame { way: Way { from, turns: last.turns() }, is_time, is_first: true, leg: last.leg, failures }))
+        Ok(Some(Blame {
+            way: Way { from, turns: last.turns() },
+            is_time,
+            is_first: true,
+            leg: last.leg,
+            failures,
+        }))
     }
 
     fn repair(&self, guide: usize, effort: Effort) -> Repair<'r, 'a> {
@@ -182,7 +192,9 @@ impl<'r, 'a> Runner<'r, 'a> {
         let Playbook { deeds, guides } = self.playbook;
         let way = routes::shortest(self.graph, &self.graph.start_ids(), |id| id == stand.id);
         let way = &way[way.iter().rposition(|it| self.graph[it.from].is_winnable)?..];
-        let leg_at = |id| Some(guides[stand.guide].nearest(self.graph.game, deeds, &Position::of(self.graph, id, 0)?.image));
+        let leg_at = |id| {
+            Some(guides[stand.guide].nearest(self.graph.game, deeds, &Position::of(self.graph, id, 0)?.image))
+        };
         let mut means = Means::new(self.graph, deeds, QUICK);
         let mut at = Position::of(self.graph, way[0].from, leg_at(way[0].from)?)?;
         for transition in way {
@@ -204,8 +216,9 @@ fn commit(means: &mut Means, stand: Stand, lapse: &Lapse) -> Option<Rc<Position>
             let mut seen = FxHashSet::default();
             for _ in 0..turns {
                 let Some(next) = means.wait(&at).ok()? else { break };
-                let is_by_chance = next.came_by.as_ref().is_some_and(|(_, turn)| turn.seed.is_some());
-                if !seen.insert(next.identity) && !(is_by_chance && means.graph.game.has_chance) {
+                let has_drawn = next.came_by.as_ref().is_some_and(|(_, turn)| turn.seed.is_some());
+                let is_by_chance = has_drawn && means.graph.game.has_chance;
+                if !seen.insert(next.identity) && !is_by_chance {
                     break;
                 }
                 at = next;

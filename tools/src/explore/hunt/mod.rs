@@ -17,9 +17,9 @@ use super::dead_ends::{Cause, DeadEndFinder};
 use super::features::hash;
 use super::graph::{Graph, NodeId};
 use super::limits::Halt;
-use super::repair::{Harmless, QUICK, Obstacle, Playbook, Position};
-use super::transcripts::Walk;
+use super::repair::{Harmless, Obstacle, Playbook, Position, QUICK};
 use super::spots::Spot;
+use super::transcripts::Walk;
 use crate::threads;
 
 pub struct Hunt {
@@ -61,9 +61,10 @@ impl Hunt {
             survey: Survey::default(),
             doubts: Vec::new(),
             doubted: FxHashSet::default(),
-            late: FxHashSet::default(), visited_last: false,
+            late: FxHashSet::default(),
+            visited_last: false,
             harmless: Harmless::default(),
- stumbles: FxHashSet::default(),
+            stumbles: FxHashSet::default(),
         }
     }
 
@@ -118,7 +119,8 @@ impl Hunt {
         let mut last_tour = None;
         for (leg, step) in main.legs.iter().enumerate() {
             let effect = leg.checked_sub(1).map(|last| &main.legs[last].deed.effect);
-            let is_find = |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(_)) && holder == step.deed.player;
+            let is_find =
+                |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(_)) && holder == step.deed.player;
             let is_due = last_tour.is_none_or(|last| leg >= last + main.legs.len() / TOURS);
             let stand = Stand { id: step.deed.from, guide: 0, leg };
             match effect {
@@ -134,7 +136,9 @@ impl Hunt {
             }
         }
         for (transition, _) in walks.iter().flat_map(|walk| &walk.steps) {
-            if let Some(at) = Position::of(graph, transition.edge.to, 0).filter(|_| !graph[transition.edge.to].is_winnable) {
+            if let Some(at) =
+                Position::of(graph, transition.edge.to, 0).filter(|_| !graph[transition.edge.to].is_winnable)
+            {
                 let leg = main.nearest(graph.game, &playbook.deeds, &at.image);
                 survey.plan_visit(graph, Urgency::Repeat, Stand { id: transition.edge.to, guide: 0, leg }, 0);
             }
@@ -145,11 +149,14 @@ impl Hunt {
     fn stray(&mut self, graph: &mut Graph, least: Urgency) -> Result<(), Halt> {
         self.lay_blame(graph)?;
         loop {
-            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] stray {:?} {:?} nodes {}", graph.limits.elapsed().as_secs_f64(), self.survey.visits.urgency().map(|u| u as u8), self.survey.errands.urgency().map(|u| u as u8), graph.nodes.len()); } //DBG
             let visit = self.survey.visits.urgency().filter(|&it| it <= least);
             match (visit, self.survey.errands.urgency().filter(|&it| it <= least)) {
                 (None, None) => return Ok(()),
-                (Some(visit), errand) if errand.is_none_or(|errand| visit < errand || visit == errand && self.has_visit_turn(visit)) => {
+                (Some(visit), errand)
+                    if errand.is_none_or(|errand| {
+                        visit < errand || visit == errand && self.has_visit_turn(visit)
+                    }) =>
+                {
                     self.survey.visit(graph, &mut self.playbook, visit)?;
                 }
                 (_, errand) => self.run_errands(graph, errand.unwrap_or(least))?,
@@ -168,7 +175,6 @@ impl Hunt {
         errands.retain(|errand| !self.is_needless(graph, errand));
         let runner = Runner { graph, playbook: &self.playbook, harmless: &self.harmless };
         let reports = threads::map(&errands, |errand| runner.run(errand));
-        if std::env::var("ZDBG").is_ok_and(|it| it == "2") { for (e, r) in errands.iter().zip(&reports) { let Ok(r) = r else {continue}; eprintln!("[{:.1}] work {} leg {}/{} {} won {} blame {:?}", graph.limits.elapsed().as_secs_f64(), r.work, e.stand.guide, e.stand.leg, match &e.lapse { Lapse::Move{turn,..} => format!("{} @{}", turn.worded.label, graph.game.world.name(graph[e.stand.id].room)), Lapse::Omission => "OMIT".into(), Lapse::Delay(n) => format!("DELAY {n}") }, r.is_won, r.failure.as_ref().map(|b| super::findings::losses::describe(graph.game, &self.playbook.guides, b))); } } //DBG
         for (errand, report) in errands.into_iter().zip(reports) {
             match report {
                 Ok(report) => self.take_report(graph, errand, report),
@@ -182,8 +188,10 @@ impl Hunt {
         loop {
             // A state off the route may have been lost already, and against the clock any move can be the last straw.
             self.doubts.retain(|Doubt { errand, failure, effort }| {
-                let is_direct = graph[errand.stand.id].is_winnable && matches!(errand.lapse, Lapse::Move { .. });
-                effort.is_dogged || !self.suspects.explain(failure, |cause| !is_direct || *cause == Cause::Time)
+                let is_direct =
+                    graph[errand.stand.id].is_winnable && matches!(errand.lapse, Lapse::Move { .. });
+                effort.is_dogged
+                    || !self.suspects.explain(failure, |cause| !is_direct || *cause == Cause::Time)
             });
             if self.doubts.is_empty() {
                 return graph.check(0);
@@ -198,17 +206,6 @@ impl Hunt {
         let doubts = Vec::from_iter(self.doubts.drain(..self.doubts.len().min(BLAMES)));
         let blames = threads::map(&doubts, |doubt| runner.blame(&doubt.errand, doubt.effort));
         for (doubt, blame) in doubts.into_iter().zip(blames) {
-            if std::env::var("ZDBG").is_ok() {
-                eprintln!(
-                    "[{:.1}] BLAME {:?}",
-                    graph.limits.elapsed().as_secs_f64(),
-                    blame.as_ref().ok().map(|b| b.as_ref().map(|b| (
-                        b.is_time,
-                        b.way.turns.last().map(|t| t.worded.label.clone()),
-                        super::findings::losses::describe(graph.game, &self.playbook.guides, &b.failures[0])
-                    )))
-                );
-            } //DBG
             match blame {
                 Ok(Some(blame)) => self.suspects.add(graph, doubt, blame),
                 Ok(None) => {}
@@ -255,7 +252,8 @@ impl Hunt {
             Lapse::Omission => "",
             Lapse::Delay(_) => " ",
         };
-        let is_gone = matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0));
+        let is_gone =
+            matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0));
         let failed_move = &self.playbook.guides[guide].legs[failure.leg].deed.turn.worded.label;
         if self.suspects.explain(&failure, |cause| *cause == Cause::Time) {
             self.late.insert(errand.stand.id);

@@ -112,10 +112,19 @@ impl Survey {
     }
 
     /// Makes the next few visits, and plans others to wherever anything new was done.
-    pub fn visit(&mut self, graph: &mut Graph, playbook: &mut Playbook, urgency: Urgency) -> Result<(), Halt> {
+    pub fn visit(
+        &mut self,
+        graph: &mut Graph,
+        playbook: &mut Playbook,
+        urgency: Urgency,
+    ) -> Result<(), Halt> {
         let visits = self.visits.take(urgency, STRIDE);
         let ids: Vec<_> = visits.iter().map(|visit| visit.stand.id).collect();
-        let idlers: Vec<_> = visits.iter().filter(|visit| self.wants_idle_moves(graph, visit)).map(|visit| visit.stand.id).collect();
+        let idlers: Vec<_> = visits
+            .iter()
+            .filter(|visit| self.wants_idle_moves(graph, visit))
+            .map(|visit| visit.stand.id)
+            .collect();
         let tried = graph.expand(&ids, Priority::Useful, Care::Hasty);
         if let Err(halt) = tried.and_then(|()| graph.expand(&idlers, Priority::Idle, Care::Hasty)) {
             visits.into_iter().for_each(|visit| self.visits.add(urgency, 0, visit));
@@ -126,14 +135,21 @@ impl Survey {
             for deed in found.iter().filter(|deed| !deed.ends_game && deed.does_anything()) {
                 let is_new = is_first_visit && self.plan_errand(visit, deed, urgency);
                 let is_new_room = deed.destination.is_some_and(|room| self.rooms.insert((0, room)));
-                let is_on_tour = visit.range > 0 && deed.destination.is_some_and(|room| self.rooms.insert((visit.tour, room)));
+                let is_on_tour = visit.range > 0
+                    && deed.destination.is_some_and(|room| self.rooms.insert((visit.tour, room)));
                 let next = Visit { stand: Stand { id: deed.to, ..visit.stand }, range: 0, ..visit.clone() };
                 if is_new_room || is_on_tour {
                     let range = visit.range.saturating_sub(1);
                     self.visits.add(urgency, 0, Visit { range, deviations: 0, counted: None, ..next });
                 } else if is_new && !deed.puts_down && visit.deviations < MOST_DEVIATIONS {
                     let counted = deed.turn.worded.chosen.plain_subject().filter(|_| deed.steps_a_count);
-                    let urgency = urgency.max(if counted.is_some() || visit.counted.is_some() { Urgency::Tour } else if visit.deviations == 0 { Urgency::Second } else { Urgency::Variant });
+                    let urgency = urgency.max(if counted.is_some() || visit.counted.is_some() {
+                        Urgency::Tour
+                    } else if visit.deviations == 0 {
+                        Urgency::Second
+                    } else {
+                        Urgency::Variant
+                    });
                     self.visits.add(urgency, 0, Visit { deviations: visit.deviations + 1, counted, ..next });
                 } else {
                     continue;
@@ -159,7 +175,8 @@ impl Survey {
     /// True if it gives some spot a value that no move has given it before.
     fn plan_errand(&mut self, visit: &Visit, deed: &Deed, urgency: Urgency) -> bool {
         let chosen = &deed.turn.worded.chosen;
-        let goes_on_counting = visit.counted.is_some() && visit.counted == chosen.plain_subject() && !deed.puts_down;
+        let goes_on_counting =
+            visit.counted.is_some() && visit.counted == chosen.plain_subject() && !deed.puts_down;
         let place = (!chosen.has_things() && !deed.is_wait).then_some(deed.room);
         let mut is_earliest = |doing: u64| {
             let is_ordinary = deed.puts_down || visit.stand.guide > 0 || visit.deviations > 0;
@@ -182,7 +199,11 @@ impl Survey {
         let (urgency, count) = match count_of(deed.signature()) {
             count if !is_new_doing && visit.deviations == 0 => (Urgency::Repeat, count),
             _ if !is_new_doing => return false,
-            _ if deed.puts_down && let places @ 1.. = count_of(hash(chosen)) => (urgency.max(Urgency::Variant), places),
+            _ if deed.puts_down
+                && let places @ 1.. = count_of(hash(chosen)) =>
+            {
+                (urgency.max(Urgency::Variant), places)
+            }
             _ => (urgency.min(Urgency::Second), 0),
         };
         let lapse = Lapse::Move { turn: deed.turn.clone(), to: deed.to, is_timeless: deed.stirs.is_empty() };

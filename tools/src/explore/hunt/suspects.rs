@@ -2,11 +2,10 @@
 
 use super::errands::{Blame, Doubt, Stand};
 use crate::explore::dead_ends::{Cause, DeadEndFinder};
-use crate::explore::graph::{Graph, NodeId};
+use crate::explore::graph::{Graph, NodeId, Transition};
 use crate::explore::limits::Halt;
 use crate::explore::moves::Turn;
 use crate::explore::repair::{CAREFUL, Failure, Means, Playbook, Position, Repair, THOROUGH};
-use crate::explore::routes::Transition;
 use crate::explore::spots::Spot;
 use crate::threads;
 
@@ -62,7 +61,9 @@ impl Suspects {
     /// Whether the same step fails in the same way after a suspect whose cause `counts`.
     pub(super) fn explain(&self, failure: &Failure, counts: impl Fn(&Cause) -> bool) -> bool {
         let suspects = self.0.iter().filter(|it| it.standing != Standing::Cleared && counts(&it.cause));
-        suspects.map(|it| &it.failures[0]).any(|own| (own.guide, own.leg, own.spots()) == (failure.guide, failure.leg, failure.spots()))
+        suspects
+            .map(|it| &it.failures[0])
+            .any(|own| (own.guide, own.leg, own.spots()) == (failure.guide, failure.leg, failure.spots()))
     }
 
     /// The doubts that led to a move that has since been cleared.
@@ -113,7 +114,8 @@ impl Suspects {
         &mut self,
         graph: &mut Graph,
         finder: &mut DeadEndFinder,
-        playbook: &mut Playbook, aim: Standing,
+        playbook: &mut Playbook,
+        aim: Standing,
     ) -> Result<(), Halt> {
         loop {
             let mut due: Vec<usize> = Vec::new();
@@ -127,7 +129,9 @@ impl Suspects {
                     self.0[index].standing = aim.max(suspect.standing);
                 } else if (Standing::Untested..aim).contains(&suspect.standing)
                     && !self.0.iter().any(|it| it.standing >= aim && it.is_like(suspect))
-                    && due.iter().all(|&other| !self.0[other].is_like(suspect) && !self.0[other].loses_same_as(suspect))
+                    && due.iter().all(|&other| {
+                        !self.0[other].is_like(suspect) && !self.0[other].loses_same_as(suspect)
+                    })
                 {
                     due.push(index);
                 }
@@ -151,7 +155,8 @@ impl Suspects {
         graph: &mut Graph,
         finder: &mut DeadEndFinder,
         playbook: &mut Playbook,
-        due: &[usize], aim: Standing,
+        due: &[usize],
+        aim: Standing,
     ) -> Result<(), Halt> {
         let effort = if aim == Standing::Likely { CAREFUL } else { THOROUGH };
         let mut stands = Vec::new();
@@ -170,9 +175,7 @@ impl Suspects {
         let judgements = threads::map(&stands, |(_, stand)| {
             let means = Means::new(graph, &playbook.deeds, effort);
             let start = Position::of(graph, stand.id, stand.leg)?;
-            let r = Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok(); //DBG
-            if let (Some(f), true) = (&r, std::env::var("ZDBG").is_ok()) && !f.is_empty() { let mut m = Repair::new(Means::new(graph, &playbook.deeds, effort), &playbook.guides, stand.guide); let tr = match m.go_on(&start, crate::explore::repair::Shortcut::KnownWin) { crate::explore::repair::Followed::Failed(v) => v.iter().take(3).map(|(f, at)| format!("\nR    after ..{} => {} {:?}", at.turns().iter().rev().take(10).rev().map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(". "), crate::explore::findings::losses::describe(graph.game, &playbook.guides, f), f.spots())).collect::<String>(), _ => String::new() }; eprintln!("R {} leg {} {tr}", self.0.iter().find(|s| s.stand.id == stand.id).unwrap().transition.edge.label(), stand.leg); } //DBG
-            r //DBG
+            Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok()
         });
         for ((index, stand), failures) in stands.into_iter().zip(judgements) {
             match failures {
@@ -188,7 +191,9 @@ impl Suspects {
 impl Suspect {
     /// Whether both are made in one state, and the same step then lacks just the same.
     fn loses_same_as(&self, other: &Suspect) -> bool {
-        self.transition.from == other.transition.from && self.failures[0] == other.failures[0] && !self.failures[0].spots().is_empty()
+        self.transition.from == other.transition.from
+            && self.failures[0] == other.failures[0]
+            && !self.failures[0].spots().is_empty()
     }
 
     fn is_like(&self, other: &Suspect) -> bool {

@@ -29,5 +29,9 @@ impl LongShots {
 
 fn parts(intent: Intent) -> [Intent; 3] {
     let ([first, second], bare) = (intent.things, Intent { things: [0, 0], detail: 0, ..intent });
-    [Intent { things: [first, 0], ..bare }, Intent { things: [0, second], ..bare }, Intent { detail: intent.detail, ..bare }]
+    [
+        Intent { things: [first, 0], ..bare },
+        Intent { things: [0, second], ..bare },
+        Intent { detail: intent.detail, ..bare },
+    ]
 }

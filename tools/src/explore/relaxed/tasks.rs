@@ -55,7 +55,8 @@ impl Task {
         }
         let start = walker.state();
         let discoveries = Discoveries::default();
-        let mut runner = Runner { possibilities, walker, moment, start, staging: None, discoveries, is_halted };
+        let mut runner =
+            Runner { possibilities, walker, moment, start, staging: None, discoveries, is_halted };
         match self {
             Task::RunOn => runner.run_on(),
             Task::FindScope => runner.find_scope(scope),
@@ -167,7 +168,8 @@ impl Runner<'_, '_> {
                 Path::new(self.possibilities, self.moment, staging, &mut choices, &mut self.discoveries);
             let wants_more = follow(self.walker, &mut path);
             count += 1;
-            self.discoveries.is_beyond_proof |= count > MOST_PATHS || self.walker.failure.is_some() || (self.is_halted)();
+            self.discoveries.is_beyond_proof |=
+                count > MOST_PATHS || self.walker.failure.is_some() || (self.is_halted)();
             if !wants_more || !choices.advance() {
                 break;
             }

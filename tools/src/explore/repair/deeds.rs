@@ -115,9 +115,11 @@ impl Deed {
                 _ => {}
             }
         }
-        deed.starts_script = after.running_scripts(game) > before.image.running_scripts(game).max(waited.running_scripts(game));
+        deed.starts_script = after.running_scripts(game)
+            > before.image.running_scripts(game).max(waited.running_scripts(game));
         deed.steps_a_count = deed.effect.iter().any(|&(spot, value)| {
-            matches!(spot, Spot::Global(_) | Spot::Byte(_)) && value.abs_diff(before.image.value(game, spot)) == 1
+            matches!(spot, Spot::Global(_) | Spot::Byte(_))
+                && value.abs_diff(before.image.value(game, spot)) == 1
         });
         deed.puts_down = deed.effect.iter().any(|&(spot, holder)| {
             matches!(spot, Spot::Place(thing) if before.image.is_carried(game, thing)
@@ -154,7 +156,10 @@ impl Deed {
         if let Some(destination) = self.destination {
             return room == destination;
         }
-        if self.starts_script && after.running_scripts(game) <= before.running_scripts(game) && self.effect.is_empty() {
+        if self.starts_script
+            && after.running_scripts(game) <= before.running_scripts(game)
+            && self.effect.is_empty()
+        {
             return false;
         }
         let (mut due, mut done) = (0, 0);
@@ -242,7 +247,10 @@ impl Deeds {
         for spot in deed.effect.iter().map(|&(spot, _)| spot).chain(deed.stirs.iter().copied()) {
             let known = self.by_spot.entry(spot).or_default();
             // So many moves stir the scripts that to remember a few would be no help.
-            if spot != Spot::Scripts && known.iter().filter(|it| it.value_given(spot) == deed.value_given(spot)).count() < MOST_ALIKE {
+            if spot != Spot::Scripts
+                && known.iter().filter(|it| it.value_given(spot) == deed.value_given(spot)).count()
+                    < MOST_ALIKE
+            {
                 known.push(deed.clone());
             }
         }

@@ -33,7 +33,8 @@ impl Lack {
     pub fn new(graph: &Graph, spot: Spot, wanted: &Image, found: &Image) -> Lack {
         let game = graph.game;
         let carrier = wanted.player(game);
-        let carried = |image: &Image| matches!(spot, Spot::Place(thing) if image.is_within(game, thing, carrier));
+        let carried =
+            |image: &Image| matches!(spot, Spot::Place(thing) if image.is_within(game, thing, carrier));
         Lack {
             spot,
             wanted: wanted.value(game, spot),

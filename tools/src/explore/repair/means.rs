@@ -39,7 +39,7 @@ pub struct Means<'m, 'a> {
     given_up: Vec<(Spot, u16)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Effort {
     /// How much work one step may take.
     pub per_step: usize,
@@ -211,7 +211,10 @@ impl<'m, 'a> Means<'m, 'a> {
             }
             let (lacks, plays) = lacks::find(self.graph, deed, &at);
             self.spend(plays)?;
-            if !lacks.is_empty() && lacks.iter().all(|lack| deed.value_given(lack.spot) == Some(lack.found)) && deed.destination.is_none() {
+            if !lacks.is_empty()
+                && lacks.iter().all(|lack| deed.value_given(lack.spot) == Some(lack.found))
+                && deed.destination.is_none()
+            {
                 // It fails only because it has been done.
                 return Ok(Some(at));
             }
@@ -247,7 +250,10 @@ impl<'m, 'a> Means<'m, 'a> {
         if !is_untimely && !is_bare && !self.effort.is_dogged {
             return Ok(None);
         }
-        if !is_untimely && self.effort.is_dogged && let Some(next) = self.wait_for(&at, deed)? {
+        if !is_untimely
+            && self.effort.is_dogged
+            && let Some(next) = self.wait_for(&at, deed)?
+        {
             return Ok(Some(next));
         }
         let example = Position::of(self.graph, deed.from, 0).unwrap_or_else(|| at.clone());
@@ -356,14 +362,18 @@ impl<'m, 'a> Means<'m, 'a> {
     /// If the lack is of a character that can be played, or of something that one has, they see to it.
     fn by_another(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
         let (graph, game) = (self.graph, self.graph.game);
-        let (Spot::Place(thing), spot) = (lack.spot, Spot::Global(game.world.player.0 as u16)) else { return Ok(None) };
+        let (Spot::Place(thing), spot) = (lack.spot, Spot::Global(game.world.player.0 as u16)) else {
+            return Ok(None);
+        };
         let mut cast = self.deeds.changing(spot).iter().filter_map(|deed| deed.value_given(spot));
-        let is_concerned = |&who: &Object| who != lack.carrier && (who == thing || at.image.is_within(game, thing, who));
+        let is_concerned =
+            |&who: &Object| who != lack.carrier && (who == thing || at.image.is_within(game, thing, who));
         let Some(other) = cast.find(is_concerned) else { return Ok(None) };
         let room = if other == thing { lack.wanted } else { at.image.room_of(game, lack.carrier) };
         let Some(at) = self.become_player(at, other)? else { return Ok(None) };
         let Some(at) = self.travel(&at, room)? else { return Ok(None) };
-        let is_met = &mut |_: &mut Self, at: &Rc<Position>| Ok(lack.is_met(graph, &at.image).then(|| at.clone()));
+        let is_met =
+            &mut |_: &mut Self, at: &Rc<Position>| Ok(lack.is_met(graph, &at.image).then(|| at.clone()));
         match self.search(&at, &at.image, true, is_met)? {
             Some(at) => self.become_player(&at, lack.carrier),
             None => Ok(None),
@@ -373,7 +383,8 @@ impl<'m, 'a> Means<'m, 'a> {
     fn become_player(&mut self, at: &Rc<Position>, who: Object) -> Tried {
         let game = self.graph.game;
         let spot = Spot::Global(game.world.player.0 as u16);
-        let lack = Lack { spot, wanted: who, found: at.image.player(game), wants_carried: None, carrier: who };
+        let lack =
+            Lack { spot, wanted: who, found: at.image.player(game), wants_carried: None, carrier: who };
         if lack.found == who {
             return Ok(Some(at.clone()));
         }
@@ -436,7 +447,10 @@ impl<'m, 'a> Means<'m, 'a> {
             let mut found = Vec::new();
             let batches = if tries_idle || self.effort.is_dogged && depth == 0 { 2 } else { 1 };
             for &batch in &[Priority::Useful, Priority::Idle][..batches] {
-                let trials = graph.trials.try_moves(&at.state, self.work as u32, batch, Care::Hasty, &|_| false).trials;
+                let trials = graph
+                    .trials
+                    .try_moves(&at.state, self.work as u32, batch, Care::Hasty, &|_| false)
+                    .trials;
                 self.spend(LISTING + trials.len())?;
                 for trial in trials.into_iter().filter(|trial| seen.insert(trial.identity)) {
                     found.extend(self.arrive(&at, trial)?);

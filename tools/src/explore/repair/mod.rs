@@ -100,12 +100,15 @@ impl<'r, 'a> Repair<'r, 'a> {
 
     /// Tries every means to win. Gives the steps that fail, or none if it has won.
     pub fn judge(&mut self, start: &Rc<Position>) -> Result<Vec<Failure>, Halt> {
-        let Followed::Failed(failures) = self.follow(start, self.own, start.leg, Shortcut::KnownWin) else { return Ok(Vec::new()) };
+        let Followed::Failed(failures) = self.follow(start, self.own, start.leg, Shortcut::KnownWin) else {
+            return Ok(Vec::new());
+        };
         let (failure, at) = &failures[0];
         let is_rescued = self.rescue(start, at, failure, MOST_RESCUES)
             || self.begin_again(at, failure)
             || self.put_all_right(start, self.own, start.leg)
-            || (0..self.guides.len()).any(|guide| self.may_avoid(guide, failure) && self.wins_by(start, guide));
+            || (0..self.guides.len())
+                .any(|guide| self.may_avoid(guide, failure) && self.wins_by(start, guide));
         if is_rescued {
             return Ok(Vec::new());
         }
@@ -116,12 +119,14 @@ impl<'r, 'a> Repair<'r, 'a> {
     /// Whether another route does without the step that failed, or might be in time for it.
     fn may_avoid(&self, guide: usize, failure: &Failure) -> bool {
         let failed = &self.guides[failure.guide].legs[failure.leg].deed;
-        let is_same = |leg: &Leg| leg.deed.room == failed.room && leg.deed.turn.worded.chosen == failed.turn.worded.chosen;
+        let is_same = |leg: &Leg| {
+            leg.deed.room == failed.room && leg.deed.turn.worded.chosen == failed.turn.worded.chosen
+        };
         let is_shortest = self.guides[guide].name.is_none();
         let is_late = failure.spots().iter().any(|&spot| self.means.deeds.drift.has(spot));
         guide != self.own
             && (is_shortest && is_late
-                || self.means.effort.per_step == THOROUGH.per_step
+                || self.means.effort == THOROUGH
                 || !self.guides[guide].legs.iter().any(is_same))
     }
 
@@ -151,8 +156,8 @@ impl<'r, 'a> Repair<'r, 'a> {
                 None => return false,
             }
         }
-        let run_ups = RUN_UPS.iter().take(if effort.is_dogged { effort.breadth - 1 } else { 1 });
-        run_ups.into_iter().any(|run_up| self.wins(at, failure.guide, first.saturating_sub(*run_up)))
+        let mut run_ups = RUN_UPS.iter().take(if effort.is_dogged { effort.breadth - 1 } else { 1 });
+        run_ups.any(|run_up| self.wins(at, failure.guide, first.saturating_sub(*run_up)))
     }
 
     /// Undoes at once whatever can be undone, and then follows the route.
@@ -261,7 +266,8 @@ impl<'r, 'a> Repair<'r, 'a> {
             }
         }
         if failures.is_empty() {
-            failures.push((Failure { guide, leg: legs.len() - 1, obstacle: Obstacle::Lacks(Vec::new()) }, at));
+            failures
+                .push((Failure { guide, leg: legs.len() - 1, obstacle: Obstacle::Lacks(Vec::new()) }, at));
         }
         Followed::Failed(failures)
     }

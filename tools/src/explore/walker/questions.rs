@@ -32,7 +32,8 @@ impl Walker<'_> {
                 match candidates.get_mut(place) {
                     // A long shot says nothing of how useful a move is, if it is offered for a better reason too.
                     Some(earlier) => {
-                        (earlier.is_long_shot, earlier.priority) = (earlier.is_long_shot, earlier.priority).min((candidate.is_long_shot, candidate.priority));
+                        (earlier.is_long_shot, earlier.priority) = (earlier.is_long_shot, earlier.priority)
+                            .min((candidate.is_long_shot, candidate.priority));
                     }
                     None => candidates.push(candidate),
                 }
