@@ -131,13 +131,14 @@ fn forget_ended_scripts(mut slots: &mut [u8]) {
     }
 }
 
-pub fn running_scripts(mut slots: &[u8]) -> usize {
-    let mut count = 0;
+/// The script of each slot that is in use.
+pub fn running_scripts(mut slots: &[u8]) -> Vec<u16> {
+    let mut scripts = Vec::new();
     while let Some(size @ 8..) = word_at(slots, 2)
         && let Some(rest) = slots.get(size.into()..)
     {
-        count += usize::from(word_at(slots, 4) != Some(0));
+        scripts.extend(word_at(slots, 0).filter(|_| word_at(slots, 4) != Some(0)));
         slots = rest;
     }
-    count
+    scripts
 }

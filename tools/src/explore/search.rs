@@ -31,9 +31,10 @@ pub struct Search<'a> {
 /// How many batches of moves the novelty search may try before the systematic one has a turn.
 const FIRST_LOOK: usize = 600;
 
-/// A game with no more states than this is quicker exhausted than hunted through. One whose win has more
-/// moves than that is taken to have more states.
+/// A game with no more states than this is quicker exhausted than hunted through.
 const SMALL: usize = 6000;
+
+/// A game is taken not to be small if its win has more moves than this, or it has more rooms.
 const SHORT: usize = 40;
 const FEW_ROOMS: usize = 12;
 
@@ -62,6 +63,9 @@ impl<'a> Search<'a> {
         self.walks = transcripts::lay_all(&mut self.graph, scripts);
         self.layers.include(self.graph.start_ids());
         self.find_win();
+        if !self.graph.game.marks_wins {
+            self.find_best_score();
+        }
         self.graph.begin_phase("shortening routes", 0.3);
         let plans = self.plans();
         if let (Some(title), Some(way)) = (chart_title, self.best_win()) {
@@ -84,8 +88,7 @@ impl<'a> Search<'a> {
             _ = self.layers.search(&mut self.graph, usize::MAX);
         }
         if !self.layers.is_complete() {
-            self.graph
-                .begin_phase("looking for other endings", if self.graph.game.marks_wins { 0.2 } else { 0.5 });
+            self.graph.begin_phase("looking for other endings", 0.2);
             _ = self.novelty_search(&|_| false, usize::MAX, false);
         }
         self.graph.begin_phase("trying every move", 0.6);
@@ -123,6 +126,16 @@ impl<'a> Search<'a> {
                 _ = self.finder.prove(&mut self.graph, start, Relaxation::Full);
             }
             _ = self.novelty_search(&has_win, usize::MAX, true);
+        }
+    }
+
+    /// Where the score decides, the first ending to be found is unlikely to be the win.
+    fn find_best_score(&mut self) {
+        self.graph.begin_phase("trying every move", 0.1);
+        _ = self.layers.search(&mut self.graph, 5 * SMALL);
+        if !self.layers.is_complete() {
+            self.graph.begin_phase("looking for other endings", 0.4);
+            _ = self.novelty_search(&|_| false, usize::MAX, false);
         }
     }
 

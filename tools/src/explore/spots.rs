@@ -133,7 +133,13 @@ impl Image {
         }
     }
 
-    pub fn running_scripts(&self, game: &Game) -> usize {
+    /// A script that is running here, and not in `other`.
+    pub fn script_beyond(&self, game: &Game, other: &Image) -> Option<u16> {
+        let others = other.running_scripts(game);
+        self.running_scripts(game).into_iter().find(|script| !others.contains(script))
+    }
+
+    pub fn running_scripts(&self, game: &Game) -> Vec<u16> {
         running_scripts(&self.0[game.relevance.scripts.clone()])
     }
 

@@ -71,13 +71,16 @@ impl Hunt {
     /// The likeliest lapses come first, so that a short search finds most of what a long one would.
     pub fn run(&mut self, graph: &mut Graph, finder: &mut DeadEndFinder, walks: &[Walk]) {
         self.plan(graph, walks);
-        for (urgency, share) in [(Urgency::Second, 0.72), (Urgency::Repeat, 0.5)] {
-            graph.begin_phase(PHASE, share);
-            _ = self.stray(graph, urgency);
-            graph.begin_phase(TESTING, 0.9);
-            _ = self.test(graph, finder, Standing::Likely);
-        }
+        graph.begin_phase(PHASE, 0.72);
+        _ = self.stray(graph, Urgency::Second);
+        graph.begin_phase(TESTING, 0.9);
+        _ = self.test(graph, finder, Standing::Likely);
         graph.begin_phase(TESTING, 0.6);
+        _ = self.test(graph, finder, Standing::Likelier);
+        // What is left is seldom a dead end, so only the longer search is trusted with it.
+        graph.begin_phase(PHASE, 0.45);
+        _ = self.stray(graph, Urgency::Repeat);
+        graph.begin_phase(TESTING, 0.7);
         _ = self.test(graph, finder, Standing::Likelier);
         graph.begin_phase("proving dead ends", 0.6);
         _ = self.suspects.prove(graph, finder);
@@ -88,7 +91,7 @@ impl Hunt {
         self.suspects.test(graph, finder, &mut self.playbook, aim)?;
         self.doubts.splice(..0, self.suspects.reopen());
         self.lay_blame(graph)?;
-        self.suspects.test(graph, finder, &mut self.playbook, Standing::Likely)
+        self.suspects.test(graph, finder, &mut self.playbook, aim)
     }
 
     fn plan(&mut self, graph: &Graph, walks: &[Walk]) {
@@ -252,8 +255,7 @@ impl Hunt {
             Lapse::Omission => "",
             Lapse::Delay(_) => " ",
         };
-        let is_gone =
-            matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0));
+        let is_gone = matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0 && lack.spot != Spot::Scripts));
         let failed_move = &self.playbook.guides[guide].legs[failure.leg].deed.turn.worded.label;
         if self.suspects.explain(&failure, |cause| *cause == Cause::Time) {
             self.late.insert(errand.stand.id);

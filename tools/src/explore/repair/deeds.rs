@@ -31,7 +31,8 @@ pub struct Deed {
     pub is_wait: bool,
     /// It only lets go of something.
     pub puts_down: bool,
-    pub starts_script: bool,
+    /// The script that it starts.
+    pub script: Option<u16>,
     /// It adds 1 to a number, or takes 1 from it.
     pub steps_a_count: bool,
 }
@@ -96,7 +97,7 @@ impl Deed {
             ends_game: true,
             is_wait: waited.is_some_and(|(_, wait)| *wait == edge.turn.worded.chosen),
             puts_down: false,
-            starts_script: false,
+            script: None,
             steps_a_count: false,
         };
         let Some(state) = graph[edge.to].state() else { return deed };
@@ -115,8 +116,8 @@ impl Deed {
                 _ => {}
             }
         }
-        deed.starts_script = after.running_scripts(game)
-            > before.image.running_scripts(game).max(waited.running_scripts(game));
+        deed.script =
+            after.script_beyond(game, &before.image).filter(|it| !waited.running_scripts(game).contains(it));
         deed.steps_a_count = deed.effect.iter().any(|&(spot, value)| {
             matches!(spot, Spot::Global(_) | Spot::Byte(_))
                 && value.abs_diff(before.image.value(game, spot)) == 1
@@ -156,9 +157,7 @@ impl Deed {
         if let Some(destination) = self.destination {
             return room == destination;
         }
-        if self.starts_script
-            && after.running_scripts(game) <= before.running_scripts(game)
-            && self.effect.is_empty()
+        if self.effect.is_empty() && self.script.is_some_and(|it| !after.running_scripts(game).contains(&it))
         {
             return false;
         }
@@ -189,7 +188,11 @@ impl Deed {
         deed
     }
 
+    /// For the scripts, that is the one that it starts.
     pub fn value_given(&self, spot: Spot) -> Option<u16> {
+        if spot == Spot::Scripts {
+            return self.script;
+        }
         self.effect.iter().find(|(changed, _)| *changed == spot).map(|&(_, value)| value)
     }
 }
@@ -246,8 +249,7 @@ impl Deeds {
         }
         for spot in deed.effect.iter().map(|&(spot, _)| spot).chain(deed.stirs.iter().copied()) {
             let known = self.by_spot.entry(spot).or_default();
-            // So many moves stir the scripts that to remember a few would be no help.
-            if spot != Spot::Scripts
+            if (spot != Spot::Scripts || deed.script.is_some())
                 && known.iter().filter(|it| it.value_given(spot) == deed.value_given(spot)).count()
                     < MOST_ALIKE
             {

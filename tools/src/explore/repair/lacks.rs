@@ -7,7 +7,7 @@ use crate::explore::spots::{Image, Spot};
 use crate::explore::walker::Outcome;
 use crate::model::Object;
 
-/// A spot that has the wrong value.
+/// A spot that has the wrong value. Of the scripts, what is wanted is one that is not running, or 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Lack {
     pub spot: Spot,
@@ -33,6 +33,10 @@ impl Lack {
     pub fn new(graph: &Graph, spot: Spot, wanted: &Image, found: &Image) -> Lack {
         let game = graph.game;
         let carrier = wanted.player(game);
+        if spot == Spot::Scripts {
+            let script = wanted.script_beyond(game, found).unwrap_or(0);
+            return Lack { spot, wanted: script, found: 0, wants_carried: None, carrier };
+        }
         let carried =
             |image: &Image| matches!(spot, Spot::Place(thing) if image.is_within(game, thing, carrier));
         Lack {
@@ -47,6 +51,7 @@ impl Lack {
     pub fn is_met(&self, graph: &Graph, image: &Image) -> bool {
         match (self.spot, self.wants_carried) {
             (Spot::Place(thing), Some(wanted)) => image.is_within(graph.game, thing, self.carrier) == wanted,
+            (Spot::Scripts, _) => image.running_scripts(graph.game).contains(&self.wanted),
             _ => image.value(graph.game, self.spot) == self.wanted,
         }
     }

@@ -1,7 +1,8 @@
 //! Gets one deed done from a state that it was not found in: goes to its room, and makes good what it lacks.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+mod remedies;
+mod searching;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -11,10 +12,10 @@ use super::lacks::{self, Lack};
 use super::position::Position;
 use crate::explore::graph::Graph;
 use crate::explore::moves::{Seed, Turn};
-use crate::explore::spots::{Image, Spot};
-use crate::explore::trial::{Care, Trial};
+use crate::explore::spots::Spot;
+use crate::explore::trial::Trial;
 use crate::explore::walker::Outcome;
-use crate::model::{Object, Priority};
+use crate::model::Object;
 
 pub struct Means<'m, 'a> {
     pub graph: &'m Graph<'a>,
@@ -78,15 +79,6 @@ const MOST_ROUNDS: usize = 6;
 
 /// How many passages may turn out to be shut, on one journey.
 const MOST_DETOURS: usize = 6;
-
-/// How many known deeds are tried for one lack.
-const MOST_REMEDIES: usize = 6;
-
-/// How many times a deed is repeated, to bring a count round to the value that is wanted.
-const MOST_REPEATS: usize = 12;
-
-/// What it costs to list a state's moves, counted in moves.
-const LISTING: usize = 20;
 
 impl<'m, 'a> Means<'m, 'a> {
     pub fn new(graph: &'m Graph<'a>, deeds: &'m Deeds, effort: Effort) -> Means<'m, 'a> {
@@ -164,25 +156,6 @@ impl<'m, 'a> Means<'m, 'a> {
             return Ok(Some(at));
         }
         Ok(self.fail(Obstacle::NoWay(from.room, room)))
-    }
-
-    /// Gives a spot the value that is wanted, by a known deed or else by a short search.
-    pub fn make_good(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
-        let pursuit = (lack.spot, lack.wanted);
-        if self.pursuits.len() >= self.effort.depth
-            || self.pursuits.contains(&pursuit)
-            || self.given_up.contains(&pursuit)
-        {
-            return Ok(None);
-        }
-        // What stands in the way of a remedy is not what the author needs to hear.
-        let (obstacle, shut) = (self.obstacle.clone(), self.shut.clone());
-        self.pursuits.push(pursuit);
-        let result = self.try_remedies(at, lack);
-        self.pursuits.pop();
-        self.given_up.extend(matches!(result, Ok(None)).then_some(pursuit));
-        (self.obstacle, self.shut) = (obstacle, shut);
-        result
     }
 
     pub fn play(&mut self, at: &Rc<Position>, turn: &Turn) -> Tried {
@@ -279,215 +252,6 @@ impl<'m, 'a> Means<'m, 'a> {
             Some(there) => self.search(&there, &there.image, false, &mut |means, at| means.attempt(at, deed)),
             None => Ok(None),
         }
-    }
-
-    /// Someone who wanders may have to be followed.
-    fn go_to_thing(&mut self, at: &Rc<Position>, thing: Object) -> Tried {
-        let (obstacle, shut) = (self.obstacle.clone(), self.shut.clone());
-        let mut reached = Some(at.clone());
-        for _ in 0..MOST_DETOURS {
-            let Some(at) = &reached else { break };
-            match at.image.room_of(self.graph.game, thing) {
-                room if room == at.room || room == 0 => break,
-                room => reached = self.travel(&at.clone(), room)?,
-            }
-        }
-        (self.obstacle, self.shut) = (obstacle, shut);
-        Ok(reached)
-    }
-
-    fn try_remedies(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
-        let (graph, deeds) = (self.graph, self.deeds);
-        let fitness = |deed: &Deed| match (deed.value_given(lack.spot), lack.wants_carried) {
-            (Some(holder), Some(true)) if holder == lack.carrier => Some(0),
-            (Some(holder), Some(false)) if holder == deed.room => Some(0),
-            (Some(value), _) if value == lack.wanted => Some(1),
-            _ => (!matches!(lack.spot, Spot::Place(_) | Spot::Flag(..))).then_some(2),
-        };
-        let mut remedies: Vec<&Deed> = Vec::new();
-        for deed in deeds.changing(lack.spot).iter().filter(|it| fitness(it).is_some()) {
-            let is_same =
-                |other: &&Deed| other.turn.worded == deed.turn.worded && fitness(other) == fitness(deed);
-            if deed.destination.is_some()
-                || !deed.turn.worded.chosen.has_things()
-                || !remedies.iter().any(is_same)
-            {
-                remedies.push(deed);
-            }
-        }
-        remedies.sort_by_key(|deed| (fitness(deed), deed.effect.len()));
-        remedies.truncate(MOST_REMEDIES);
-        let mut on_the_spot = |means: &mut Self, at: &Rc<Position>| {
-            if lack.is_met(graph, &at.image) {
-                return Ok(Some(at.clone()));
-            }
-            for deed in remedies.iter().filter(|it| it.destination.is_none() && !it.is_wait) {
-                if let Some(next) = means.repeat_until_met(at, deed, lack)? {
-                    return Ok(Some(next));
-                }
-            }
-            Ok(None)
-        };
-        if let Some(next) = on_the_spot(self, at)? {
-            return Ok(Some(next));
-        }
-        let there = match lack.spot.subject() {
-            Some(thing) => self.go_to_thing(at, thing)?,
-            None => Some(at.clone()),
-        };
-        if let Some(there) = there.as_ref().filter(|there| there.room != at.room)
-            && let Some(next) = on_the_spot(self, there)?
-        {
-            return Ok(Some(next));
-        }
-        if let Some(next) = self.by_another(at, lack)? {
-            return Ok(Some(next));
-        }
-        for deed in &remedies {
-            if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
-                && let Some(next) = self.repeat_until_met(&next, deed, lack)?
-            {
-                return Ok(Some(next));
-            }
-        }
-        // A thing that is here and cannot be taken may be one too many.
-        let is_too_much = lack.wants_carried == Some(true) && lack.found != 0;
-        let may_be_found = lack.found != 0 || !matches!(lack.spot, Spot::Place(_));
-        match there.filter(|_| self.effort.is_dogged || may_be_found && self.pursuits.len() == 1) {
-            Some(there) => self.search(&there, &at.image, is_too_much, &mut on_the_spot),
-            None => Ok(None),
-        }
-    }
-
-    /// If the lack is of a character that can be played, or of something that one has, they see to it.
-    fn by_another(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
-        let (graph, game) = (self.graph, self.graph.game);
-        let (Spot::Place(thing), spot) = (lack.spot, Spot::Global(game.world.player.0 as u16)) else {
-            return Ok(None);
-        };
-        let mut cast = self.deeds.changing(spot).iter().filter_map(|deed| deed.value_given(spot));
-        let is_concerned =
-            |&who: &Object| who != lack.carrier && (who == thing || at.image.is_within(game, thing, who));
-        let Some(other) = cast.find(is_concerned) else { return Ok(None) };
-        let room = if other == thing { lack.wanted } else { at.image.room_of(game, lack.carrier) };
-        let Some(at) = self.become_player(at, other)? else { return Ok(None) };
-        let Some(at) = self.travel(&at, room)? else { return Ok(None) };
-        let is_met =
-            &mut |_: &mut Self, at: &Rc<Position>| Ok(lack.is_met(graph, &at.image).then(|| at.clone()));
-        match self.search(&at, &at.image, true, is_met)? {
-            Some(at) => self.become_player(&at, lack.carrier),
-            None => Ok(None),
-        }
-    }
-
-    fn become_player(&mut self, at: &Rc<Position>, who: Object) -> Tried {
-        let game = self.graph.game;
-        let spot = Spot::Global(game.world.player.0 as u16);
-        let lack =
-            Lack { spot, wanted: who, found: at.image.player(game), wants_carried: None, carrier: who };
-        if lack.found == who {
-            return Ok(Some(at.clone()));
-        }
-        Ok(self.make_good(at, lack)?.or_else(|| self.fail(Obstacle::Lacks(vec![lack]))))
-    }
-
-    fn repeat_until_met(&mut self, start: &Rc<Position>, deed: &Deed, lack: Lack) -> Tried {
-        let game = self.graph.game;
-        let mut at = start.clone();
-        for _ in 0..MOST_REPEATS {
-            // A clock cannot be set to the minute, so any change to it is worth a try.
-            let is_reset =
-                self.deeds.drift.has(lack.spot) && deed.stirs.contains(&lack.spot) && !Rc::ptr_eq(&at, start);
-            if is_reset || lack.is_met(self.graph, &at.image) {
-                return Ok(Some(at));
-            }
-            let old = at.image.value(game, lack.spot);
-            let has_changed = |next: &Position| next.image.value(game, lack.spot) != old;
-            match self.with_luck(&at, &deed.turn, &deed.effect, has_changed)? {
-                Some(next) => at = next,
-                None => break,
-            }
-        }
-        Ok(None)
-    }
-
-    fn wait_for(&mut self, start: &Rc<Position>, deed: &Deed) -> Tried {
-        let mut at = start.clone();
-        for _ in 0..self.effort.patience {
-            let Some(next) = self.wait(&at)? else { break };
-            at = next;
-            if deed.is_done(self.graph.game, &at.image) {
-                return Ok(Some(at));
-            }
-            if let Some(next) = self.attempt(&at, deed)? {
-                return Ok(Some(next));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Tries every move, first from the states that are most like `example`, until `finish` succeeds from one.
-    fn search(
-        &mut self,
-        start: &Rc<Position>,
-        example: &Image,
-        tries_idle: bool,
-        finish: &mut dyn FnMut(&mut Self, &Rc<Position>) -> Tried,
-    ) -> Tried {
-        let (graph, drift) = (self.graph, &self.deeds.drift);
-        if let Some(done) = finish(self, start)? {
-            return Ok(Some(done));
-        }
-        let mut positions = vec![start.clone()];
-        let mut waiting = BinaryHeap::from([Reverse((0, 0, 0))]);
-        let mut seen = FxHashSet::from_iter(start.identity);
-        for _ in 0..self.effort.breadth {
-            let Some(Reverse((_, depth, index))) = waiting.pop() else { break };
-            let at = positions[index].clone();
-            let mut found = Vec::new();
-            let batches = if tries_idle || self.effort.is_dogged && depth == 0 { 2 } else { 1 };
-            for &batch in &[Priority::Useful, Priority::Idle][..batches] {
-                let trials = graph
-                    .trials
-                    .try_moves(&at.state, self.work as u32, batch, Care::Hasty, &|_| false)
-                    .trials;
-                self.spend(LISTING + trials.len())?;
-                for trial in trials.into_iter().filter(|trial| seen.insert(trial.identity)) {
-                    found.extend(self.arrive(&at, trial)?);
-                }
-            }
-            if self.effort.is_dogged || depth == 0 {
-                self.add_sequels(&at, &mut found)?;
-            }
-            let distance = |it: &Position| drift.lasting_differences(graph.game, example, &it.image).len();
-            found.sort_by_cached_key(|it| distance(it));
-            for next in found {
-                if let Some(done) = finish(self, &next)? {
-                    return Ok(Some(done));
-                }
-                waiting.push(Reverse((distance(&next) + depth, depth + 1, positions.len())));
-                positions.push(next);
-            }
-        }
-        Ok(None)
-    }
-
-    /// A move that starts a script may have its effect only after a while.
-    fn add_sequels(&mut self, from: &Rc<Position>, found: &mut Vec<Rc<Position>>) -> Result<(), Cut> {
-        let game = self.graph.game;
-        let running = |at: &Position| at.image.running_scripts(game);
-        let starters: Vec<_> = found.iter().filter(|it| running(it) > running(from)).cloned().collect();
-        for mut at in starters {
-            for _ in 0..self.effort.patience {
-                let Some(next) = self.wait(&at)? else { break };
-                at = next;
-                if running(&at) <= running(from) {
-                    found.push(at);
-                    break;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// Of the outcomes that are good, the one that changes least besides what is `expected`.
