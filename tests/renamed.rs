@@ -82,7 +82,7 @@ fn answers(source: &str, entries: &str, library: &Path) -> String {
     for bytes in folder.read("game.z5").chunks(32) {
         said += &format!("{bytes:02x?}\n");
     }
-    let timings = Regex::new(r"(?m)in [0-9.]+ s|^.* states, [0-9]+ MB, [0-9]+ s\n").unwrap();
+    let timings = Regex::new(r"(?m)in [0-9.]+ s|^.* states, [0-9]+ MB, [0-9]+ s.*\n").unwrap();
     timings.replace_all(&said, "").into_owned()
 }
 

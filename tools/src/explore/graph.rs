@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::game::{FaultPlace, Game};
 use super::limits::{Halt, Limits};
-use super::moves::{Seed, Turn, Worded};
+use super::moves::{Move, Seed, Turn, Worded};
 use super::trial::{Arrival, Batch, Care, Trial, Trials};
 use super::walker::{Ending, Identity, Outcome, State};
 use crate::model::{Object, Priority};
@@ -26,6 +26,8 @@ pub struct Graph<'a> {
     pub endings: BTreeMap<Ending, NodeId>,
     pub faults: BTreeMap<FaultPlace, Fault>,
     pub first_in_room: BTreeMap<Object, NodeId>,
+    /// The moves that gave a clue, in the order that they were tried.
+    pub clues: Vec<(NodeId, Move)>,
     /// The labels of the moves that the story did not understand.
     pub misunderstood: BTreeSet<String>,
     /// Why the story could not answer questions.
@@ -122,6 +124,7 @@ impl<'a> Graph<'a> {
             endings: BTreeMap::new(),
             faults: BTreeMap::new(),
             first_in_room: BTreeMap::new(),
+            clues: Vec::new(),
             misunderstood: BTreeSet::new(),
             failures: BTreeSet::new(),
             opens_by_chance: false,
@@ -280,6 +283,7 @@ impl<'a> Graph<'a> {
         node.has_misunderstood_move |= !batch.misunderstood.is_empty();
         self.moves_played += batch.moves;
         self.met_guess |= batch.has_guess;
+        self.clues.extend(batch.clues.into_iter().map(|chosen| (from, chosen)));
         self.misunderstood.extend(batch.misunderstood);
         self.failures.extend(batch.failure);
         for trial in batch.trials {
@@ -325,6 +329,7 @@ impl<'a> Graph<'a> {
 
     fn add(&mut self, identity: Identity, node: Node) -> NodeId {
         let id = self.nodes.len() as NodeId;
+        if std::env::var("ZDBG").is_ok() && (!self.first_in_room.contains_key(&node.room) || node.ending().is_some_and(|it| it.won)) { eprintln!("[{:.1}] ROOM {} {id} {}", self.limits.elapsed().as_secs_f64(), self.game.world.name(node.room), if node.ending().is_some_and(|it| it.won) {"WON"} else {""}); } //DBG
         self.first_in_room.entry(node.room).or_insert(id);
         self.ids.insert(identity, id);
         // Both tables grow by doubling.

@@ -3,11 +3,12 @@
 //!
 //! A `walker` asks the story for moves and plays them, but for those that the `lessons` know to do nothing.
 //! The `graph` keeps one state for all that differ only in what has no `relevance`. The author's `transcripts`
-//! or else the `novelty` search give a win, and `layers` look for everything. `dead_ends` settles each state that
+//! or else the `novelty` search and the `pioneer` give a win, and `layers` look for everything. `dead_ends` settles each state that
 //! is not known to be winnable, by exhaustion or by a `relaxed` proof. In a large game the `hunt` strays from
 //! the winning routes instead, and tries to `repair` them. `search` shares the time among all these.
 
 mod chart;
+mod clues;
 mod counters;
 mod dead_ends;
 mod dependencies;
@@ -22,6 +23,7 @@ mod limits;
 mod moves;
 mod novelty;
 mod numbers;
+mod pioneer;
 mod relaxed;
 mod relevance;
 mod repair;

@@ -31,6 +31,8 @@ pub struct Goal<'g> {
     pub is_reached: &'g dyn Fn(&Graph) -> bool,
     /// How many batches of moves it may try.
     pub budget: usize,
+    /// How many in a row may give no clue.
+    pub patience: usize,
     /// Groups states by which progress they show, not by how much. Far fewer are then passed over.
     pub is_wide: bool,
 }
@@ -96,7 +98,7 @@ const PATIENCE: u32 = 30;
 
 impl<'g> Goal<'g> {
     pub fn new(from: &'g [NodeId], is_reached: &'g dyn Fn(&Graph) -> bool) -> Goal<'g> {
-        Goal { from, also_from: &[], is_reached, budget: usize::MAX, is_wide: false }
+        Goal { from, also_from: &[], is_reached, budget: usize::MAX, patience: usize::MAX, is_wide: false }
     }
 }
 
@@ -111,12 +113,16 @@ impl<'a> NoveltySearch<'a> {
             return Ok(SearchEnd::Reached);
         }
         let mut frontier = self.begin(graph, goal, &[]);
+        let (mut clues, mut last_clue) = (graph.clues.len(), 0);
         while !(goal.is_reached)(graph) {
             let batches = frontier.take();
             if batches.is_empty() {
                 return Ok(SearchEnd::Exhausted);
             }
-            if self.last_tried.len() >= goal.budget {
+            if graph.clues.len() > clues {
+                (clues, last_clue) = (graph.clues.len(), self.last_tried.len());
+            }
+            if self.last_tried.len() >= goal.budget.min(goal.patience.saturating_add(last_clue)) {
                 return Ok(SearchEnd::OverBudget);
             }
             graph.check(frontier.size())?;

@@ -10,6 +10,7 @@ use super::hunt::Hunt;
 use super::layers::Layers;
 use super::limits::{Halt, Limits};
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
+use super::pioneer::Pioneer;
 use super::relaxed::{Prover, Relaxation};
 use super::repair::{Plan, PlannedStep, Playbook};
 use super::routes;
@@ -30,6 +31,9 @@ pub struct Search<'a> {
 
 /// How many batches of moves the novelty search may try before the systematic one has a turn.
 const FIRST_LOOK: usize = 600;
+
+/// How many may give no clue before the pioneer has its first turn.
+const FIRST_PATIENCE: usize = 400;
 
 /// A game with no more states than this is quicker exhausted than hunted through.
 const SMALL: usize = 6000;
@@ -121,12 +125,39 @@ impl<'a> Search<'a> {
             return;
         }
         self.graph.begin_phase("looking for a win", 0.9);
-        if self.novelty_search(&has_win, usize::MAX, false) == Ok(SearchEnd::Exhausted) {
+        if self.press_on() == Ok(SearchEnd::Exhausted) {
             for start in self.graph.start_ids() {
                 _ = self.finder.prove(&mut self.graph, start, Relaxation::Full);
             }
             _ = self.novelty_search(&has_win, usize::MAX, true);
         }
+    }
+
+    /// The novelty search and the pioneer take turns, and each waits longer for a clue than it did before.
+    fn press_on(&mut self) -> Result<SearchEnd, Halt> {
+        let (starts, walked) = (self.graph.start_ids(), self.walked());
+        let mut pioneer = Pioneer::default();
+        let mut patience = FIRST_PATIENCE;
+        loop {
+            let also_from = [walked.clone(), pioneer.latest()].concat();
+            let goal = Goal { also_from: &also_from, patience, ..Goal::new(&starts, &has_win) };
+            let end = self.finder.novelty.search(&mut self.graph, &goal)?;
+            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] PIONEER {}", self.graph.limits.elapsed().as_secs_f64(), self.finder.novelty.last_tried.len()); } //DBG
+            if end == SearchEnd::Reached {
+                return Ok(end);
+            }
+            let own_end = pioneer.run(&mut self.graph, &mut self.finder.novelty, 4 * patience)?;
+            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] NOVELTY", self.graph.limits.elapsed().as_secs_f64()); } //DBG
+            if (end, own_end) == (SearchEnd::Exhausted, SearchEnd::Exhausted) {
+                return Ok(end);
+            }
+            patience = patience.saturating_mul(2);
+        }
+    }
+
+    /// The states that the transcripts pass through.
+    fn walked(&self) -> Vec<NodeId> {
+        self.walks.iter().flat_map(|walk| &walk.steps).map(|(transition, _)| transition.edge.to).collect()
     }
 
     /// Where the score decides, the first ending to be found is unlikely to be the win.
@@ -146,9 +177,7 @@ impl<'a> Search<'a> {
         budget: usize,
         is_wide: bool,
     ) -> Result<SearchEnd, Halt> {
-        let steps = self.walks.iter().flat_map(|walk| &walk.steps);
-        let also_from: Vec<NodeId> = steps.map(|(transition, _)| transition.edge.to).collect();
-        let starts = self.graph.start_ids();
+        let (starts, also_from) = (self.graph.start_ids(), self.walked());
         let goal = Goal { also_from: &also_from, budget, is_wide, ..Goal::new(&starts, is_reached) };
         self.finder.novelty.search(&mut self.graph, &goal)
     }

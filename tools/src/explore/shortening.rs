@@ -107,7 +107,7 @@ impl Trimming<'_, '_> {
         walker.load(state);
         for &index in &self.kept {
             states.push((walker.state(), self.graph.game.world.room.get(walker.memory())));
-            let played = walker.replay(&self.way[index].edge.turn, &mut self.graph.trials.observer());
+            let played = walker.replay(&self.way[index].edge.turn, &mut &self.graph.trials.clues);
             if played.is_some_and(|it| !matches!(it.outcome, Outcome::Playing)) {
                 break;
             }
@@ -124,7 +124,7 @@ impl Trimming<'_, '_> {
                 return false;
             }
             let turn = &self.way[self.kept[place]].edge.turn;
-            let played = walker.replay(turn, &mut self.graph.trials.observer());
+            let played = walker.replay(turn, &mut &self.graph.trials.clues);
             if is_hasty && played.as_ref().is_none_or(|played| played.verdict.is_none()) {
                 return false;
             }

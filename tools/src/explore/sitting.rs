@@ -56,41 +56,51 @@ impl<'s, 'a> Sitting<'s, 'a> {
 
     /// The useful moves or the idle ones. It must come before any move is played.
     pub fn try_batch(&mut self, batch: Priority, first_seed: Seed, care: Care) {
-        let lessons = &self.trials.lessons;
+        self.trials.clues.take_news();
         let (candidates, standard) = self.candidates();
         let is_hasty = care == Care::Hasty && candidates.len() > FEW_MOVES;
         for mut candidate in candidates {
-            let may_be_idle = candidate.priority == Priority::Useful && candidate.chosen.has_two_things();
-            if candidate.priority.batch() != batch && !may_be_idle {
-                continue;
+            self.try_if_in(batch, &mut candidate, &standard, first_seed, is_hasty);
+            self.batch.clues.extend(self.trials.clues.take_news().then_some(candidate.chosen));
+        }
+    }
+
+    fn try_if_in(
+        &mut self,
+        batch: Priority,
+        candidate: &mut Candidate,
+        standard: &Standard,
+        first_seed: Seed,
+        is_hasty: bool,
+    ) {
+        let lessons = &self.trials.lessons;
+        let may_be_idle = candidate.priority == Priority::Useful && candidate.chosen.has_two_things();
+        if candidate.priority.batch() != batch && !may_be_idle {
+            return;
+        }
+        let shot = match candidate.chosen {
+            Move::Offered(intent) if candidate.is_long_shot && is_hasty => Some(intent),
+            _ => None,
+        };
+        if shot.is_some_and(|intent| !lessons.is_worth_a_shot(intent)) {
+            self.batch.was_hasty = true;
+            return;
+        }
+        if candidate.priority.batch() == batch {
+            self.batch.count(candidate);
+        }
+        let found = self.batch.trials.len();
+        if !self.is_dud(&candidate.chosen, standard) {
+            if may_be_idle && self.only_puts_down(&candidate.chosen, standard) {
+                candidate.priority = Priority::Idle;
             }
-            let shot = match candidate.chosen {
-                Move::Offered(intent) if candidate.is_long_shot && is_hasty => Some(intent),
-                _ => None,
-            };
-            if shot.is_some_and(|intent| !lessons.is_worth_a_shot(intent)) {
-                self.batch.was_hasty = true;
-                continue;
+            if candidate.priority.batch() != batch {
+                return;
             }
-            if candidate.priority.batch() == batch {
-                self.batch.count(&candidate);
-            }
-            let found = self.batch.trials.len();
-            if !self.is_dud(&candidate.chosen, &standard) {
-                if may_be_idle && self.only_puts_down(&candidate.chosen, &standard) {
-                    candidate.priority = Priority::Idle;
-                }
-                if candidate.priority.batch() != batch {
-                    continue;
-                }
-                self.try_move(&candidate, first_seed, false);
-            }
-            if let Some(intent) = shot {
-                lessons.note_shot(
-                    intent,
-                    self.batch.trials[found..].iter().any(|trial| trial.arrival.is_some()),
-                );
-            }
+            self.try_move(candidate, first_seed, false);
+        }
+        if let Some(intent) = shot {
+            lessons.note_shot(intent, self.batch.trials[found..].iter().any(|trial| trial.arrival.is_some()));
         }
     }
 
@@ -133,7 +143,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
         if lessons.is_lively(standard.room, key) {
             return false;
         }
-        let mut observer = self.trials.observer();
+        let mut observer = &self.trials.clues;
         let purpose = Purpose::Move(quiet.map(|quiet| &quiet.turn));
         let mut tracker = Tracker::new(&lessons.sites, &standard.ground, purpose, &mut observer);
         let Some(Played { verdict: Some(verdict), outcome, .. }) = self.follow(chosen, &mut tracker) else {
@@ -190,7 +200,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
         if !quiet.image.is_carried(game, thing) || game.world.kind(holder) != Some(ObjectKind::Thing) {
             return false;
         }
-        let played = self.follow(chosen, &mut self.trials.observer());
+        let played = self.follow(chosen, &mut &self.trials.clues);
         if !matches!(played, Some(Played { outcome: Outcome::Playing, .. })) {
             return false;
         }
@@ -271,7 +281,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
             walker.machine().reseed(seed.into());
         }
         let draws = walker.machine().random_draws();
-        let played = walker.play(chosen, wording, &mut self.trials.observer())?;
+        let played = walker.play(chosen, wording, &mut &self.trials.clues)?;
         let identity = walker.identity_after(&played.outcome);
         let is_old = matches!(played.outcome, Outcome::Playing) && (self.is_known)(identity);
         let trial = Trial {
@@ -291,7 +301,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
 
     fn as_quiet_move(&mut self, chosen: &Move, ground: &Ground) -> Option<QuietMove> {
         let mut turn = QuietTurn::default();
-        let mut observer = self.trials.observer();
+        let mut observer = &self.trials.clues;
         let mut tracker =
             Tracker::new(&self.trials.lessons.sites, ground, Purpose::Learning(&mut turn), &mut observer);
         let Played { outcome, verdict, .. } = self.follow(chosen, &mut tracker)?;
@@ -314,12 +324,13 @@ impl<'s, 'a> Sitting<'s, 'a> {
 
     /// Whether every wording is read as another move, which is tried in its own right.
     fn is_always_misread(&mut self, chosen: &Move) -> bool {
+        let mut last_step = None;
         for wording in 1..MOST_WORDINGS {
             self.walker.load(self.state);
             match self.walker.play(chosen, wording, &mut UpToVerdict) {
                 Some(played) if played.verdict != Some(Verdict::AsAnotherMove) => return false,
-                Some(_) => {}
-                None => return true,
+                Some(played) if last_step.as_ref() != Some(&played.step) => last_step = Some(played.step),
+                _ => return true,
             }
         }
         false
@@ -332,7 +343,7 @@ impl<'s, 'a> Sitting<'s, 'a> {
         for _ in 0..MOST_OUTCOMES {
             self.walker.load(self.state);
             self.walker.machine().rig_random(&numbers);
-            let played = self.walker.play(chosen, wording, &mut self.trials.observer())?;
+            let played = self.walker.play(chosen, wording, &mut &self.trials.clues)?;
             outcomes.insert(self.walker.identity_after(&played.outcome));
             let ranges = self.walker.machine().rigged_ranges();
             numbers.resize(ranges.len(), 1);

@@ -1,25 +1,18 @@
 //! Tries the moves of a state, on whichever thread asks.
 
-use std::sync::{Mutex, MutexGuard};
-
-use rustc_hash::FxHashSet;
-use zlisp_vm::Machine;
-
+use super::clues::Clues;
 use super::game::Game;
 use super::lessons::Lessons;
 use super::moves::{Candidate, Move, Seed, Turn, Worded};
 use super::sitting::Sitting;
-use super::walker::{Identity, Observer, Outcome, State, Walker, Walkers};
+use super::walker::{Identity, Outcome, State, Walker, Walkers};
 use crate::model::{Object, Priority};
 
 pub struct Trials<'a> {
     pub game: &'a Game<'a>,
     pub walkers: Walkers<'a>,
     pub lessons: Lessons<'a>,
-    /// The instructions of the author's rules and awards.
-    landmarks: Vec<usize>,
-    /// Those of them that have run.
-    reached: Mutex<FxHashSet<usize>>,
+    pub clues: Clues<'a>,
 }
 
 /// What came of playing one move.
@@ -52,6 +45,8 @@ pub struct Batch {
     /// How many moves it is of, whether or not they had to be played.
     pub moves: u64,
     pub has_guess: bool,
+    /// The moves that gave a clue.
+    pub clues: Vec<Move>,
     /// Some long shots were passed over.
     pub was_hasty: bool,
     /// The labels of the moves that the story understood in none of their wordings.
@@ -70,12 +65,6 @@ pub enum Care {
     Full,
 }
 
-/// Notes which of the landmarks' instructions run.
-pub struct LandmarkObserver<'t> {
-    game: &'t Game<'t>,
-    reached: &'t Mutex<FxHashSet<usize>>,
-}
-
 /// How many seeds a move is played with if it draws a random number. Each state has its own.
 pub const SEEDS: Seed = 4;
 
@@ -84,28 +73,14 @@ const SEED_SETS: u32 = 2500;
 
 impl<'a> Trials<'a> {
     pub fn new(game: &'a Game) -> Trials<'a> {
-        let landmarks: Vec<_> = game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
-        Trials {
-            game,
-            walkers: Walkers::new(game, &landmarks),
-            lessons: Lessons::new(game),
-            landmarks,
-            reached: Mutex::default(),
-        }
-    }
-
-    pub fn reached(&self) -> MutexGuard<'_, FxHashSet<usize>> {
-        self.reached.lock().expect("a panic ends the search")
-    }
-
-    pub fn observer(&self) -> LandmarkObserver<'_> {
-        LandmarkObserver { game: self.game, reached: &self.reached }
+        let clues = Clues::new(game);
+        Trials { game, walkers: Walkers::new(game, &clues.breakpoints()), lessons: Lessons::new(game), clues }
     }
 
     /// The opening, as a move with no words.
     pub fn open(&self, seed: Seed) -> Trial {
-        let mut walker = Walker::new(self.game, &self.landmarks);
-        let outcome = walker.open(seed, &mut self.observer());
+        let mut walker = Walker::new(self.game, &self.clues.breakpoints());
+        let outcome = walker.open(seed, &mut &self.clues);
         Trial {
             worded: Worded { chosen: Move::Line(String::new()), wording: 0, label: String::new() },
             priority: Priority::Useful,
@@ -184,16 +159,5 @@ impl Batch {
             || self.has_unplayed_outcome
             || !self.misunderstood.is_empty()
             || self.failure.is_some()
-    }
-}
-
-impl Observer for LandmarkObserver<'_> {
-    fn at_breakpoint(&mut self, machine: &mut Machine) -> bool {
-        let address = machine.address();
-        if !self.game.model.front_end.signals.contains_key(&address) {
-            self.reached.lock().expect("a panic ends the search").insert(address);
-            machine.set_breakpoint(address, false);
-        }
-        true
     }
 }

@@ -185,7 +185,7 @@ fn unreached(graph: &Graph) -> Vec<String> {
             lines.push(format!("room {}", model.world.name(room)));
         }
     }
-    let reached = graph.trials.reached();
+    let reached = graph.trials.clues.reached();
     for landmark in &model.landmarks {
         if !landmark.instructions.iter().any(|address| reached.contains(address)) {
             lines.push(landmark.title.clone());

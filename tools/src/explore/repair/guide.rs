@@ -75,9 +75,7 @@ impl Playbook {
     pub fn new(graph: &Graph, plans: Vec<Plan>) -> Playbook {
         let mut playbook = Playbook::default();
         let steps = plans.first().map_or(&[][..], |plan| &plan.steps);
-        for changes in threads::map(steps, |step| watch(graph, &step.transition)) {
-            playbook.deeds.drift.learn(changes);
-        }
+        playbook.deeds.watch(graph, &Vec::from_iter(steps.iter().map(|step| step.transition.from)));
         for Plan { name, steps } in plans {
             let deeds =
                 threads::map(&steps, |PlannedStep { transition: Transition { from, edge }, .. }| {
@@ -107,12 +105,20 @@ impl Guide {
     }
 }
 
-/// The values that waiting gives to spots, before a move.
-fn watch(graph: &Graph, transition: &Transition) -> Vec<(Spot, u16)> {
+impl Deeds {
+    /// Learns what drifts, by waiting in some states.
+    pub fn watch(&mut self, graph: &Graph, ids: &[NodeId]) {
+        for changes in threads::map(ids, |&id| changes_by_waiting(graph, id)) {
+            self.drift.learn(changes);
+        }
+    }
+}
+
+fn changes_by_waiting(graph: &Graph, id: NodeId) -> Vec<(Spot, u16)> {
     let deeds = Deeds::default();
     let mut means = Means::new(graph, &deeds, QUICK);
     let mut changes = Vec::new();
-    let Some(mut at) = Position::of(graph, transition.from, 0) else { return changes };
+    let Some(mut at) = Position::of(graph, id, 0) else { return changes };
     for _ in 0..WATCH {
         let Ok(Some(next)) = means.wait(&at) else { break };
         changes.extend(Drift::candidates(graph.game, &at.image, &next.image));

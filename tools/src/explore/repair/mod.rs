@@ -15,10 +15,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use self::deeds::Deed;
+pub use self::deeds::{Deed, Deeds, Drift};
 pub use self::guide::{Guide, Leg, Plan, PlannedStep, Playbook};
 pub use self::lacks::{Lack, find as find_lacks};
-pub use self::means::{Cut, Effort, Means, Obstacle};
+pub use self::means::{Cut, Effort, Means, Obstacle, Tried};
 pub use self::position::Position;
 use super::limits::Halt;
 use super::spots::Spot;

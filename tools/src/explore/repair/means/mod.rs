@@ -34,6 +34,8 @@ pub struct Means<'m, 'a> {
     pub barred: Option<Object>,
     /// The way to the first fault that was met.
     pub fault: Option<Vec<Turn>>,
+    /// The way to the last win.
+    pub win: Option<Vec<Turn>>,
     /// What is being made good, outermost first.
     pursuits: Vec<(Spot, u16)>,
     /// What the present task has failed to make good.
@@ -93,6 +95,7 @@ impl<'m, 'a> Means<'m, 'a> {
             shut: FxHashSet::default(),
             barred: None,
             fault: None,
+            win: None,
             pursuits: Vec::new(),
             given_up: Vec::new(),
         }
@@ -288,11 +291,14 @@ impl<'m, 'a> Means<'m, 'a> {
 
     fn arrive(&mut self, at: &Rc<Position>, trial: Trial) -> Tried {
         let graph = self.graph;
+        let way = |trial: Trial| [at.turns(), vec![Turn { worded: trial.worded.into(), seed: trial.seed }]].concat();
         match trial.outcome {
-            Outcome::Ended(ending) if graph.is_win(ending) => Err(Cut::Won),
+            Outcome::Ended(ending) if graph.is_win(ending) => {
+                self.win = Some(way(trial));
+                Err(Cut::Won)
+            }
             Outcome::Fault(_) | Outcome::Stuck => {
-                let turn = Turn { worded: trial.worded.into(), seed: trial.seed };
-                self.fault.get_or_insert_with(|| [at.turns(), vec![turn]].concat());
+                self.fault.get_or_insert_with(|| way(trial));
                 Ok(None)
             }
             _ => Ok(at.after(graph, trial, self.leg)),
