@@ -31,23 +31,15 @@ const POISONED: &str = "a panic ends the search";
 
 impl<'a> Clues<'a> {
     pub fn new(game: &'a Game) -> Clues<'a> {
-        let Game { model, world, .. } = game;
-        let is_authors =
-            |address| world.map.origins_at(address).any(|it| !model.sources.is_library(it.call_site.file));
-        let mut watched: Vec<_> = model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
+        let mut watched: Vec<_> = game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
         let mut gauges = FxHashMap::default();
-        for instruction in world.instructions().filter(|it| is_authors(it.address)) {
+        for instruction in game.authors_instructions() {
             let Some(branch) = instruction.branch else { continue };
             watched.push(instruction.next);
             if let Target::Address(address) = branch.target {
                 watched.push(address);
             }
-            // A global is part of the state, and is seen to change without this.
-            if matches!(instruction.opcode, Opcode::Jl | Opcode::Jg | Opcode::Je)
-                && let [Operand::Variable(Variable(..16)), limit] = instruction.operands()
-                && limit.constant() > Some(1)
-                && (instruction.opcode != Opcode::Je || world.map.origins_at(instruction.address).next().is_some_and(|it| !model.sources.is_library(it.call_site.file)))
-            {
+            if is_gauge(game, &instruction) {
                 gauges.insert(instruction.address, instruction);
             }
         }
@@ -96,5 +88,18 @@ impl Observer for &Clues<'_> {
         }
         self.news[threads::index()].fetch_or(is_news, Ordering::Relaxed);
         true
+    }
+}
+
+/// A global is part of the state, and is seen to change without being one.
+fn is_gauge(game: &Game, instruction: &Instruction) -> bool {
+    let [Operand::Variable(Variable(..16)), limit] = instruction.operands() else { return false };
+    let origin = game.world.map.origins_at(instruction.address).next();
+    match instruction.opcode {
+        _ if limit.constant() <= Some(1) => false,
+        Opcode::Jl | Opcode::Jg => true,
+        // The library's are mostly of objects and actions.
+        Opcode::Je => origin.is_some_and(|origin| !game.model.sources.is_library(origin.span.file)),
+        _ => false,
     }
 }

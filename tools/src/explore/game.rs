@@ -1,7 +1,7 @@
 //! All that is fixed before the search begins.
 
 use zlisp_compiler::Span;
-use zlisp_zcode::Opcode;
+use zlisp_zcode::{Instruction, Opcode};
 
 use super::counters::variable_written;
 use super::numbers::Numbers;
@@ -59,6 +59,14 @@ impl<'a> Game<'a> {
     /// False if the front end has said that there are moves which it cannot offer.
     pub fn can_prove(&self) -> bool {
         self.model.front_end.gaps.is_empty()
+    }
+
+    /// The author's own instructions, and those of the library that were inlined among them.
+    pub fn authors_instructions(&self) -> impl Iterator<Item = Instruction> {
+        self.world.instructions().filter(|instruction| {
+            let mut origins = self.world.map.origins_at(instruction.address);
+            origins.any(|origin| !self.model.sources.is_library(origin.call_site.file))
+        })
     }
 
     /// Whether a spot only says where the player is.

@@ -70,8 +70,9 @@ struct QueuedBatch {
     used_up: UsedUp,
 }
 
+/// What a search has yet to try.
 #[derive(Default)]
-struct Frontier {
+pub struct Frontier {
     furthest: BinaryHeap<Reverse<(Reverse<u32>, QueuedBatch)>>,
     most_novel: BinaryHeap<Reverse<QueuedBatch>>,
     met: FxHashSet<NodeId>,
@@ -108,22 +109,27 @@ impl<'a> NoveltySearch<'a> {
     }
 
     pub fn search(&mut self, graph: &mut Graph, goal: &Goal) -> Result<SearchEnd, Halt> {
+        self.resume(graph, goal, &mut Frontier::default())
+    }
+
+    /// Goes on with a search, and takes in any of the goal's states that it has not met.
+    pub fn resume(&mut self, graph: &mut Graph, goal: &Goal, frontier: &mut Frontier) -> Result<SearchEnd, Halt> {
         self.last_tried.clear();
         if (goal.is_reached)(graph) {
             return Ok(SearchEnd::Reached);
         }
-        let mut frontier = self.begin(graph, goal, &[]);
+        self.begin(graph, goal, &[], frontier);
         let (mut clues, mut last_clue) = (graph.clues.len(), 0);
         while !(goal.is_reached)(graph) {
-            let batches = frontier.take();
-            if batches.is_empty() {
-                return Ok(SearchEnd::Exhausted);
-            }
             if graph.clues.len() > clues {
                 (clues, last_clue) = (graph.clues.len(), self.last_tried.len());
             }
             if self.last_tried.len() >= goal.budget.min(goal.patience.saturating_add(last_clue)) {
                 return Ok(SearchEnd::OverBudget);
+            }
+            let batches = frontier.take();
+            if batches.is_empty() {
+                return Ok(SearchEnd::Exhausted);
             }
             graph.check(frontier.size())?;
             for priority in [Priority::Useful, Priority::Idle] {
@@ -132,24 +138,22 @@ impl<'a> NoveltySearch<'a> {
                 self.last_tried.extend(ids.iter().filter(|&&id| !graph[id].has_tried(priority)));
                 graph.expand(&ids, priority, Care::Hasty)?;
             }
-            if self.follow(graph, &batches, &mut frontier, goal.is_wide) {
+            if self.follow(graph, &batches, frontier, goal.is_wide) {
                 // Beginning again is cheap, since the graph remembers where each move led.
-                frontier = self.begin(graph, goal, &frontier.milestones);
+                let milestones = std::mem::take(frontier).milestones;
+                self.begin(graph, goal, &milestones, frontier);
             }
         }
         Ok(SearchEnd::Reached)
     }
 
     /// Starts from the goal's states, and from those earlier milestones that are still novel.
-    fn begin(&self, graph: &Graph, goal: &Goal, milestones: &[(NodeId, UsedUp)]) -> Frontier {
-        let mut frontier = Frontier::default();
+    fn begin(&self, graph: &Graph, goal: &Goal, milestones: &[(NodeId, UsedUp)], frontier: &mut Frontier) {
         let starts =
             goal.from.iter().chain(goal.also_from).map(|&id| (id, 0)).chain(milestones.iter().copied());
         for (index, (id, used_up)) in starts.enumerate() {
-            let Some(state) = graph[id].state() else { continue };
-            let memory = state.memory();
-            let changes = self.features.changes(&memory);
-            let description = self.features.describe(&changes, used_up, &changes, &memory);
+            let Some(state) = graph[id].state().filter(|_| !frontier.met.contains(&id)) else { continue };
+ let memory = state.memory(); let changes = self.features.changes(&memory); let description = self.features.describe(&changes, used_up, &changes, &memory);
             let mut novelty = frontier.novelty(&description, goal.is_wide, false);
             if index < goal.from.len() {
                 novelty = Some(Novelty::Fact);
@@ -157,10 +161,7 @@ impl<'a> NoveltySearch<'a> {
             if let Some(novelty) = novelty {
                 frontier.met.insert(id);
                 frontier.add(id, novelty, &description, 0, 0);
-            }
-        }
-        frontier
-    }
+            } } }
 
     /// Queues the novel states that the batches found. True if it learnt something on the way.
     fn follow(

@@ -1,5 +1,7 @@
 //! The phases of a search, in their order. Each has a share of the time and the memory that are left.
 
+use std::time::Duration;
+
 use super::chart::Chart;
 use super::dead_ends::DeadEndFinder;
 use super::dependencies;
@@ -9,7 +11,7 @@ use super::graph::{Graph, NodeId, Transition};
 use super::hunt::Hunt;
 use super::layers::Layers;
 use super::limits::{Halt, Limits};
-use super::novelty::{Goal, NoveltySearch, SearchEnd};
+use super::novelty::{Frontier, Goal, NoveltySearch, SearchEnd};
 use super::pioneer::Pioneer;
 use super::relaxed::{Prover, Relaxation};
 use super::repair::{Plan, PlannedStep, Playbook};
@@ -32,8 +34,8 @@ pub struct Search<'a> {
 /// How many batches of moves the novelty search may try before the systematic one has a turn.
 const FIRST_LOOK: usize = 600;
 
-/// How many may give no clue before the pioneer has its first turn.
-const FIRST_PATIENCE: usize = 400;
+/// How many it tries before the pioneer has a turn of the same length.
+const TURN: usize = 1000;
 
 /// A game with no more states than this is quicker exhausted than hunted through.
 const SMALL: usize = 6000;
@@ -133,25 +135,29 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The novelty search and the pioneer take turns, and each waits longer for a clue than it did before.
+    /// The novelty search and the pioneer take turns. Each is the better in some games.
     fn press_on(&mut self) -> Result<SearchEnd, Halt> {
-        let (starts, walked) = (self.graph.start_ids(), self.walked());
-        let mut pioneer = Pioneer::default();
-        let mut patience = FIRST_PATIENCE;
+        let (starts, mut also_from) = (self.graph.start_ids(), self.walked());
+        let (mut frontier, mut pioneer) = (Frontier::default(), Pioneer::new(self.graph.game));
+        let Search { graph, finder: DeadEndFinder { novelty, .. }, .. } = self;
         loop {
-            let also_from = [walked.clone(), pioneer.latest()].concat();
-            let goal = Goal { also_from: &also_from, patience, ..Goal::new(&starts, &has_win) };
-            let end = self.finder.novelty.search(&mut self.graph, &goal)?;
-            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] PIONEER {}", self.graph.limits.elapsed().as_secs_f64(), self.finder.novelty.last_tried.len()); } //DBG
+            let began = graph.limits.elapsed();
+            let goal = Goal { also_from: &also_from, budget: TURN, ..Goal::new(&starts, &has_win) };
+            let end = novelty.resume(graph, &goal, &mut frontier)?;
+            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] PIONEER", graph.limits.elapsed().as_secs_f64()); } //DBG
             if end == SearchEnd::Reached {
                 return Ok(end);
             }
-            let own_end = pioneer.run(&mut self.graph, &mut self.finder.novelty, 4 * patience)?;
-            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] NOVELTY", self.graph.limits.elapsed().as_secs_f64()); } //DBG
-            if (end, own_end) == (SearchEnd::Exhausted, SearchEnd::Exhausted) {
+            let rooms = graph.first_in_room.len();
+            let until = if end == SearchEnd::Exhausted { Duration::MAX } else { 2 * graph.limits.elapsed() - began };
+            let is_spent = pioneer.run(graph, novelty, until)? == SearchEnd::Exhausted;
+            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] NOVELTY", graph.limits.elapsed().as_secs_f64()); } //DBG
+            if is_spent && end == SearchEnd::Exhausted {
                 return Ok(end);
             }
-            patience = patience.saturating_mul(2);
+            if graph.first_in_room.len() > rooms || end == SearchEnd::Exhausted {
+                also_from.extend(pioneer.latest());
+            }
         }
     }
 

@@ -111,7 +111,7 @@ impl<'r, 'a> Runner<'r, 'a> {
             && at.room == deed.room
         {
             // Wherever a thing has been left, the player has the same choices without it.
-            let (lacks, _) = find_lacks(self.graph, deed, &at);
+            let (lacks, _) = find_lacks(self.graph, deed, &at, &[]);
             let lacks = lacks
                 .iter()
                 .map(|it| (it.spot, if matches!(it.spot, Spot::Place(_)) { 0 } else { it.found }));

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use zlisp_zcode::Opcode;
 
 use crate::explore::game::Game;
 use crate::explore::repair::{Drift, Lack, Means, Position, Tried};
@@ -13,6 +14,8 @@ pub struct Facts {
     /// Those that a probe may aim at, in the order that they were found.
     pub aims: Vec<Aim>,
     values: FxHashMap<Spot, Vec<u16>>,
+    /// Each thing, with a holder, of which the author's code asks whether the one is in the other.
+    placings: Vec<(Object, Object)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,14 +41,28 @@ const DELAYS: [usize; 7] = [2, 3, 4, 6, 10, 16, 30];
 /// How many moves it may take to get back each thing that was left on the way.
 const RECOVERY: usize = 120;
 
-impl Default for Facts {
-    fn default() -> Facts {
-        Facts { aims: DELAYS.map(|turns| Aim::new(Fact::Delay(turns))).into(), values: FxHashMap::default() }
-    }
-}
-
 impl Facts {
-    /// The values that a move has given to spots for the first time. To put a thing down is not news.
+    pub fn new(game: &Game) -> Facts {
+        let mut placings = Vec::new();
+        for instruction in game.authors_instructions().filter(|it| it.opcode == Opcode::Jin) {
+            if let [thing, holder] = instruction.operands() {
+                placings.extend(thing.constant().zip(holder.constant()));
+            }
+        }
+        let aims = DELAYS.map(|turns| Aim::new(Fact::Delay(turns))).into();
+        Facts { aims, values: FxHashMap::default(), placings }
+    }
+
+    /// Whether it might be news to put something down here.
+    pub fn wants_placing(&self, game: &Game, at: &Position) -> bool {
+        self.placings.iter().any(|&(thing, holder)| {
+            at.image.is_carried(game, thing)
+                && (holder == at.room || at.image.is_within(game, holder, at.room))
+                && self.values.get(&Spot::Place(thing)).is_none_or(|known| !known.contains(&holder))
+        })
+    }
+
+    /// The values that a move has given to spots for the first time. To put a thing down is seldom news.
     pub fn news(&self, game: &Game, drift: &Drift, before: &Image, after: &Image) -> Vec<(Spot, u16)> {
         let mut news = Vec::new();
         for spot in drift.lasting_differences(game, before, after) {
@@ -55,7 +72,7 @@ impl Facts {
                 _ if known.contains(&value) => false,
                 _ if spot == room_spot(game) => true,
                 _ if game.is_whereabouts(spot, after) => value != after.value(game, room_spot(game)),
-                Spot::Place(_) if value == after.player(game) => true,
+                Spot::Place(thing) if value == after.player(game) || self.placings.contains(&(thing, value)) => true,
                 Spot::Place(thing) if before.is_carried(game, thing) => {
                     matches!(game.world.kind(value), None | Some(ObjectKind::Person))
                 }
@@ -123,24 +140,17 @@ impl Fact {
             Fact::Value(spot, wanted) => (spot, wanted, None),
         };
         let lack = Lack { spot, wanted, found: start.image.value(game, spot), wants_carried, carrier };
-        let Some(mut at) = fetch(means, start, lack)? else { return Ok(None) };
+        let Some(mut at) = means.fetch(start, lack)? else { return Ok(None) };
         for other in game.spots.differences(&start.image, &at.image) {
             let lack = Lack::new(means.graph, other, &start.image, &at.image);
             let is_own = other.subject().is_some_and(|it| it == carrier || start.image.is_carried(game, it));
             let is_stowed = matches!(other, Spot::Place(it) if it != carrier && lack.wants_carried.is_none());
             if is_own && !is_stowed && lack.wanted != lack.found && other.subject() != spot.subject() {
-                let recovered = means.within(RECOVERY, |means| fetch(means, &at, lack))?;
+                let recovered = means.within(RECOVERY, |means| means.fetch(&at, lack))?;
                 at = recovered.filter(|it| self.holds(game, it)).unwrap_or(at);
             }
         }
         Ok(Some(at))
-    }
-}
-
-fn fetch(means: &mut Means, at: &Rc<Position>, lack: Lack) -> Tried {
-    match means.make_good(at, lack)? {
-        Some(there) => means.travel(&there, at.room),
-        None => Ok(None),
     }
 }
 

@@ -8,24 +8,25 @@ mod facts;
 mod leads;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::facts::{Fact, Facts};
 use self::leads::{Leads, Probe};
 use super::features::hash;
+use super::game::Game;
 use super::graph::{Graph, NodeId};
 use super::limits::Halt;
 use super::moves::{Move, Turn};
 use super::novelty::{Goal, NoveltySearch, SearchEnd};
-use super::repair::{Deed, Deeds, Means, Position, QUICK};
+use super::repair::{Deed, Deeds, Effort, Means, Position, QUICK};
 use super::spots::{Image, Spot};
 use super::trial::Care;
 use super::walker::Outcome;
 use crate::model::Priority;
 use crate::threads;
 
-#[derive(Default)]
 pub struct Pioneer {
     deeds: Deeds,
     facts: Facts,
@@ -46,8 +47,8 @@ struct Find {
 /// How many probes are made side by side, and how many states studied.
 const STRIDE: usize = 32;
 
-/// How many moves a probe may play.
-const ALLOWANCE: usize = 800;
+/// A thing that is fetched may be at the end of a long chain of puzzles.
+const EFFORT: Effort = Effort { per_step: 1000, depth: 8, ..QUICK };
 
 /// A move is studied this often in a room, and after that only where it does something new.
 const MOST_STUDIES: usize = 3;
@@ -57,17 +58,24 @@ const PATIENCE: usize = 250;
 
 static DUMP: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0); //DBG
 impl Pioneer {
-    /// It ends at a win, or after `patience` probes in a row have found nothing.
-    pub fn run(&mut self, graph: &mut Graph, novelty: &mut NoveltySearch, patience: usize) -> Result<SearchEnd, Halt> {
+    pub fn new(game: &Game) -> Pioneer {
+        Pioneer {
+            deeds: Deeds::default(),
+            facts: Facts::new(game),
+            leads: Leads::default(),
+            clues: 0,
+            studied: FxHashMap::default(),
+            studied_states: FxHashSet::default(),
+        }
+    }
+
+    /// It ends at a win, or soon after the search has been going `until` a time.
+    pub fn run(&mut self, graph: &mut Graph, novelty: &mut NoveltySearch, until: Duration) -> Result<SearchEnd, Halt> {
         let ids = 0..graph.nodes.len() as NodeId;
         let ids = ids.filter(|&id| !graph[id].edges.is_empty() && !self.studied_states.contains(&id));
         self.study(graph, &Vec::from_iter(ids))?;
-        let mut fruitless = 0;
         while !graph.has_win() {
             if std::env::var("ZN").is_ok() && graph.limits.elapsed().as_secs() / 20 > DUMP.load(std::sync::atomic::Ordering::Relaxed) { DUMP.store(graph.limits.elapsed().as_secs() / 20, std::sync::atomic::Ordering::Relaxed); self.leads.dump(graph); } //DBG
-            if fruitless >= patience {
-                return Ok(SearchEnd::OverBudget);
-            }
             let rooms = graph.first_in_room.len();
             self.open_leads(graph)?;
             let next_probe = || self.leads.next_probe(graph, &self.facts);
@@ -75,13 +83,16 @@ impl Pioneer {
             if probes.is_empty() {
                 return Ok(SearchEnd::Exhausted);
             }
-            fruitless = if self.make(graph, &probes)? { 0 } else { fruitless + probes.len() };
+            self.make(graph, &probes)?;
             if graph.first_in_room.len() > rooms {
                 graph.trials.clues.forget_records();
                 let from = Vec::from_iter(graph.first_in_room.values().copied().max());
                 novelty.search(graph, &Goal { patience: PATIENCE, ..Goal::new(&from, &|it| it.has_win()) })?;
                 self.study(graph, &novelty.last_tried)?;
                 if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] burst {} facts {}", graph.limits.elapsed().as_secs_f64(), novelty.last_tried.len(), self.facts.aims.len()); } //DBG
+            }
+            if graph.limits.elapsed() >= until {
+                return Ok(SearchEnd::OverBudget);
             }
         }
         Ok(SearchEnd::Reached)
@@ -92,8 +103,7 @@ impl Pioneer {
         self.leads.latest()
     }
 
-    /// True if any found something.
-    fn make(&mut self, graph: &mut Graph, probes: &[Probe]) -> Result<bool, Halt> {
+    fn make(&mut self, graph: &mut Graph, probes: &[Probe]) -> Result<(), Halt> {
         let finds = threads::map(probes, |probe| self.probe(graph, probe));
         let mut ids = Vec::new();
         for (probe, (find, is_reached)) in probes.iter().zip(finds) {
@@ -106,8 +116,7 @@ impl Pioneer {
             graph.clues.extend(clues.into_iter().map(|chosen| (id, chosen)));
             ids.push(id);
         }
-        self.open(graph, &ids)?;
-        Ok(!ids.is_empty())
+        self.open(graph, &ids)
     }
 
     fn open_leads(&mut self, graph: &mut Graph) -> Result<(), Halt> {
@@ -176,8 +185,8 @@ impl Pioneer {
             Some(fact) if fact.holds(graph.game, &start) => return (None, None),
             Some(fact) => fact,
         };
-        let mut means = Means::new(graph, &self.deeds, QUICK);
-        let r = means.within(ALLOWANCE, |means| fact.make_true(means, &start));
+        let mut means = Means::new(graph, &self.deeds, EFFORT);
+        let r = means.within(EFFORT.per_step, |means| fact.make_true(means, &start));
         if std::env::var("ZP").is_ok() && means.work > 0 { let game = graph.game; eprintln!("P {} {} ok {} work {}", game.world.name(start.room), match fact { Fact::Delay(n) => format!("delay {n}"), Fact::Carried(r) => format!("carry {}", game.world.name(r)), Fact::Room(r) => format!("room {}", game.world.name(r)), Fact::Value(s, v) => format!("{:?} {} {v}", s, s.subject().map(|o| game.world.name(o).to_string()).unwrap_or_default()) }, match &r { Ok(Some(at)) => format!("true {}", at.turns().iter().map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(".")), _ => "false".into() }, means.work); } //DBG
         match r {
             Ok(Some(at)) => (self.look_round(graph, &at, from), Some(true)),
@@ -188,7 +197,11 @@ impl Pioneer {
     /// `number` chooses the seeds.
     fn look_round(&self, graph: &Graph, at: &Rc<Position>, number: u32) -> Option<Find> {
         let game = graph.game;
-        let batch = graph.trials.try_moves(&at.state, number, Priority::Useful, Care::Hasty, &|_| false);
+        let try_moves = |priority| graph.trials.try_moves(&at.state, number, priority, Care::Hasty, &|_| false);
+        let mut batch = try_moves(Priority::Useful);
+        if self.facts.wants_placing(game, at) {
+            batch.trials.extend(try_moves(Priority::Idle).trials);
+        }
         let mut is_news = !batch.clues.is_empty();
         for trial in batch.trials {
             is_news |= match trial.arrival.and_then(|arrival| arrival.state) {

@@ -57,13 +57,15 @@ impl Lack {
     }
 }
 
-/// Also gives how many moves it played. The position must be in the deed's room.
-pub fn find(graph: &Graph, deed: &Deed, at: &Position) -> (Vec<Lack>, usize) {
+/// Also gives how many moves it played. The position must be in the deed's room. A spot that is `kept` is
+/// blamed only if it does harm by itself.
+pub fn find(graph: &Graph, deed: &Deed, at: &Position, kept: &[Spot]) -> (Vec<Lack>, usize) {
     let game = graph.game;
     let Some(example) = Position::of(graph, deed.from, 0) else { return (Vec::new(), 0) };
     let mut spots = game.spots.differences(&example.image, &at.image);
     // Of two that do harm only together, the later is blamed, and a thing's place is the easiest to mend.
     spots.reverse();
+    spots.sort_by_key(|spot| !kept.contains(spot));
     let mut experiment = Experiment {
         graph,
         deed,

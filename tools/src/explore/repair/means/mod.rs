@@ -40,6 +40,8 @@ pub struct Means<'m, 'a> {
     pursuits: Vec<(Spot, u16)>,
     /// What the present task has failed to make good.
     given_up: Vec<(Spot, u16)>,
+    /// What has been made good, and is being brought to where it is wanted.
+    kept: Vec<Spot>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,8 +78,8 @@ pub type Tried = Result<Option<Rc<Position>>, Cut>;
 /// How many seeds are tried for a move that goes wrong by chance.
 const LUCKY_SEEDS: usize = 8;
 
-/// How many lacks of one deed are made good, one after another.
-const MOST_ROUNDS: usize = 6;
+/// How many lacks of one deed are made good with no fewer left than before.
+const MOST_ROUNDS: usize = 5;
 
 /// How many passages may turn out to be shut, on one journey.
 const MOST_DETOURS: usize = 6;
@@ -98,6 +100,7 @@ impl<'m, 'a> Means<'m, 'a> {
             win: None,
             pursuits: Vec::new(),
             given_up: Vec::new(),
+            kept: Vec::new(),
         }
     }
 
@@ -161,6 +164,15 @@ impl<'m, 'a> Means<'m, 'a> {
         Ok(self.fail(Obstacle::NoWay(from.room, room)))
     }
 
+    /// Makes a lack good, and comes back without undoing that.
+    pub fn fetch(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
+        let Some(there) = self.make_good(at, lack)? else { return Ok(None) };
+        self.kept.push(lack.spot);
+        let back = self.travel(&there, at.room);
+        self.kept.pop();
+        back
+    }
+
     pub fn play(&mut self, at: &Rc<Position>, turn: &Turn) -> Tried {
         self.spend(1)?;
         match self.graph.trials.try_turn(&at.state, turn) {
@@ -181,12 +193,15 @@ impl<'m, 'a> Means<'m, 'a> {
     fn insist(&mut self, start: &Rc<Position>, deed: &Deed) -> Tried {
         let mut at = start.clone();
         let mut is_untimely = false;
-        for _ in 0..MOST_ROUNDS {
+        let (mut rounds, mut fewest) = (0, usize::MAX);
+        while rounds < MOST_ROUNDS {
             if let Some(next) = self.attempt(&at, deed)? {
                 return Ok(Some(next));
             }
-            let (lacks, plays) = lacks::find(self.graph, deed, &at);
+            let (lacks, plays) = lacks::find(self.graph, deed, &at, &self.kept);
             self.spend(plays)?;
+            rounds += usize::from(lacks.len() >= fewest);
+            fewest = fewest.min(lacks.len());
             if !lacks.is_empty()
                 && lacks.iter().all(|lack| deed.value_given(lack.spot) == Some(lack.found))
                 && deed.destination.is_none()
@@ -202,17 +217,18 @@ impl<'m, 'a> Means<'m, 'a> {
                 return Ok(Some(next));
             }
             let mut mended = None;
-            for &lack in &lacks {
-                if let Some(next) = self.do_elsewhere(&at, deed, lack)? {
+            let (burdens, lacks): (Vec<Lack>, _) = lacks.iter().partition(|it| self.kept.contains(&it.spot));
+            for &lack in &lacks { if let Some(next) = self.do_elsewhere(&at, deed, lack)? {
                     self.obstacle = earlier;
                     return Ok(Some(next));
                 }
-                if let Some(next) = self.make_good(&at, lack)? {
-                    mended = self.travel(&next, deed.room)?;
-                }
+                mended = self.fetch(&at, lack)?;
                 if mended.is_some() {
                     break;
                 }
+            }
+            if mended.is_none() && let Some(burden) = burdens.first() {
+                return self.make_room(&at, deed, burden.spot);
             }
             let Some(next) = mended else { break };
             self.obstacle = earlier;

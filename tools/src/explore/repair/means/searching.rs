@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Cut, Means, Tried};
 use crate::explore::repair::{Deed, Position};
-use crate::explore::spots::Image;
+use crate::explore::spots::{Image, Spot};
 use crate::explore::trial::Care;
 use crate::model::Priority;
 
@@ -29,6 +29,15 @@ impl Means<'_, '_> {
             }
         }
         Ok(None)
+    }
+
+    /// What is being brought is in the way of a deed, so something else must be let go.
+    pub(super) fn make_room(&mut self, start: &Rc<Position>, deed: &Deed, kept: Spot) -> Tried {
+        let game = self.graph.game;
+        self.search(start, &start.image, true, &mut |means, at| {
+            let is_kept = at.image.value(game, kept) == start.image.value(game, kept);
+            if is_kept && at.room == deed.room { means.attempt(at, deed) } else { Ok(None) }
+        })
     }
 
     /// Tries every move, first from the states that are most like `example`, until `finish` succeeds from one.
