@@ -31,7 +31,8 @@ const POISONED: &str = "a panic ends the search";
 
 impl<'a> Clues<'a> {
     pub fn new(game: &'a Game) -> Clues<'a> {
-        let mut watched: Vec<_> = game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
+        let mut watched: Vec<_> =
+            game.model.landmarks.iter().flat_map(|it| it.instructions.clone()).collect();
         let mut gauges = FxHashMap::default();
         for instruction in game.authors_instructions() {
             let Some(branch) = instruction.branch else { continue };

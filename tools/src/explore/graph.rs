@@ -329,7 +329,6 @@ impl<'a> Graph<'a> {
 
     fn add(&mut self, identity: Identity, node: Node) -> NodeId {
         let id = self.nodes.len() as NodeId;
-        if std::env::var("ZDBG").is_ok() && (!self.first_in_room.contains_key(&node.room) || node.ending().is_some_and(|it| it.won)) { eprintln!("[{:.1}] ROOM {} {id} {}", self.limits.elapsed().as_secs_f64(), self.game.world.name(node.room), if node.ending().is_some_and(|it| it.won) {"WON"} else {""}); } //DBG
         self.first_in_room.entry(node.room).or_insert(id);
         self.ids.insert(identity, id);
         // Both tables grow by doubling.

@@ -113,7 +113,12 @@ impl<'a> NoveltySearch<'a> {
     }
 
     /// Goes on with a search, and takes in any of the goal's states that it has not met.
-    pub fn resume(&mut self, graph: &mut Graph, goal: &Goal, frontier: &mut Frontier) -> Result<SearchEnd, Halt> {
+    pub fn resume(
+        &mut self,
+        graph: &mut Graph,
+        goal: &Goal,
+        frontier: &mut Frontier,
+    ) -> Result<SearchEnd, Halt> {
         self.last_tried.clear();
         if (goal.is_reached)(graph) {
             return Ok(SearchEnd::Reached);
@@ -153,7 +158,9 @@ impl<'a> NoveltySearch<'a> {
             goal.from.iter().chain(goal.also_from).map(|&id| (id, 0)).chain(milestones.iter().copied());
         for (index, (id, used_up)) in starts.enumerate() {
             let Some(state) = graph[id].state().filter(|_| !frontier.met.contains(&id)) else { continue };
- let memory = state.memory(); let changes = self.features.changes(&memory); let description = self.features.describe(&changes, used_up, &changes, &memory);
+            let memory = state.memory();
+            let changes = self.features.changes(&memory);
+            let description = self.features.describe(&changes, used_up, &changes, &memory);
             let mut novelty = frontier.novelty(&description, goal.is_wide, false);
             if index < goal.from.len() {
                 novelty = Some(Novelty::Fact);
@@ -161,7 +168,9 @@ impl<'a> NoveltySearch<'a> {
             if let Some(novelty) = novelty {
                 frontier.met.insert(id);
                 frontier.add(id, novelty, &description, 0, 0);
-            } } }
+            }
+        }
+    }
 
     /// Queues the novel states that the batches found. True if it learnt something on the way.
     fn follow(

@@ -144,14 +144,13 @@ impl<'a> Search<'a> {
             let began = graph.limits.elapsed();
             let goal = Goal { also_from: &also_from, budget: TURN, ..Goal::new(&starts, &has_win) };
             let end = novelty.resume(graph, &goal, &mut frontier)?;
-            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] PIONEER", graph.limits.elapsed().as_secs_f64()); } //DBG
             if end == SearchEnd::Reached {
                 return Ok(end);
             }
             let rooms = graph.first_in_room.len();
-            let until = if end == SearchEnd::Exhausted { Duration::MAX } else { 2 * graph.limits.elapsed() - began };
+            let until =
+                if end == SearchEnd::Exhausted { Duration::MAX } else { 2 * graph.limits.elapsed() - began };
             let is_spent = pioneer.run(graph, novelty, until)? == SearchEnd::Exhausted;
-            if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] NOVELTY", graph.limits.elapsed().as_secs_f64()); } //DBG
             if is_spent && end == SearchEnd::Exhausted {
                 return Ok(end);
             }

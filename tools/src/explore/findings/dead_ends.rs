@@ -1,13 +1,10 @@
 //! Sorts the dead ends into the proved, the likely and the undecided.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
 use super::{Finding, Findings, losses};
 use crate::explore::dead_ends::Cause;
 use crate::explore::graph::{Graph, Proof, Transition};
 use crate::explore::hunt::Standing;
-use crate::explore::repair::{Failure, Obstacle};
+use crate::explore::repair::{Deed, Drift, Failure, Obstacle, Playbook};
 use crate::explore::routes::Route;
 use crate::explore::search::Search;
 use crate::explore::spots::Spot;
@@ -15,10 +12,12 @@ use crate::explore::spots::Spot;
 impl Findings {
     pub(super) fn add_dead_ends(&mut self, Search { graph, finder, hunt, .. }: &Search) {
         let mut causes = Vec::new();
-        // The place of each likely dead end in its list, by what it loses.
-        let mut groups: BTreeMap<_, usize> = BTreeMap::new();
-        let guides = hunt.as_ref().map_or(&[][..], |hunt| &hunt.playbook.guides);
-        for suspect in hunt.iter().flat_map(|hunt| hunt.suspects.chief(graph)) {
+        // For each likely dead end in the list, what it loses, and what its move changes.
+        let mut groups: Vec<(_, Vec<Spot>)> = Vec::new();
+        for (hunt, suspect) in
+            hunt.iter().flat_map(|it| it.suspects.chief(graph).into_iter().map(move |suspect| (it, suspect)))
+        {
+            let Playbook { guides, deeds } = &hunt.playbook;
             let is_proved = graph[suspect.transition.edge.to].proof.is_some();
             if !is_proved
                 && !causes.contains(&&suspect.cause)
@@ -30,14 +29,22 @@ impl Findings {
             let (mut finding, proof) = dead_end(graph, &suspect.cause, &suspect.transition);
             let failure = losses::most_telling(graph.game, &suspect.failures);
             finding.notes.insert(1, format!("It spoils {}.", losses::describe(graph.game, guides, failure)));
-            match (proof, groups.entry(loss(failure))) {
+            let (lost, changed) = (loss(failure), changes(graph, &deeds.drift, &suspect.transition));
+            let group = groups
+                .iter()
+                .position(|(other, spots)| *other == lost && spots.iter().any(|it| changed.contains(it)));
+            match (proof, group) {
                 (Some(_), _) => self.dead_ends.push(finding),
-                (None, _) if suspect.standing < Standing::Likely => self.undecided.push(finding),
-                (None, Entry::Vacant(group)) => {
-                    group.insert(self.likely.len());
+                (None, _) if suspect.standing < Standing::Likely => {
+                    if groups.iter().all(|(other, _)| *other != lost) {
+                        self.undecided.push(finding);
+                    }
+                }
+                (None, None) => {
+                    groups.push((lost, changed));
                     self.likely.push(finding);
                 }
-                (None, Entry::Occupied(group)) => self.likely[*group.get()].others.push(finding.title),
+                (None, Some(group)) => self.likely[group].others.push(finding.title),
             }
         }
         for (cause, transition) in finder.dead_ends.iter().chain(&finder.undecided) {
@@ -64,6 +71,11 @@ fn loss(failure: &Failure) -> (Vec<(Spot, u16)>, Option<usize>) {
     }
     let step = lost.is_empty().then_some(failure.leg);
     (lost, step)
+}
+
+fn changes(graph: &Graph, drift: &Drift, Transition { from, edge }: &Transition) -> Vec<Spot> {
+    let deeds = Deed::all_of(graph, drift, *from, std::slice::from_ref(edge));
+    deeds.iter().flat_map(|deed| &deed.effect).map(|&(spot, _)| spot).collect()
 }
 
 fn dead_end(

@@ -64,6 +64,7 @@ fn lack_in_words(game: &Game, &Lack { spot, wanted, found, wants_carried, .. }: 
                 _ if wanted == 0 || game.model.state.fixtures.contains(&thing) => {
                     format!("{thing_name} {is} still there")
                 }
+                _ if world.kind(found).is_none() => format!("{thing_name} {is} with the player"),
                 _ if world.kind(found) == Some(ObjectKind::Person) => {
                     format!("{thing_name} {is} with {}", noun(game, found))
                 }

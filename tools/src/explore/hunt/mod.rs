@@ -26,6 +26,8 @@ pub struct Hunt {
     pub playbook: Playbook,
     pub suspects: Suspects,
     survey: Survey,
+    /// The errands that are needless unless some suspect is cleared.
+    put_off: Vec<(Urgency, Errand)>,
     /// The errands that have failed, and for which no move has yet been blamed.
     doubts: Vec<Doubt>,
     /// A hash of each way of failing that has been met.
@@ -59,6 +61,7 @@ impl Hunt {
             playbook,
             suspects: Suspects::default(),
             survey: Survey::default(),
+            put_off: Vec::new(),
             doubts: Vec::new(),
             doubted: FxHashSet::default(),
             late: FxHashSet::default(),
@@ -89,6 +92,9 @@ impl Hunt {
     /// Where a move is cleared, a later one may be to blame.
     fn test(&mut self, graph: &mut Graph, finder: &mut DeadEndFinder, aim: Standing) -> Result<(), Halt> {
         self.suspects.test(graph, finder, &mut self.playbook, aim)?;
+        for (urgency, errand) in std::mem::take(&mut self.put_off) {
+            self.survey.errands.add(urgency, 0, errand);
+        }
         self.doubts.splice(..0, self.suspects.reopen());
         self.lay_blame(graph)?;
         self.suspects.test(graph, finder, &mut self.playbook, aim)
@@ -120,8 +126,11 @@ impl Hunt {
         let Some(main) = playbook.guides.first() else { return };
         // A thing is most at risk between its finding and its use, and a change may matter only for a move or two.
         let mut last_tour = None;
-        for (leg, step) in main.legs.iter().enumerate() {
-            let effect = leg.checked_sub(1).map(|last| &main.legs[last].deed.effect);
+        // A title page or a question may come first.
+        for (leg, step) in
+            main.legs.iter().enumerate().skip_while(|(_, step)| !graph[step.deed.from].has_control)
+        {
+            let effect = last_tour.map(|_| &main.legs[leg - 1].deed.effect);
             let is_find =
                 |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(_)) && holder == step.deed.player;
             let is_due = last_tour.is_none_or(|last| leg >= last + main.legs.len() / TOURS);
@@ -174,8 +183,10 @@ impl Hunt {
     }
 
     fn run_errands(&mut self, graph: &mut Graph, urgency: Urgency) -> Result<(), Halt> {
-        let mut errands = self.survey.errands.take(urgency, STRIDE);
-        errands.retain(|errand| !self.is_needless(graph, errand));
+        let errands = self.survey.errands.take(urgency, STRIDE).into_iter();
+        let (needless, errands): (Vec<_>, Vec<_>) =
+            errands.partition(|errand| self.is_needless(graph, errand));
+        self.put_off.extend(needless.into_iter().map(|errand| (urgency, errand)));
         let runner = Runner { graph, playbook: &self.playbook, harmless: &self.harmless };
         let reports = threads::map(&errands, |errand| runner.run(errand));
         for (errand, report) in errands.into_iter().zip(reports) {
@@ -229,6 +240,17 @@ impl Hunt {
             || matches!(lapse, Lapse::Move { turn, .. } if self.suspects.has_enough_of(graph, stand.id, turn))
     }
 
+    /// A thing that is used up is no loss if it has done its work, so it must be seen to be harmless alone.
+    fn bear(&mut self, borne: Harmless) {
+        let is_alone = |thing| borne.keys().all(|(other, _)| other.subject() == Some(thing));
+        for (&fact, &leg) in &borne {
+            if !matches!(fact.0, Spot::Place(thing) if !is_alone(thing)) {
+                let since = self.harmless.entry(fact).or_insert(leg);
+                *since = leg.min(*since);
+            }
+        }
+    }
+
     fn take_report(&mut self, graph: &mut Graph, errand: Errand, report: Report) {
         let guide = errand.stand.guide;
         if let (Lapse::Move { to, .. }, true) = (&errand.lapse, report.is_won) {
@@ -237,10 +259,7 @@ impl Hunt {
         if let Some(Way { from, turns }) = report.fault {
             graph.follow(from, &turns);
         }
-        for (fact, leg) in report.harmless {
-            let since = self.harmless.entry(fact).or_insert(leg);
-            *since = leg.min(*since);
-        }
+        self.bear(report.harmless);
         if let Some(Stumble { way: Way { from, turns }, leg, key }) = report.stumble
             && self.stumbles.insert(key)
             && let Some(last) = graph.follow(from, &turns).last()

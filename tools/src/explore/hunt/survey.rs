@@ -63,6 +63,8 @@ pub struct Visit {
     deviations: usize,
     /// The subject of the last move, if that stepped a count. Whatever else is done to it may step that further.
     counted: Option<Object>,
+    /// The player has become another character since the route was left.
+    has_switched: bool,
 }
 
 const MOST_DEVIATIONS: usize = 6;
@@ -102,7 +104,11 @@ impl Survey {
     pub fn plan_visit(&mut self, graph: &Graph, urgency: Urgency, stand: Stand, range: usize) {
         self.tours += 1;
         self.rooms.extend([0, self.tours].map(|tour| (tour, graph[stand.id].room)));
-        self.visits.add(urgency, 0, Visit { stand, tour: self.tours, range, deviations: 0, counted: None });
+        self.visits.add(
+            urgency,
+            0,
+            Visit { stand, tour: self.tours, range, deviations: 0, counted: None, has_switched: false },
+        );
     }
 
     /// What a route does leads to nothing new, wherever else it is done. True if no other route does it.
@@ -141,6 +147,13 @@ impl Survey {
                 if is_new_room || is_on_tour {
                     let range = visit.range.saturating_sub(1);
                     self.visits.add(urgency, 0, Visit { range, deviations: 0, counted: None, ..next });
+                } else if is_first_visit
+                    && !visit.has_switched
+                    && visit.deviations <= 1
+                    && deed.changes_player(graph.game)
+                {
+                    // What one character has done, another may make worse.
+                    self.visits.add(urgency.max(Urgency::Second), 0, Visit { has_switched: true, ..next });
                 } else if is_new && !deed.puts_down && visit.deviations < MOST_DEVIATIONS {
                     let counted = deed.turn.worded.chosen.plain_subject().filter(|_| deed.steps_a_count);
                     let urgency = urgency.max(if counted.is_some() || visit.counted.is_some() {

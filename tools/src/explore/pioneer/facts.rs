@@ -72,7 +72,11 @@ impl Facts {
                 _ if known.contains(&value) => false,
                 _ if spot == room_spot(game) => true,
                 _ if game.is_whereabouts(spot, after) => value != after.value(game, room_spot(game)),
-                Spot::Place(thing) if value == after.player(game) || self.placings.contains(&(thing, value)) => true,
+                Spot::Place(thing)
+                    if value == after.player(game) || self.placings.contains(&(thing, value)) =>
+                {
+                    true
+                }
                 Spot::Place(thing) if before.is_carried(game, thing) => {
                     matches!(game.world.kind(value), None | Some(ObjectKind::Person))
                 }

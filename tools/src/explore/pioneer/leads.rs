@@ -48,7 +48,8 @@ impl Leads {
     pub fn add(&mut self, graph: &Graph, id: NodeId) {
         let Some(state) = graph[id].state().filter(|_| self.known.insert(id)) else { return };
         let (world, memory, room) = (graph.game.world, state.memory(), graph[id].room);
-        let visits = graph.first_in_room.iter().filter(|&(&it, _)| it == room || world.is_visited(&memory, it));
+        let visits =
+            graph.first_in_room.iter().filter(|&(&it, _)| it == room || world.is_visited(&memory, it));
         let headway = (visits.map(|(_, &first)| first).max(), world.score(&memory));
         let index = self.sites.iter().position(|site| site.room == room).unwrap_or_else(|| {
             self.sites.push(Site { room, leads: Vec::new(), spent: 0, tries: FxHashMap::default() });
@@ -62,7 +63,6 @@ impl Leads {
         site.leads.insert(place, Lead { id, headway, edges: 0, aims: FxHashSet::default() });
     }
 
-    pub fn dump(&self, graph: &Graph) { for site in &self.sites { let l = site.leads.last().unwrap(); let m = graph[l.id].state().unwrap().memory(); let w = graph.game.world; let p = w.player.get(&m); eprintln!("  SITE {} n{} spent {} facts {} score {} [{}]", w.name(site.room), site.leads.len(), site.spent, l.aims.len(), w.score(&m), w.objects().filter(|&o| o != p && w.is_within(&m, o, p)).map(|o| w.name(o).split(' ').last().unwrap_or("").to_string()).collect::<Vec<_>>().join(" ")); } } //DBG
     /// The newest of each room.
     pub fn latest(&self) -> Vec<NodeId> {
         self.sites.iter().filter_map(|site| Some(site.leads.last()?.id)).collect()
@@ -84,7 +84,8 @@ impl Site {
         for lead in self.leads.iter_mut().rev() {
             let edge = graph[lead.id].edges.get(lead.edges);
             let untried = (0..facts.aims.len()).rev().filter(|aim| !lead.aims.contains(aim));
-            let aim = untried.min_by_key(|aim| facts.aims[*aim].doubt() * (1 + self.tries.get(aim).unwrap_or(&0)));
+            let aim =
+                untried.min_by_key(|aim| facts.aims[*aim].doubt() * (1 + self.tries.get(aim).unwrap_or(&0)));
             // The two sorts take turns.
             if let Some(edge) = edge.filter(|_| aim.is_none() || lead.edges <= lead.aims.len()) {
                 lead.edges += 1;

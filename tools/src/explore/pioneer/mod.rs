@@ -56,7 +56,6 @@ const MOST_STUDIES: usize = 3;
 /// From a new room, the novelty search goes on until so many batches have had no clue.
 const PATIENCE: usize = 250;
 
-static DUMP: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0); //DBG
 impl Pioneer {
     pub fn new(game: &Game) -> Pioneer {
         Pioneer {
@@ -70,12 +69,16 @@ impl Pioneer {
     }
 
     /// It ends at a win, or soon after the search has been going `until` a time.
-    pub fn run(&mut self, graph: &mut Graph, novelty: &mut NoveltySearch, until: Duration) -> Result<SearchEnd, Halt> {
+    pub fn run(
+        &mut self,
+        graph: &mut Graph,
+        novelty: &mut NoveltySearch,
+        until: Duration,
+    ) -> Result<SearchEnd, Halt> {
         let ids = 0..graph.nodes.len() as NodeId;
         let ids = ids.filter(|&id| !graph[id].edges.is_empty() && !self.studied_states.contains(&id));
         self.study(graph, &Vec::from_iter(ids))?;
         while !graph.has_win() {
-            if std::env::var("ZN").is_ok() && graph.limits.elapsed().as_secs() / 20 > DUMP.load(std::sync::atomic::Ordering::Relaxed) { DUMP.store(graph.limits.elapsed().as_secs() / 20, std::sync::atomic::Ordering::Relaxed); self.leads.dump(graph); } //DBG
             let rooms = graph.first_in_room.len();
             self.open_leads(graph)?;
             let next_probe = || self.leads.next_probe(graph, &self.facts);
@@ -87,9 +90,9 @@ impl Pioneer {
             if graph.first_in_room.len() > rooms {
                 graph.trials.clues.forget_records();
                 let from = Vec::from_iter(graph.first_in_room.values().copied().max());
-                novelty.search(graph, &Goal { patience: PATIENCE, ..Goal::new(&from, &|it| it.has_win()) })?;
+                novelty
+                    .search(graph, &Goal { patience: PATIENCE, ..Goal::new(&from, &|it| it.has_win()) })?;
                 self.study(graph, &novelty.last_tried)?;
-                if std::env::var("ZDBG").is_ok() { eprintln!("[{:.1}] burst {} facts {}", graph.limits.elapsed().as_secs_f64(), novelty.last_tried.len(), self.facts.aims.len()); } //DBG
             }
             if graph.limits.elapsed() >= until {
                 return Ok(SearchEnd::OverBudget);
@@ -112,7 +115,6 @@ impl Pioneer {
             }
             let Some(Find { turns, clues }) = find else { continue };
             let id = graph.follow(probe.from, &turns).last().map_or(probe.from, |last| last.edge.to);
-            if std::env::var("ZN").is_ok() { eprintln!("[{:.1}] find in {} by {:?} {}", graph.limits.elapsed().as_secs_f64(), graph.game.world.name(graph[id].room), probe.aim.is_some(), turns.iter().map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(".")); } //DBG
             graph.clues.extend(clues.into_iter().map(|chosen| (id, chosen)));
             ids.push(id);
         }
@@ -178,7 +180,9 @@ impl Pioneer {
 
     /// Also gives whether its aim was reached, if it had to try.
     fn probe(&self, graph: &Graph, &Probe { from, aim }: &Probe) -> (Option<Find>, Option<bool>) {
-        let Some(start) = Position::of(graph, from, 0).filter(|_| graph.check(0).is_ok()) else { return (None, None) };
+        let Some(start) = Position::of(graph, from, 0).filter(|_| graph.check(0).is_ok()) else {
+            return (None, None);
+        };
         let fact = match aim.map(|aim| self.facts.aims[aim].fact) {
             None => return (self.look_round(graph, &start, from), None),
             Some(Fact::Value(spot, _)) if self.deeds.drift.has(spot) => return (None, Some(false)),
@@ -186,9 +190,7 @@ impl Pioneer {
             Some(fact) => fact,
         };
         let mut means = Means::new(graph, &self.deeds, EFFORT);
-        let r = means.within(EFFORT.per_step, |means| fact.make_true(means, &start));
-        if std::env::var("ZP").is_ok() && means.work > 0 { let game = graph.game; eprintln!("P {} {} ok {} work {}", game.world.name(start.room), match fact { Fact::Delay(n) => format!("delay {n}"), Fact::Carried(r) => format!("carry {}", game.world.name(r)), Fact::Room(r) => format!("room {}", game.world.name(r)), Fact::Value(s, v) => format!("{:?} {} {v}", s, s.subject().map(|o| game.world.name(o).to_string()).unwrap_or_default()) }, match &r { Ok(Some(at)) => format!("true {}", at.turns().iter().map(|t| t.worded.label.clone()).collect::<Vec<_>>().join(".")), _ => "false".into() }, means.work); } //DBG
-        match r {
+        match means.within(EFFORT.per_step, |means| fact.make_true(means, &start)) {
             Ok(Some(at)) => (self.look_round(graph, &at, from), Some(true)),
             _ => (means.win.map(|turns| Find { turns, clues: Vec::new() }), Some(false)),
         }
@@ -197,7 +199,8 @@ impl Pioneer {
     /// `number` chooses the seeds.
     fn look_round(&self, graph: &Graph, at: &Rc<Position>, number: u32) -> Option<Find> {
         let game = graph.game;
-        let try_moves = |priority| graph.trials.try_moves(&at.state, number, priority, Care::Hasty, &|_| false);
+        let try_moves =
+            |priority| graph.trials.try_moves(&at.state, number, priority, Care::Hasty, &|_| false);
         let mut batch = try_moves(Priority::Useful);
         if self.facts.wants_placing(game, at) {
             batch.trials.extend(try_moves(Priority::Idle).trials);

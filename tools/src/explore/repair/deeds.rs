@@ -124,7 +124,7 @@ impl Deed {
         });
         deed.puts_down = deed.effect.iter().any(|&(spot, holder)| {
             matches!(spot, Spot::Place(thing) if before.image.is_carried(game, thing)
-                && holder != 0 && holder != deed.player
+                && holder != deed.player && !matches!(game.world.kind(holder), None | Some(ObjectKind::Person))
                 && deed.effect.iter().all(|(other, _)| other.subject() == Some(thing)))
         });
         deed
@@ -139,6 +139,10 @@ impl Deed {
 
     pub fn changes_world(&self) -> bool {
         !self.effect.is_empty() || !self.stirs.is_empty()
+    }
+
+    pub fn changes_player(&self, game: &Game) -> bool {
+        self.value_given(Spot::Global(game.world.player.0 as u16)).is_some()
     }
 
     pub fn does_anything(&self) -> bool {

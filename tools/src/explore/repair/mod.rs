@@ -284,6 +284,8 @@ impl<'r, 'a> Repair<'r, 'a> {
             return Ok(Some(next));
         }
         let is_there = deed.effect.is_empty() && deed.destination == Some(at.room);
-        Ok((is_done || is_there).then(|| at.clone()))
+        // A thing that was to be dropped may be lying somewhere else already.
+        let is_rid = |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(thing) if holder == deed.room && !at.image.is_carried(game, thing));
+        Ok((is_done || is_there || deed.puts_down && deed.effect.iter().any(is_rid)).then(|| at.clone()))
     }
 }

@@ -218,7 +218,8 @@ impl<'m, 'a> Means<'m, 'a> {
             }
             let mut mended = None;
             let (burdens, lacks): (Vec<Lack>, _) = lacks.iter().partition(|it| self.kept.contains(&it.spot));
-            for &lack in &lacks { if let Some(next) = self.do_elsewhere(&at, deed, lack)? {
+            for &lack in &lacks {
+                if let Some(next) = self.do_elsewhere(&at, deed, lack)? {
                     self.obstacle = earlier;
                     return Ok(Some(next));
                 }
@@ -227,7 +228,9 @@ impl<'m, 'a> Means<'m, 'a> {
                     break;
                 }
             }
-            if mended.is_none() && let Some(burden) = burdens.first() {
+            if mended.is_none()
+                && let Some(burden) = burdens.first()
+            {
                 return self.make_room(&at, deed, burden.spot);
             }
             let Some(next) = mended else { break };
@@ -307,7 +310,9 @@ impl<'m, 'a> Means<'m, 'a> {
 
     fn arrive(&mut self, at: &Rc<Position>, trial: Trial) -> Tried {
         let graph = self.graph;
-        let way = |trial: Trial| [at.turns(), vec![Turn { worded: trial.worded.into(), seed: trial.seed }]].concat();
+        let way = |trial: Trial| {
+            [at.turns(), vec![Turn { worded: trial.worded.into(), seed: trial.seed }]].concat()
+        };
         match trial.outcome {
             Outcome::Ended(ending) if graph.is_win(ending) => {
                 self.win = Some(way(trial));
