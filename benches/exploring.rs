@@ -76,7 +76,7 @@ fn dead_ends(source: &Path) -> Vec<String> {
 /// To the next five seconds, which is how often progress is told.
 fn seconds_to_win(source: &Path) -> Option<f64> {
     let mut search = explore(source);
-    search.args(["--no-transcripts", "--time", "2m"]).stdout(Stdio::null()).stderr(Stdio::piped());
+    search.args(["--no-transcripts", "--time", "10m"]).stdout(Stdio::null()).stderr(Stdio::piped());
     let (start, mut child) = (Instant::now(), search.spawn().unwrap());
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     let has_won = progress.any(|line| line.contains("has a win"));

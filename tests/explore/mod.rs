@@ -30,6 +30,7 @@ pub fn trials() -> Vec<Trial> {
     trials.extend([
         Trial::test("the first example", the_first_example),
         Trial::test("a game that fills its memory", a_game_that_fills_its_memory),
+        Trial::test("a win that nothing leads towards", a_win_that_nothing_leads_towards),
         Trial::test("limits", limits),
         Trial::test("interrupt", interrupt),
         Trial::test("refusals", refusals),
@@ -108,16 +109,27 @@ fn limits() -> Result<(), Failed> {
     Ok(())
 }
 
+fn a_win_that_nothing_leads_towards() -> Result<(), Failed> {
+    let report = interrupt_at("has a win", &project("tests/explore/large/ballast.zl"))?;
+    shows(&report, ["win: \"Going up\""]);
+    Ok(())
+}
+
 fn interrupt() -> Result<(), Failed> {
-    let mut search = explore(&project("examples/as-addressed.zl"));
-    let mut child = search.args(["--time", "1h"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (mut progress, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-    progress.read_line(&mut line)?;
-    play(program("sh").args(["-c", "kill -INT $0", &child.id().to_string()]), "");
-    let report = String::from_utf8(child.wait_with_output()?.stdout)?;
-    shows(&line, [" states, "]);
+    let report = interrupt_at(" states, ", &project("examples/as-addressed.zl"))?;
     shows(&report, ["not complete: it was interrupted", "0 dead ends, 0 faults"]);
     Ok(())
+}
+
+/// Gives the report of a search that is interrupted when its progress shows `sign`.
+fn interrupt_at(sign: &str, source: &Path) -> Result<String, Failed> {
+    let mut search = explore(source);
+    search.args(["--time", "1h", "--memory", "200M"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = search.spawn()?;
+    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(progress.any(|line| line.unwrap().contains(sign)), "the progress never showed {sign:?}");
+    play(program("sh").args(["-c", "kill -INT $0", &child.id().to_string()]), "");
+    Ok(String::from_utf8(child.wait_with_output()?.stdout)?)
 }
 
 fn refusals() -> Result<(), Failed> {

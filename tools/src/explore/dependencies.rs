@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::chart::{Chart, Puzzle, Sort};
 use super::graph::{Graph, Transition};
 use super::limits::Halt;
-use super::repair::{Cut, Deed, Effort, Guide, Means, Plan, Playbook, Position};
+use super::moves::Move;
+use super::repair::{Cut, Deed, Effort, Guide, Leg, Means, Plan, Playbook, Position};
 use super::spots::Spot;
 use super::trial::Care;
 use crate::model::{Object, Priority};
@@ -25,6 +26,8 @@ struct Sequel {
     failed: BTreeSet<usize>,
     /// Those of them that failed even though the player had got to their rooms.
     refused: BTreeSet<usize>,
+    /// The step only passed the time.
+    is_won: bool,
 }
 
 /// It may walk and wait, but mends nothing.
@@ -43,7 +46,7 @@ pub fn chart(graph: &mut Graph, way: &[Transition], title: String) -> Result<Cha
     graph.check(0)?;
     let is_shown = |(step, sequel): &(&Step, &Sequel)| match step.sort {
         Sort::Win => true,
-        _ if sequel.failed.is_empty() => false,
+        _ if sequel.is_won || sequel.failed.is_empty() => false,
         // Only a way that something has opened is part of a puzzle.
         Sort::Passage => steps
             .iter()
@@ -76,7 +79,9 @@ pub fn chart(graph: &mut Graph, way: &[Transition], title: String) -> Result<Cha
 fn steps(graph: &Graph, guide: &Guide) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     let mut rooms = BTreeSet::new();
-    for (index, leg) in guide.legs.iter().enumerate() {
+    // A title page is no puzzle.
+    let is_title = |leg: &Leg| matches!(leg.deed.turn.worded.chosen, Move::Key(_)) && !leg.deed.ends_game;
+    for (index, leg) in guide.legs.iter().enumerate().skip_while(|(_, leg)| is_title(leg)) {
         let deed = &leg.deed;
         rooms.insert(deed.room);
         let is_had = |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(_)) && holder == deed.player;
@@ -141,7 +146,7 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
         });
         match next {
             Ok(Some(next)) => at = next,
-            Err(Cut::Won) => break,
+            Err(Cut::Won) => return Sequel { is_won: true, ..sequel },
             _ => {
                 sequel.failed.insert(index);
                 sequel.refused.extend(is_there.then_some(index));

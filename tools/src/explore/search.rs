@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
         }
         self.graph.begin_phase("shortening routes", 0.3);
         let plans = self.plans();
-        if let (Some(title), Some(way)) = (chart_title, self.best_win()) {
+        if let (Some(title), Some(way)) = (chart_title, self.any_win()) {
             self.graph.begin_phase("charting the puzzles", 0.7);
             self.chart = dependencies::chart(&mut self.graph, &way, title).ok();
         }
@@ -205,11 +205,16 @@ impl<'a> Search<'a> {
             plans.push(Plan { name: Some(walk.name.clone()), steps });
         }
         _ = self.short_ways.shorten_all(&mut self.graph);
+        plans.extend(self.any_win().map(|way| Plan::of(&way)));
+        plans
+    }
+
+    /// The best, or else one that there was no time to shorten.
+    fn any_win(&self) -> Option<Vec<Transition>> {
         let is_win = |id| self.graph[id].ending().is_some() && self.graph[id].is_winnable;
         let way =
             self.best_win().unwrap_or_else(|| routes::shortest(&self.graph, &self.graph.start_ids(), is_win));
-        plans.extend((!way.is_empty()).then(|| Plan::of(&way)));
-        plans
+        (!way.is_empty()).then_some(way)
     }
 
     fn hunt(&mut self, plans: Vec<Plan>) {
