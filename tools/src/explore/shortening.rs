@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::graph::{Graph, NodeId, Transition};
 use super::limits::Halt;
+use super::moves::Turn;
 use super::routes;
+use super::spots::Image;
 use super::walker::{Ending, Outcome, State};
 use crate::model::Object;
 use crate::threads;
@@ -16,9 +18,16 @@ pub struct ShortWays(BTreeMap<NodeId, Vec<Transition>>);
 struct Trimming<'t, 'a> {
     graph: &'t Graph<'a>,
     way: &'t [Transition],
-    ending: Ending,
+    target: Target<'t>,
     /// The places in `way` of the moves that are left.
     kept: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Target<'t> {
+    Ending(Ending),
+    /// Any state that passes this, once the moves have all been made.
+    State(&'t (dyn Fn(&Image) -> bool + Sync)),
 }
 
 /// From each state, this many of the next returns to its room are tried as places to cut to.
@@ -57,10 +66,10 @@ impl ShortWays {
         else {
             return Ok(Vec::new());
         };
-        let mut trimming = Trimming { graph, way, ending, kept: (0..way.len()).collect() };
+        let mut trimming =
+            Trimming { graph, way, target: Target::Ending(ending), kept: (0..way.len()).collect() };
         let result = trimming.trim(is_thorough);
-        let kept = trimming.kept;
-        let turns: Vec<_> = kept.iter().map(|&index| way[index].edge.turn.clone()).collect();
+        let (turns, kept) = (trimming.turns(), trimming.kept);
         let short = graph.follow(way[0].from, &turns);
         result?;
         if is_thorough
@@ -73,7 +82,24 @@ impl ShortWays {
     }
 }
 
+/// Cuts what it quickly can from a way that need only end in a state which `is_as_good`.
+pub fn shorten_to(
+    graph: &mut Graph,
+    way: &[Transition],
+    is_as_good: &(dyn Fn(&Image) -> bool + Sync),
+) -> Result<Vec<Transition>, Halt> {
+    let mut trimming =
+        Trimming { graph, way, target: Target::State(is_as_good), kept: (0..way.len()).collect() };
+    trimming.trim(false)?;
+    let turns = trimming.turns();
+    Ok(graph.follow(way[0].from, &turns))
+}
+
 impl Trimming<'_, '_> {
+    fn turns(&self) -> Vec<Turn> {
+        self.kept.iter().map(|&index| self.way[index].edge.turn.clone()).collect()
+    }
+
     fn trim(&mut self, is_thorough: bool) -> Result<(), Halt> {
         self.pass(true)?;
         while is_thorough && self.pass(false)? {}
@@ -115,7 +141,7 @@ impl Trimming<'_, '_> {
         states
     }
 
-    /// Whether the moves from `first` on still reach the ending.
+    /// Whether the moves from `first` on still reach the target.
     fn arrives(&self, state: &State, first: usize, is_hasty: bool) -> bool {
         let mut walker = self.graph.trials.walkers.own();
         walker.load(state);
@@ -130,11 +156,13 @@ impl Trimming<'_, '_> {
             }
             match played.map(|played| played.outcome) {
                 None | Some(Outcome::Playing) => {}
-                Some(Outcome::Ended(ending)) => return ending == self.ending,
+                Some(Outcome::Ended(ending)) => {
+                    return matches!(self.target, Target::Ending(it) if it == ending);
+                }
                 Some(_) => return false,
             }
         }
-        false
+        matches!(self.target, Target::State(is_as_good) if is_as_good(&Image::new(self.graph.game, walker.memory())))
     }
 
     fn room_before(&self, place: usize) -> Object {

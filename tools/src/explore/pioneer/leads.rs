@@ -11,6 +11,8 @@ use crate::model::Object;
 pub struct Leads {
     sites: Vec<Site>,
     known: FxHashSet<NodeId>,
+    /// Those that have been shortened, or need not be.
+    shortened: FxHashSet<NodeId>,
 }
 
 struct Site {
@@ -44,6 +46,9 @@ const EVENNESS: usize = 2;
 /// Of a room's leads that have all been followed up, so many are kept for the aims that are found later.
 const KEPT: usize = 3;
 
+/// In aims that have been tried.
+const STUBBORN: usize = 60;
+
 impl Leads {
     pub fn add(&mut self, graph: &Graph, id: NodeId) {
         let Some(state) = graph[id].state().filter(|_| self.known.insert(id)) else { return };
@@ -63,7 +68,20 @@ impl Leads {
         site.leads.insert(place, Lead { id, headway, edges: 0, aims: FxHashSet::default() });
     }
 
-    /// The newest of each room.
+    pub fn add_shortened(&mut self, graph: &Graph, id: NodeId) {
+        self.shortened.insert(id);
+        self.add(graph, id);
+    }
+
+    /// Of the leads with the most headway, those that many probes have not helped. Each is given once.
+    pub fn take_stubborn(&mut self) -> Vec<NodeId> {
+        let leads = || self.sites.iter().filter_map(|site| site.leads.last());
+        let most = leads().map(|lead| lead.headway).max();
+        let stubborn = leads().filter(|lead| Some(lead.headway) == most && lead.aims.len() >= STUBBORN);
+        stubborn.map(|lead| lead.id).filter(|&id| self.shortened.insert(id)).collect()
+    }
+
+    /// The best of each room.
     pub fn latest(&self) -> Vec<NodeId> {
         self.sites.iter().filter_map(|site| Some(site.leads.last()?.id)).collect()
     }

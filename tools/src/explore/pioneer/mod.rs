@@ -4,6 +4,7 @@
 //! The `leads` are the states in which something new was seen. A probe makes one of the `facts` true again, by the
 //! means of a repair, comes back, and tries every move. Only a probe that finds something is kept in the graph.
 
+mod deadlines;
 mod facts;
 mod leads;
 
@@ -47,8 +48,10 @@ struct Find {
 /// How many probes are made side by side, and how many states studied.
 const STRIDE: usize = 32;
 
-/// A thing that is fetched may be at the end of a long chain of puzzles.
-const EFFORT: Effort = Effort { per_step: 1000, depth: 8, ..QUICK };
+const EFFORT: Effort = Effort { per_step: 800, ..QUICK };
+
+/// A thing may be at the end of a long chain of puzzles.
+const FETCHING: Effort = Effort { per_step: 3000, depth: 10, ..QUICK };
 
 /// A move is studied this often in a room, and after that only where it does something new.
 const MOST_STUDIES: usize = 3;
@@ -80,6 +83,7 @@ impl Pioneer {
         self.study(graph, &Vec::from_iter(ids))?;
         while !graph.has_win() {
             let rooms = graph.first_in_room.len();
+            self.gain_time(graph)?;
             self.open_leads(graph)?;
             let next_probe = || self.leads.next_probe(graph, &self.facts);
             let probes: Vec<_> = std::iter::from_fn(next_probe).take(STRIDE).collect();
@@ -119,6 +123,17 @@ impl Pioneer {
             ids.push(id);
         }
         self.open(graph, &ids)
+    }
+
+    fn gain_time(&mut self, graph: &mut Graph) -> Result<(), Halt> {
+        for id in self.leads.take_stubborn() {
+            if deadlines::is_ahead(graph, &self.deeds, id)
+                && let Some(sooner) = deadlines::sooner(graph, &self.deeds, id)?
+            {
+                self.leads.add_shortened(graph, sooner);
+            }
+        }
+        Ok(())
     }
 
     fn open_leads(&mut self, graph: &mut Graph) -> Result<(), Halt> {
@@ -189,8 +204,9 @@ impl Pioneer {
             Some(fact) if fact.holds(graph.game, &start) => return (None, None),
             Some(fact) => fact,
         };
-        let mut means = Means::new(graph, &self.deeds, EFFORT);
-        match means.within(EFFORT.per_step, |means| fact.make_true(means, &start)) {
+        let effort = if matches!(fact, Fact::Carried(_)) { FETCHING } else { EFFORT };
+        let mut means = Means::new(graph, &self.deeds, effort);
+        match means.within(effort.per_step, |means| fact.make_true(means, &start)) {
             Ok(Some(at)) => (self.look_round(graph, &at, from), Some(true)),
             _ => (means.win.map(|turns| Find { turns, clues: Vec::new() }), Some(false)),
         }
