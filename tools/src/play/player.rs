@@ -205,8 +205,13 @@ impl Player {
         let stack = self.machine.call_stack().split_off(1);
         self.machine.reset_output();
         self.machine.set_muted(false);
-        // However this stops, the message is what it has printed.
-        _ = self.machine.run(MESSAGE_BUDGET);
+        let end = self.symbols.fault_routines.and_then(|it| self.machine.story().routine_body(it.end));
+        let limit = self.machine.instructions() + MESSAGE_BUDGET;
+        // A tool's own breakpoints are passed. However else this stops, the message is what it has printed.
+        while let Ok(Stop::Breakpoint(address)) =
+            self.machine.run(limit.saturating_sub(self.machine.instructions()))
+            && Some(address) != end
+        {}
         self.machine.set_muted(self.is_muted);
         let printed = self.machine.take_text();
         let message = printed.split_once(':').map_or(&printed[..], |(_heading, message)| message);
