@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{MOST_DETOURS, Means, Obstacle, Tried};
 use crate::explore::repair::{Deed, Lack, Position};
 use crate::explore::spots::Spot;
-use crate::model::Object;
+use crate::model::{Object, ObjectKind};
 
 /// How many known deeds are tried for one lack.
 const MOST_REMEDIES: usize = 6;
@@ -83,8 +83,12 @@ impl Means<'_, '_> {
         if let Some(next) = self.by_another(at, lack)? {
             return Ok(Some(next));
         }
-        for deed in &remedies {
-            if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
+        if let Some(there) = &there
+            && let Some(next) = self.lead(there, lack)?
+        {
+            return Ok(Some(next));
+        }
+        for deed in &remedies { if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
                 && let Some(next) = self.repeat_until_met(&next, deed, lack)?
             {
                 return Ok(Some(next));
@@ -118,6 +122,26 @@ impl Means<'_, '_> {
             Some(at) => self.become_player(&at, lack.carrier),
             None => Ok(None),
         }
+    }
+
+    /// Someone who is here, and is wanted in another room, may follow the player there, or be asked to.
+    fn lead(&mut self, start: &Rc<Position>, lack: Lack) -> Tried {
+        let (graph, game) = (self.graph, self.graph.game);
+        let Spot::Place(someone) = lack.spot else { return Ok(None) };
+        let kinds = [someone, lack.wanted].map(|it| game.world.kind(it));
+        if !self.effort.is_dogged
+            || kinds != [Some(ObjectKind::Person), Some(ObjectKind::Room)]
+            || someone == start.image.player(game)
+        {
+            return Ok(None);
+        }
+        self.search(start, &start.image, false, &mut |means, at| {
+            let is_of_them = |spot: &Spot| matches!(*spot, Spot::Flag(it, ..) if it == someone);
+            if !Rc::ptr_eq(at, start) && !game.spots.differences(&start.image, &at.image).iter().any(is_of_them) {
+                return Ok(None);
+            }
+            Ok(means.travel(at, lack.wanted)?.filter(|there| lack.is_met(graph, &there.image)))
+        })
     }
 
     pub(super) fn become_player(&mut self, at: &Rc<Position>, who: Object) -> Tried {
