@@ -80,15 +80,16 @@ impl Means<'_, '_> {
         {
             return Ok(Some(next));
         }
-        if let Some(next) = self.by_another(at, lack)? {
-            return Ok(Some(next));
-        }
         if let Some(there) = &there
             && let Some(next) = self.lead(there, lack)?
         {
             return Ok(Some(next));
         }
-        for deed in &remedies { if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
+        if let Some(next) = self.by_another(at, lack)? {
+            return Ok(Some(next));
+        }
+        for deed in &remedies {
+            if let Some(next) = self.accomplish(at, &deed.for_sake_of(lack.spot))?
                 && let Some(next) = self.repeat_until_met(&next, deed, lack)?
             {
                 return Ok(Some(next));
@@ -137,7 +138,9 @@ impl Means<'_, '_> {
         }
         self.search(start, &start.image, false, &mut |means, at| {
             let is_of_them = |spot: &Spot| matches!(*spot, Spot::Flag(it, ..) if it == someone);
-            if !Rc::ptr_eq(at, start) && !game.spots.differences(&start.image, &at.image).iter().any(is_of_them) {
+            if !Rc::ptr_eq(at, start)
+                && !game.spots.differences(&start.image, &at.image).iter().any(is_of_them)
+            {
                 return Ok(None);
             }
             Ok(means.travel(at, lack.wanted)?.filter(|there| lack.is_met(graph, &there.image)))
