@@ -22,6 +22,7 @@ pub use self::means::{Cut, Effort, Means, Obstacle, Tried};
 pub use self::position::Position;
 use super::limits::Halt;
 use super::spots::Spot;
+use crate::model::ObjectKind;
 
 pub struct Repair<'r, 'a> {
     pub means: Means<'r, 'a>,
@@ -171,7 +172,12 @@ impl<'r, 'a> Repair<'r, 'a> {
             if lack.wanted == lack.found || graph.game.is_whereabouts(spot, &at.image) {
                 continue;
             }
-            match self.means.within(effort.per_step / 4, |means| means.make_good(&at, lack)) {
+            // Someone who has been left behind may have to be fetched from the other end of the game.
+            let is_someone =
+                matches!(spot, Spot::Place(it) if graph.game.world.kind(it) == Some(ObjectKind::Person));
+            let allowance =
+                if is_someone && effort == THOROUGH { 4 * effort.per_step } else { effort.per_step / 4 };
+            match self.means.within(allowance, |means| means.make_good(&at, lack)) {
                 Ok(next) => at = next.unwrap_or(at),
                 Err(cut) => return matches!(cut, Cut::Won),
             }
