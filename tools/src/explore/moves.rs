@@ -75,7 +75,7 @@ impl Move {
 impl Priority {
     /// The moves of a state are tried in three batches, and waiting is part of the first.
     pub(super) fn batch(self) -> Priority {
-        self.max(Priority::Useful)
+        self.clamp(Priority::Useful, Priority::Rare)
     }
 }
 
@@ -85,7 +85,7 @@ pub fn offered(game: &Game, offer: Offer, memory: &[u8]) -> Vec<Candidate> {
         chosen: Move::Offered(Intent { detail, ..offer.intent }),
         priority: offer.priority,
         is_guess,
-        is_long_shot: offer.is_long_shot,
+        is_long_shot: offer.is_long_shot || offer.priority == Priority::Shortcut,
     };
     if !offer.wants_number {
         return vec![candidate(offer.intent.detail, false)];

@@ -211,7 +211,12 @@ impl<'s, 'a> Sitting<'s, 'a> {
 
     pub fn try_move(&mut self, candidate: &Candidate, first_seed: Seed, wants_every_outcome: bool) {
         let Candidate { chosen, priority, .. } = candidate;
+        let misunderstood = self.batch.misunderstood.len();
         let Some(first) = self.find_wording(chosen, Some(first_seed)) else { return };
+        if *priority == Priority::Shortcut {
+            // A game is free to refuse these.
+            self.batch.misunderstood.truncate(misunderstood);
+        }
         let wording = first.worded.wording;
         let is_certain = first.seed.is_none() || matches!(first.outcome, Outcome::Stuck);
         let mut missing = FxHashSet::default();

@@ -83,6 +83,8 @@ pub enum Priority {
     Idle,
     /// Only a proof needs it.
     Rare,
+    /// It does in one turn what other moves do in several, so only a proof in which turns count needs it.
+    Shortcut,
 }
 
 /// What a story is waiting for.
@@ -147,10 +149,16 @@ impl Offer {
 
     /// From the words that `offer-move!` sends, in answer to a question about `actor`.
     pub fn new([kind, first, second, detail, bits]: [u16; Offer::WORDS], actor: Object) -> Offer {
-        const WANTS_NUMBER: u16 = 4;
-        const IS_TIMEOUT: u16 = 8;
-        const IS_LONG_SHOT: u16 = 16;
-        let priorities = [Priority::Wait, Priority::Useful, Priority::Idle, Priority::Rare];
+        const WANTS_NUMBER: u16 = 8;
+        const IS_TIMEOUT: u16 = 16;
+        const IS_LONG_SHOT: u16 = 32;
+        let priority = match bits % WANTS_NUMBER {
+            0 => Priority::Wait,
+            1 => Priority::Useful,
+            2 => Priority::Idle,
+            3 => Priority::Rare,
+            _ => Priority::Shortcut,
+        };
         Offer {
             intent: Intent {
                 kind,
@@ -159,7 +167,7 @@ impl Offer {
                 actor,
                 is_timeout: bits & IS_TIMEOUT != 0,
             },
-            priority: priorities[usize::from(bits) % priorities.len()],
+            priority,
             wants_number: bits & WANTS_NUMBER != 0,
             is_long_shot: bits & IS_LONG_SHOT != 0,
         }

@@ -6,7 +6,7 @@ use super::cells::Cell;
 use super::path::{Choices, Discoveries, Moment, Path, Possibilities, Staging};
 use crate::explore::moves::{self, MOST_WORDINGS, Move};
 use crate::explore::walker::{Outcome, State, Verdict, Walker};
-use crate::model::Object;
+use crate::model::{Object, Priority};
 
 /// What to do in a moment.
 pub enum Task {
@@ -104,6 +104,8 @@ impl Runner<'_, '_> {
                 });
             }
         }
+        // Where nothing is lost, no turn is worth saving.
+        offers.retain(|offer| offer.priority != Priority::Shortcut);
         let mut seen = FxHashSet::default();
         for offer in offers.into_iter().filter(|&offer| seen.insert(offer)) {
             for candidate in moves::offered(game, offer, self.walker.memory()) {
