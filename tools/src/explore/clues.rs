@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use zlisp_vm::Machine;
 use zlisp_zcode::{Instruction, Opcode, Operand, Target, Variable};
 
+use super::POISONED;
 use super::game::Game;
 use super::walker::Observer;
 use crate::threads;
@@ -26,8 +27,6 @@ pub struct Clues<'a> {
     /// For each thread, whether it has met a clue since it last asked.
     news: Vec<AtomicBool>,
 }
-
-const POISONED: &str = "a panic ends the search";
 
 impl<'a> Clues<'a> {
     pub fn new(game: &'a Game) -> Clues<'a> {

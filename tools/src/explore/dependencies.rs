@@ -113,8 +113,7 @@ fn steps(graph: &Graph, guide: &Guide) -> Vec<Step> {
 
 /// Whether it only makes another character the player.
 fn is_switch(graph: &Graph, deed: &Deed) -> bool {
-    deed.value_given(Spot::Global(graph.game.world.player.0 as u16)).is_some()
-        && !deed.turn.worded.chosen.has_things()
+    deed.changes_player(graph.game) && !deed.turn.worded.chosen.has_things()
 }
 
 fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {

@@ -69,9 +69,19 @@ impl<'a> Game<'a> {
         })
     }
 
+    /// Where the story keeps the player's room.
+    pub fn room_spot(&self) -> Spot {
+        Spot::Global(self.world.room.0 as u16)
+    }
+
+    /// Where it keeps who the player is.
+    pub fn player_spot(&self) -> Spot {
+        Spot::Global(self.world.player.0 as u16)
+    }
+
     /// Whether a spot only says where the player is.
     pub fn is_whereabouts(&self, spot: Spot, image: &Image) -> bool {
-        spot == Spot::Global(self.world.room.0 as u16) || spot == Spot::Place(image.player(self))
+        spot == self.room_spot() || spot == Spot::Place(image.player(self))
     }
 
     pub fn place_of(&self, crash: Option<&Crash>) -> FaultPlace {

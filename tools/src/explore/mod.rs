@@ -2,10 +2,11 @@
 //! promises, and docs/contract.md how the story tells it which moves there are.
 //!
 //! A `walker` asks the story for moves and plays them, but for those that the `lessons` know to do nothing.
-//! The `graph` keeps one state for all that differ only in what has no `relevance`. The author's `transcripts`
-//! or else the `novelty` search and the `pioneer` give a win, and `layers` look for everything. `dead_ends` settles each state that
-//! is not known to be winnable, by exhaustion or by a `relaxed` proof. In a large game the `hunt` strays from
-//! the winning routes instead, and tries to `repair` them. `search` shares the time among all these.
+//! The `graph` keeps one state for all that differ only in what has no `relevance`. The author's `transcripts`,
+//! or else the `novelty` search and the `pioneer`, give a win, and `layers` look for everything. `dead_ends`
+//! settles each state that is not known to be winnable, by exhaustion or by a `relaxed` proof. In a large game
+//! the `hunt` strays from the winning routes instead, and tries to `repair` them. `search` shares the time
+//! among all these.
 
 mod chart;
 mod clues;
@@ -50,6 +51,9 @@ use self::search::Search;
 use crate::golden::Script;
 use crate::model::{GameModel, Story};
 use crate::play::Playable;
+
+/// Why no lock is ever found poisoned.
+const POISONED: &str = "a panic ends the search";
 
 /// What a search is to begin with, and to give besides its report.
 #[derive(Default)]

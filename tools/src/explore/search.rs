@@ -155,7 +155,7 @@ impl<'a> Search<'a> {
                 return Ok(end);
             }
             if graph.first_in_room.len() > rooms || end == SearchEnd::Exhausted {
-                also_from.extend(pioneer.latest());
+                also_from.extend(pioneer.best());
             }
         }
     }

@@ -56,6 +56,7 @@ struct Description {
     /// None for an object that the world has no record of.
     kind: Option<ObjectKind>,
     is_plural: bool,
+    is_supporter: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,6 +130,10 @@ impl<'a> World<'a> {
     /// The printed name without whatever is in braces, or else the identifier.
     pub fn name(&self, object: Object) -> &str {
         self.descriptions.get(usize::from(object)).map_or("", |it| &it.name)
+    }
+
+    pub fn is_supporter(&self, object: Object) -> bool {
+        self.descriptions.get(usize::from(object)).is_some_and(|it| it.is_supporter)
     }
 
     pub fn is_plural(&self, object: Object) -> bool {
@@ -250,6 +255,7 @@ fn descriptions(map: &DebugMap, contract: Contract) -> Vec<Description> {
             _ => ObjectKind::Thing,
         });
         description.is_plural = has_flag(record, "plural?");
+        description.is_supporter = is_a(record, "supporter") || has_flag(record, "supporter?");
         if let Some(name) = record.get("name").map(strings_in).filter(|name| !name.is_empty()) {
             description.name = name;
         }

@@ -68,6 +68,7 @@ fn lack_in_words(game: &Game, &Lack { spot, wanted, found, wants_carried, .. }: 
                 _ if world.kind(found) == Some(ObjectKind::Person) => {
                     format!("{thing_name} {is} with {}", noun(game, found))
                 }
+                _ if world.is_supporter(found) => format!("{thing_name} {is} on {}", noun(game, found)),
                 _ => format!("{thing_name} {is} in {}", noun(game, found)),
             }
         }

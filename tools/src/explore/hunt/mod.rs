@@ -85,8 +85,10 @@ impl Hunt {
         _ = self.stray(graph, Urgency::Repeat);
         graph.begin_phase(TESTING, 0.7);
         _ = self.test(graph, finder, Standing::Likelier);
-        graph.begin_phase("proving dead ends", 0.6);
+        graph.begin_phase("proving dead ends", 0.35);
         _ = self.suspects.prove(graph, finder);
+        graph.begin_phase(TESTING, 0.8);
+        _ = self.suspects.test(graph, finder, &mut self.playbook, Standing::Likeliest);
     }
 
     /// Where a move is cleared, a later one may be to blame.

@@ -5,7 +5,9 @@ use crate::explore::dead_ends::{Cause, DeadEndFinder};
 use crate::explore::graph::{Graph, NodeId, Transition};
 use crate::explore::limits::Halt;
 use crate::explore::moves::Turn;
-use crate::explore::repair::{CAREFUL, Failure, Means, Playbook, Position, Repair, THOROUGH};
+use crate::explore::repair::{
+    CAREFUL, Failure, Means, Obstacle, Playbook, Position, Repair, THOROUGH, UTMOST,
+};
 use crate::explore::spots::Spot;
 use crate::threads;
 
@@ -34,6 +36,8 @@ pub enum Standing {
     Likely,
     /// Nor did a far longer one.
     Likelier,
+    /// Nor did one that can take many seconds.
+    Likeliest,
 }
 
 /// How many examples of one cause are kept, in case the first is cleared.
@@ -46,7 +50,7 @@ impl Suspects {
     /// One for each cause: the first that was tested, or else the first.
     pub fn chief(&self, graph: &Graph) -> Vec<&Suspect> {
         let mut chief: Vec<&Suspect> = Vec::new();
-        for standing in [Standing::Likelier, Standing::Likely, Standing::Untested] {
+        for standing in [Standing::Likeliest, Standing::Likelier, Standing::Likely, Standing::Untested] {
             for suspect in
                 self.0.iter().filter(|it| it.standing == standing && !graph[it.stand.id].is_winnable)
             {
@@ -123,6 +127,8 @@ impl Suspects {
                 let suspect = &self.0[index];
                 if graph[suspect.stand.id].is_winnable {
                     self.0[index].standing = Standing::Cleared;
+                } else if suspect.standing != Standing::Cleared && graph[suspect.stand.id].proof.is_some() {
+                    self.0[index].standing = Standing::Likeliest;
                 } else if suspect.standing != Standing::Cleared
                     && self.0.iter().any(|it| it.standing >= aim && it.loses_same_as(suspect))
                 {
@@ -138,6 +144,10 @@ impl Suspects {
             }
             if due.is_empty() {
                 return Ok(());
+            }
+            if aim == Standing::Likeliest {
+                // There is time for only a few, and a room that cannot be reached is most often a false alarm.
+                due.sort_by_key(|&index| !matches!(self.0[index].failures[0].obstacle, Obstacle::NoWay(..)));
             }
             for due in due.chunks(if aim == Standing::Likely { 6 } else { 2 }) {
                 self.test_some(graph, finder, playbook, due, aim)?;
@@ -158,7 +168,11 @@ impl Suspects {
         due: &[usize],
         aim: Standing,
     ) -> Result<(), Halt> {
-        let effort = if aim == Standing::Likely { CAREFUL } else { THOROUGH };
+        let effort = match aim {
+            Standing::Likeliest => UTMOST,
+            Standing::Likelier => THOROUGH,
+            _ => CAREFUL,
+        };
         let mut stands = Vec::new();
         for &index in due {
             let suspect = &mut self.0[index];
@@ -166,7 +180,7 @@ impl Suspects {
                 (suspect.standing, suspect.doubt) = (Standing::Cleared, None);
                 continue;
             }
-            if aim == Standing::Likelier {
+            if aim >= Standing::Likelier && suspect.standing < Standing::Likelier {
                 let tried = finder.look_around(graph, suspect.stand.id, OTHER_WAYS)?;
                 playbook.learn_from(graph, &tried);
             }

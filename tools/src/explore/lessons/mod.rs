@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::footprint::Footprint;
 pub use self::footprint::{Ground, Purpose, QuietTurn, Sites, Tracker};
 use self::long_shots::LongShots;
+use super::POISONED;
 use super::game::Game;
 use super::moves::Move;
 use crate::model::{Intent, Object, Offer};
@@ -48,8 +49,6 @@ struct RoomMemory<K, V> {
 
 /// How many footprints are kept for one move in one room.
 const MOST_CASES: usize = 24;
-
-const POISONED: &str = "a panic ends the search";
 
 impl<'a> Lessons<'a> {
     pub fn new(game: &'a Game) -> Lessons<'a> {

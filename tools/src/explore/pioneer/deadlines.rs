@@ -14,10 +14,13 @@ const LONG: usize = 100;
 const SOON: usize = 30;
 const LATE: usize = 600;
 
-/// A state that is as good as this one, and has more time left.
+/// A state that is as good as this one, and has more time left before a deadline.
 pub fn sooner(graph: &mut Graph, deeds: &Deeds, id: NodeId) -> Result<Option<NodeId>, Halt> {
     let way = routes::shortest(graph, &graph.start_ids(), |it| it == id);
-    let Some(lead) = Position::of(graph, id, 0).filter(|_| way.len() >= LONG) else { return Ok(None) };
+    if way.len() < LONG || !is_ahead(graph, deeds, id) {
+        return Ok(None);
+    }
+    let Some(lead) = Position::of(graph, id, 0) else { return Ok(None) };
     let (game, goal) = (graph.game, &lead.image);
     let is_as_good = |image: &Image| {
         deeds.drift.lasting_differences(game, goal, image).into_iter().all(|spot| match spot {
@@ -35,7 +38,7 @@ pub fn sooner(graph: &mut Graph, deeds: &Deeds, id: NodeId) -> Result<Option<Nod
 }
 
 /// Whether a long wait ends the game, or changes it for good.
-pub fn is_ahead(graph: &Graph, deeds: &Deeds, id: NodeId) -> bool {
+fn is_ahead(graph: &Graph, deeds: &Deeds, id: NodeId) -> bool {
     let mut means = Means::new(graph, deeds, QUICK);
     let Some(mut at) = Position::of(graph, id, 0) else { return false };
     let mut settled = at.clone();

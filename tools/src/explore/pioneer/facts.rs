@@ -70,8 +70,8 @@ impl Facts {
             let known = self.values.get(&spot).map_or(&[][..], Vec::as_slice);
             let is_news = match spot {
                 _ if known.contains(&value) => false,
-                _ if spot == room_spot(game) => true,
-                _ if game.is_whereabouts(spot, after) => value != after.value(game, room_spot(game)),
+                _ if spot == game.room_spot() => true,
+                _ if game.is_whereabouts(spot, after) => value != after.value(game, game.room_spot()),
                 Spot::Place(thing)
                     if value == after.player(game) || self.placings.contains(&(thing, value)) =>
                 {
@@ -95,7 +95,7 @@ impl Facts {
         }
         known.push(value);
         let fact = match spot {
-            _ if spot == room_spot(game) => Some(Fact::Room(value)),
+            _ if spot == game.room_spot() => Some(Fact::Room(value)),
             Spot::Place(thing) if player == Some(value) => Some(Fact::Carried(thing)),
             _ => player.map(|_| Fact::Value(spot, value)),
         };
@@ -165,8 +165,4 @@ fn wait(means: &mut Means, start: &Rc<Position>, turns: usize) -> Tried {
         at = next;
     }
     Ok(Some(at))
-}
-
-fn room_spot(game: &Game) -> Spot {
-    Spot::Global(game.world.room.0 as u16)
 }

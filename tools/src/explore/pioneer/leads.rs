@@ -6,7 +6,7 @@ use super::facts::Facts;
 use crate::explore::graph::{Graph, NodeId};
 use crate::model::Object;
 
-/// By room, in the order that those were first reached.
+/// By room, in the order that those had their first leads.
 #[derive(Default)]
 pub struct Leads {
     sites: Vec<Site>,
@@ -82,7 +82,7 @@ impl Leads {
     }
 
     /// The best of each room.
-    pub fn latest(&self) -> Vec<NodeId> {
+    pub fn best(&self) -> Vec<NodeId> {
         self.sites.iter().filter_map(|site| Some(site.leads.last()?.id)).collect()
     }
 

@@ -106,8 +106,8 @@ impl Pioneer {
     }
 
     /// The furthest that it has got in each room.
-    pub fn latest(&self) -> Vec<NodeId> {
-        self.leads.latest()
+    pub fn best(&self) -> Vec<NodeId> {
+        self.leads.best()
     }
 
     fn make(&mut self, graph: &mut Graph, probes: &[Probe]) -> Result<(), Halt> {
@@ -127,9 +127,7 @@ impl Pioneer {
 
     fn gain_time(&mut self, graph: &mut Graph) -> Result<(), Halt> {
         for id in self.leads.take_stubborn() {
-            if deadlines::is_ahead(graph, &self.deeds, id)
-                && let Some(sooner) = deadlines::sooner(graph, &self.deeds, id)?
-            {
+            if let Some(sooner) = deadlines::sooner(graph, &self.deeds, id)? {
                 self.leads.add_shortened(graph, sooner);
             }
         }
@@ -137,7 +135,7 @@ impl Pioneer {
     }
 
     fn open_leads(&mut self, graph: &mut Graph) -> Result<(), Halt> {
-        let mut ids = self.leads.latest();
+        let mut ids = self.leads.best();
         ids.retain(|&id| !graph[id].has_tried(Priority::Useful) || !graph[id].has_tried(Priority::Idle));
         self.open(graph, &ids)
     }

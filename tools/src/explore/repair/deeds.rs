@@ -107,8 +107,8 @@ impl Deed {
         let waited = waited.map_or(&before.image, |(image, _)| image);
         for spot in game.spots.differences(&before.image, &after) {
             let value = after.value(game, spot);
-            let is_arrival = spot == Spot::Global(game.world.room.0 as u16)
-                || deed.destination.is_some() && spot == Spot::Place(deed.player);
+            let is_arrival =
+                spot == game.room_spot() || deed.destination.is_some() && spot == Spot::Place(deed.player);
             match (drift.has(spot), value == waited.value(game, spot)) {
                 _ if is_arrival => {}
                 (true, false) => deed.stirs.push(spot),
@@ -142,7 +142,7 @@ impl Deed {
     }
 
     pub fn changes_player(&self, game: &Game) -> bool {
-        self.value_given(Spot::Global(game.world.player.0 as u16)).is_some()
+        self.value_given(game.player_spot()).is_some()
     }
 
     pub fn does_anything(&self) -> bool {

@@ -68,6 +68,7 @@ pub enum Shortcut<'s> {
 pub const QUICK: Effort = Effort { per_step: 400, depth: 4, patience: 12, breadth: 2, is_dogged: false };
 pub const CAREFUL: Effort = Effort { per_step: 900, depth: 6, patience: 24, breadth: 3, is_dogged: true };
 pub const THOROUGH: Effort = Effort { per_step: 5000, depth: 8, patience: 120, breadth: 10, is_dogged: true };
+pub const UTMOST: Effort = Effort { per_step: 60_000, depth: 10, breadth: 16, ..THOROUGH };
 
 /// After this many steps have failed for good, the rest are only tried as they stand.
 const MOST_FAILURES: usize = 4;
@@ -127,7 +128,7 @@ impl<'r, 'a> Repair<'r, 'a> {
         let is_late = failure.spots().iter().any(|&spot| self.means.deeds.drift.has(spot));
         guide != self.own
             && (is_shortest && is_late
-                || self.means.effort == THOROUGH
+                || self.means.effort >= THOROUGH
                 || !self.guides[guide].legs.iter().any(is_same))
     }
 
@@ -176,7 +177,7 @@ impl<'r, 'a> Repair<'r, 'a> {
             let is_someone =
                 matches!(spot, Spot::Place(it) if graph.game.world.kind(it) == Some(ObjectKind::Person));
             let allowance =
-                if is_someone && effort == THOROUGH { 4 * effort.per_step } else { effort.per_step / 4 };
+                if is_someone && effort >= THOROUGH { 4 * effort.per_step } else { effort.per_step / 4 };
             match self.means.within(allowance, |means| means.make_good(&at, lack)) {
                 Ok(next) => at = next.unwrap_or(at),
                 Err(cut) => return matches!(cut, Cut::Won),
@@ -291,7 +292,10 @@ impl<'r, 'a> Repair<'r, 'a> {
         }
         let is_there = deed.effect.is_empty() && deed.destination == Some(at.room);
         // A thing that was to be dropped may be lying somewhere else already.
-        let is_rid = |&(spot, holder): &(Spot, u16)| matches!(spot, Spot::Place(thing) if holder == deed.room && !at.image.is_carried(game, thing));
+        let is_rid = |&(spot, holder): &(Spot, u16)| match spot {
+            Spot::Place(thing) => holder == deed.room && !at.image.is_carried(game, thing),
+            _ => false,
+        };
         Ok((is_done || is_there || deed.puts_down && deed.effect.iter().any(is_rid)).then(|| at.clone()))
     }
 }

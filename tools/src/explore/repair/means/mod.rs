@@ -44,7 +44,7 @@ pub struct Means<'m, 'a> {
     kept: Vec<Spot>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Effort {
     /// How much work one step may take.
     pub per_step: usize,

@@ -107,7 +107,7 @@ impl Means<'_, '_> {
     /// If the lack is of a character that can be played, or of something that one has, they see to it.
     fn by_another(&mut self, at: &Rc<Position>, lack: Lack) -> Tried {
         let (graph, game) = (self.graph, self.graph.game);
-        let (Spot::Place(thing), spot) = (lack.spot, Spot::Global(game.world.player.0 as u16)) else {
+        let (Spot::Place(thing), spot) = (lack.spot, game.player_spot()) else {
             return Ok(None);
         };
         let mut cast = self.deeds.changing(spot).iter().filter_map(|deed| deed.value_given(spot));
@@ -149,7 +149,7 @@ impl Means<'_, '_> {
 
     pub(super) fn become_player(&mut self, at: &Rc<Position>, who: Object) -> Tried {
         let game = self.graph.game;
-        let spot = Spot::Global(game.world.player.0 as u16);
+        let spot = game.player_spot();
         let lack =
             Lack { spot, wanted: who, found: at.image.player(game), wants_carried: None, carrier: who };
         if lack.found == who {
