@@ -8,7 +8,7 @@ use super::chart::{Chart, Puzzle, Sort};
 use super::graph::{Graph, Transition};
 use super::limits::Halt;
 use super::moves::Move;
-use super::repair::{Cut, Deed, Effort, Guide, Leg, Means, Plan, Playbook, Position};
+use super::repair::{Cut, Deed, Guide, Leg, Means, PASSIVE, Plan, Playbook, Position};
 use super::spots::Spot;
 use super::trial::Care;
 use crate::model::{Object, Priority};
@@ -29,9 +29,6 @@ struct Sequel {
     /// The step only passed the time.
     is_won: bool,
 }
-
-/// It may walk and wait, but mends nothing.
-const PASSIVE: Effort = Effort { per_step: 600, depth: 0, patience: 20, breadth: 0, is_dogged: false };
 
 pub fn chart(graph: &mut Graph, way: &[Transition], title: String) -> Result<Chart, Halt> {
     // The route's own moves do not show the ways back.

@@ -30,9 +30,13 @@ impl Findings {
             let failure = losses::most_telling(graph.game, &suspect.failures);
             finding.notes.insert(1, format!("It spoils {}.", losses::describe(graph.game, guides, failure)));
             let (lost, changed) = (loss(failure), changes(graph, &deeds.drift, &suspect.transition));
+            // If the route makes this very move, only an example shows what went wrong.
+            let label = suspect.transition.edge.label();
+            let is_mistimed = guides[failure.guide].legs[failure.leg].deed.turn.worded.label == label;
             let group = groups
                 .iter()
-                .position(|(other, spots)| *other == lost && spots.iter().any(|it| changed.contains(it)));
+                .position(|(other, spots)| *other == lost && spots.iter().any(|it| changed.contains(it)))
+                .filter(|_| !is_mistimed);
             match (proof, group) {
                 (Some(_), _) => self.dead_ends.push(finding),
                 (None, _) if suspect.standing < Standing::Likely => {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::haste;
 use crate::explore::features::hash;
 use crate::explore::graph::{Graph, NodeId};
 use crate::explore::limits::Halt;
@@ -34,6 +35,8 @@ pub enum Lapse {
     Move { turn: Turn, to: NodeId, is_timeless: bool },
     /// The leg is left out.
     Omission,
+    /// So it is, and the later ones are done without it, as far as they can be.
+    Haste,
     /// For up to so many turns.
     Delay(usize),
 }
@@ -49,16 +52,16 @@ pub struct Way {
 pub struct Report {
     pub is_won: bool,
     pub harmless: Harmless,
-    pub stumble: Option<Stumble>,
+    pub stumbles: Vec<Stumble>,
     pub fault: Option<Way>,
     pub failure: Option<Failure>,
 }
 
-/// Where a step first needed mending.
+/// Where a step did not go as it does on the route.
 pub struct Stumble {
     pub way: Way,
     pub leg: usize,
-    /// Equal for those at which the same step lacks the same.
+    /// Equal for those at which the same step goes wrong in the same way.
     pub key: u64,
 }
 
@@ -92,8 +95,12 @@ const SAFE_MARGIN: usize = 25;
 
 impl<'r, 'a> Runner<'r, 'a> {
     pub fn run(&self, Errand { stand, lapse }: &Errand) -> Result<Report, Halt> {
-        let mut repair = self.repair(stand.guide, QUICK);
         let mut report = Report::default();
+        if matches!(lapse, Lapse::Haste) {
+            report.stumbles = haste::surprises(self.graph, self.playbook, *stand);
+            return self.graph.check(0).map(|()| report);
+        }
+        let mut repair = self.repair(stand.guide, QUICK);
         if let Some(start) = commit(&mut repair.means, *stand, lapse) {
             let may_rejoin = stand.guide == 0
                 && !matches!(lapse, Lapse::Delay(_) | Lapse::Move { is_timeless: false, .. });
@@ -116,7 +123,7 @@ impl<'r, 'a> Runner<'r, 'a> {
                 .iter()
                 .map(|it| (it.spot, if matches!(it.spot, Spot::Place(_)) { 0 } else { it.found }));
             let key = hash((deed.signature(), Vec::from_iter(lacks)));
-            report.stumble = Some(Stumble { way: way(at.turns()), leg, key });
+            report.stumbles.push(Stumble { way: way(at.turns()), leg, key });
         }
         if report.failure.is_none() {
             report.harmless = repair.borne;
@@ -211,7 +218,7 @@ fn commit(means: &mut Means, stand: Stand, lapse: &Lapse) -> Option<Rc<Position>
     let mut at = Position::of(means.graph, stand.id, means.leg)?;
     match lapse {
         Lapse::Move { turn, .. } => return means.play(&at, turn).ok()?,
-        Lapse::Omission => {}
+        Lapse::Omission | Lapse::Haste => {}
         &Lapse::Delay(turns) => {
             let mut seen = FxHashSet::default();
             for _ in 0..turns {

@@ -1,10 +1,12 @@
 //! Hunts for dead ends in a game too large to exhaust: where along a winning route can it be ruined?
 //!
 //! The `survey` finds the moves that do something. Each of the `errands` makes one of them, or leaves a step
-//! out, or waits too long, and then looks for a repair. Where there is none, the move to blame becomes one of
-//! the `suspects`, for which a far longer search is made, and then a proof is tried.
+//! out, or waits too long, and then looks for a repair; `haste` finds the steps that go wrong if they come too
+//! early. Where there is no repair, the move to blame becomes one of the `suspects`, for which ever longer
+//! searches are made, and a proof is tried.
 
 mod errands;
+mod haste;
 mod survey;
 mod suspects;
 
@@ -115,6 +117,9 @@ impl Hunt {
                 survey.plan_visit(graph, urgency, stand, 0);
                 if step.is_needed && !step.deed.effect.is_empty() && step.deed.destination.is_none() {
                     survey.errands.add(urgency, 0, Errand { stand, lapse: Lapse::Omission });
+                    if guide == 0 {
+                        survey.errands.add(Urgency::Second, 0, Errand { stand, lapse: Lapse::Haste });
+                    }
                 }
                 let may_begin_clock = leg > 0 && route.legs[leg - 1].deed.changes_world();
                 let (urgency, turns) = match leg % LEGS_APART {
@@ -262,18 +267,19 @@ impl Hunt {
             graph.follow(from, &turns);
         }
         self.bear(report.harmless);
-        if let Some(Stumble { way: Way { from, turns }, leg, key }) = report.stumble
-            && self.stumbles.insert(key)
-            && let Some(last) = graph.follow(from, &turns).last()
-        {
-            // A player whose step has failed tries other things.
-            self.survey.plan_visit(graph, Urgency::Tour, Stand { id: last.edge.to, guide, leg }, 0);
+        for Stumble { way: Way { from, turns }, leg, key } in report.stumbles {
+            if self.stumbles.insert(key)
+                && let Some(last) = graph.follow(from, &turns).last()
+            {
+                // A player whose step has failed tries other things.
+                self.survey.plan_visit(graph, Urgency::Tour, Stand { id: last.edge.to, guide, leg }, 0);
+            }
         }
         let Some(failure) = report.failure else { return };
         // Each move is a cause of its own, whatever else loses the same thing; and a thing may be left or destroyed.
         let culprit = match &errand.lapse {
             Lapse::Move { turn, .. } => turn.worded.label.as_str(),
-            Lapse::Omission => "",
+            Lapse::Omission | Lapse::Haste => "",
             Lapse::Delay(_) => " ",
         };
         let is_gone = matches!(&failure.obstacle, Obstacle::Lacks(lacks) if lacks.iter().any(|lack| lack.found == 0 && lack.spot != Spot::Scripts));

@@ -65,6 +65,9 @@ pub enum Shortcut<'s> {
     KnownWin,
 }
 
+/// It may walk and wait, but mends nothing.
+pub const PASSIVE: Effort = Effort { per_step: 600, depth: 0, patience: 20, breadth: 0, is_dogged: false };
+
 pub const QUICK: Effort = Effort { per_step: 400, depth: 4, patience: 12, breadth: 2, is_dogged: false };
 pub const CAREFUL: Effort = Effort { per_step: 900, depth: 6, patience: 24, breadth: 3, is_dogged: true };
 pub const THOROUGH: Effort = Effort { per_step: 5000, depth: 8, patience: 120, breadth: 10, is_dogged: true };
