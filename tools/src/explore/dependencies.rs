@@ -5,11 +5,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::chart::{Chart, Puzzle, Sort};
+use super::game::Game;
 use super::graph::{Graph, Transition};
 use super::limits::Halt;
 use super::moves::Move;
 use super::repair::{Cut, Deed, Guide, Leg, Means, PASSIVE, Plan, Playbook, Position};
-use super::spots::Spot;
+use super::spots::{Image, Spot};
 use super::trial::Care;
 use crate::model::{Object, Priority};
 use crate::threads;
@@ -125,6 +126,10 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
         legs.iter().enumerate().skip(step.legs[0]).filter(|(index, _)| !step.legs.contains(index))
     {
         let deed = &leg.deed;
+        if deed.uses_up_what_is_missing(graph.game, &at.image) {
+            sequel.failed.insert(index);
+            continue;
+        }
         if deed.is_done(graph.game, &at.image) {
             continue;
         }
@@ -141,7 +146,12 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
             means.accomplish(&at, deed)
         });
         match next {
-            Ok(Some(next)) => at = next,
+            Ok(Some(next)) => {
+                if falls_short(graph.game, leg, &at.image, &next.image) {
+                    sequel.failed.insert(index);
+                }
+                at = next;
+            }
             Err(Cut::Won) => return Sequel { is_won: true, ..sequel },
             _ => {
                 sequel.failed.insert(index);
@@ -154,6 +164,16 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
         }
     }
     sequel
+}
+
+/// A repair is content with a step that does much of what it did, but a bell rung out of turn is no progress.
+fn falls_short(game: &Game, leg: &Leg, before: &Image, after: &Image) -> bool {
+    leg.deed.effect.iter().any(|&(spot, wanted)| {
+        let found = after.value(game, spot);
+        let went_the_same_way =
+            found.cmp(&before.value(game, spot)) == wanted.cmp(&leg.image.value(game, spot));
+        matches!(spot, Spot::Global(_) | Spot::Byte(_)) && found != wanted && !went_the_same_way
+    })
 }
 
 fn become_player(

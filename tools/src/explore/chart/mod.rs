@@ -42,7 +42,7 @@ impl Chart {
         let arrows = rows::Arrows::new(&self.boxes);
         let mut grid = grid::Grid::new(&arrows, &arrows.rows());
         order::untangle(&mut grid);
-        svg::write(self, &grid, &place::centres(&grid))
+        svg::write(self, &arrows, &grid, &place::centres(&grid))
     }
 }
 

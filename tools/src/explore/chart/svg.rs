@@ -4,6 +4,7 @@ use html_escape::encode_text;
 
 use super::grid::Grid;
 use super::place::BOX_WIDTH;
+use super::rows::Arrows;
 use super::{Chart, Puzzle, Sort};
 use crate::map::geometry::Point;
 use crate::map::labels::{self, LINE_HEIGHT, Label};
@@ -51,7 +52,7 @@ struct Picture<'a> {
     bands: Vec<Band>,
 }
 
-pub fn write(chart: &Chart, grid: &Grid, centres: &[i32]) -> String {
+pub fn write(chart: &Chart, arrows: &Arrows, grid: &Grid, centres: &[i32]) -> String {
     let cards: Vec<_> = chart.boxes.iter().map(Card::new).collect();
     let picture = Picture { grid, centres, bands: bands(grid, centres, &cards), cards };
     let mut body = String::new();
@@ -59,7 +60,7 @@ pub fn write(chart: &Chart, grid: &Grid, centres: &[i32]) -> String {
         body += &picture.lines_into(slot);
     }
     for (slot, puzzle) in chart.boxes.iter().enumerate() {
-        body += &picture.puzzle(slot, puzzle);
+        body += &picture.puzzle(slot, puzzle, &arrows_in_words(chart, slot, &arrows.into[slot]));
     }
 
     let (mut left, mut right) = (0, 0);
@@ -131,7 +132,7 @@ fn bands(grid: &Grid, centres: &[i32], cards: &[Card]) -> Vec<Band> {
 }
 
 impl Picture<'_> {
-    fn puzzle(&self, slot: usize, puzzle: &Puzzle) -> String {
+    fn puzzle(&self, slot: usize, puzzle: &Puzzle, description: &str) -> String {
         let (card, (class, radius)) = (&self.cards[slot], puzzle.sort.class_and_radius());
         let (centre, half) = (self.centre(slot), Point::new(BOX_WIDTH / 2, card.height / 2));
         let mut body = rectangle("", centre, half, radius);
@@ -144,6 +145,7 @@ impl Picture<'_> {
             body += &text(label, Point::new(centre.x, y + half_height(label)), attributes);
             y += 2 * half_height(label);
         }
+        body += description;
         group(class, &one_line(&format!("{}: {}", puzzle.room, puzzle.commands.join(". "))), &body)
     }
 
@@ -184,6 +186,17 @@ impl Picture<'_> {
     fn half_height(&self, slot: usize) -> i32 {
         self.cards.get(slot).map_or(0, |card| card.height / 2)
     }
+}
+
+/// The arrows into a box, for a screen reader.
+fn arrows_in_words(chart: &Chart, index: usize, needs: &[usize]) -> String {
+    if needs.is_empty() {
+        return String::new();
+    }
+    let quoted = |&index: &usize| format!("“{}”", chart.boxes[index].commands.join(". "));
+    let words =
+        format!("{} needs {}", quoted(&index), Vec::from_iter(needs.iter().rev().map(quoted)).join(", "));
+    format!("<desc>{}</desc>", encode_text(&one_line(&words)))
 }
 
 /// Explains the sorts that are used, under the title. Gives its width too.

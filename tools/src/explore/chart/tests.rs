@@ -155,11 +155,14 @@ fn an_authors_text_stays_text() {
         ["<script>a</script>", "\"'&amp; ]]> <!--", "a\0\u{1b}\n\u{ffff}b", "", " ", "鍵を取る", &long]
     {
         let puzzle =
-            Puzzle { commands: vec![words.into()], room: words.into(), sort: Sort::Win, needs: vec![] };
-        let svg = Chart { title: words.into(), boxes: vec![puzzle] }.svg();
+            |needs| Puzzle { commands: vec![words.into()], room: words.into(), sort: Sort::Win, needs };
+        let svg = Chart { title: words.into(), boxes: vec![puzzle(vec![]), puzzle(vec![0])] }.svg();
         let document = Document::parse(&svg).unwrap();
         for element in document.descendants().filter(Node::is_element) {
-            assert!(["svg", "title", "style", "rect", "text", "g"].contains(&element.tag_name().name()));
+            assert!(
+                ["svg", "title", "desc", "style", "rect", "path", "text", "g"]
+                    .contains(&element.tag_name().name())
+            );
         }
         if !words.contains('\0') {
             let title = document.root_element().first_element_child().unwrap();

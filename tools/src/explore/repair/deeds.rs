@@ -156,6 +156,16 @@ impl Deed {
             && self.effect.iter().all(|&(spot, value)| image.value(game, spot) == value)
     }
 
+    /// A thing that is lost, or has never come into play, is nowhere, just as it would be after the deed.
+    pub fn uses_up_what_is_missing(&self, game: &Game, image: &Image) -> bool {
+        self.effect.iter().any(|&(spot, holder)| match spot {
+            Spot::Place(thing) => {
+                holder == 0 && image.value(game, spot) == 0 && self.turn.worded.chosen.names(thing)
+            }
+            _ => false,
+        })
+    }
+
     /// Whether its move, made in another state, has done much the same.
     pub fn has_worked(&self, game: &Game, before: &Image, after: &Image, room: Object) -> bool {
         if let Some(destination) = self.destination {

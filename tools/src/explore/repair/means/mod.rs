@@ -191,7 +191,7 @@ impl<'m, 'a> Means<'m, 'a> {
 
     /// The position is in the deed's room.
     fn insist(&mut self, start: &Rc<Position>, deed: &Deed) -> Tried {
-        let mut at = start.clone();
+        let (game, mut at) = (self.graph.game, start.clone());
         let mut is_untimely = false;
         let (mut rounds, mut fewest) = (0, usize::MAX);
         while rounds < MOST_ROUNDS {
@@ -205,6 +205,7 @@ impl<'m, 'a> Means<'m, 'a> {
             if !lacks.is_empty()
                 && lacks.iter().all(|lack| deed.value_given(lack.spot) == Some(lack.found))
                 && deed.destination.is_none()
+                && (deed.is_done(game, &at.image) || !deed.uses_up_what_is_missing(game, &at.image))
             {
                 // It fails only because it has been done.
                 return Ok(Some(at));
@@ -236,7 +237,7 @@ impl<'m, 'a> Means<'m, 'a> {
             let Some(next) = mended else { break };
             self.obstacle = earlier;
             at = next;
-            if deed.is_done(self.graph.game, &at.image) {
+            if deed.is_done(game, &at.image) {
                 return Ok(Some(at));
             }
         }
