@@ -122,21 +122,18 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
     let mut means = Means::new(graph, &playbook.deeds, PASSIVE);
     means.barred = first.destination.filter(|_| step.sort == Sort::Passage);
     let switches: Vec<_> = legs.iter().map(|leg| &leg.deed).filter(|deed| is_switch(graph, deed)).collect();
-    for (index, leg) in
-        legs.iter().enumerate().skip(step.legs[0]).filter(|(index, _)| !step.legs.contains(index))
-    {
+    for (index, leg) in legs.iter().enumerate().skip(step.legs[0]) {
         let deed = &leg.deed;
-        if deed.uses_up_what_is_missing(graph.game, &at.image) {
-            sequel.failed.insert(index);
-            continue;
-        }
-        if deed.is_done(graph.game, &at.image) {
+        let is_lacking = deed.uses_up_what_is_missing(graph.game, &at.image);
+        if step.legs.contains(&index) || !is_lacking && deed.is_done(graph.game, &at.image) {
+            at = pass_turn(&mut means, at);
             continue;
         }
         let mut is_there = false;
         let next = means.within(PASSIVE.per_step, |means| {
             let at = become_player(means, &at, deed.player, &switches)?;
-            if at.image.player(graph.game) != deed.player
+            if is_lacking
+                || at.image.player(graph.game) != deed.player
                 || deed.destination.is_some() && deed.destination == means.barred
             {
                 return Ok(None);
@@ -156,6 +153,7 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
             _ => {
                 sequel.failed.insert(index);
                 sequel.refused.extend(is_there.then_some(index));
+                at = pass_turn(&mut means, at);
                 continue;
             }
         }
@@ -164,6 +162,11 @@ fn leave_out(graph: &Graph, playbook: &Playbook, step: &Step) -> Sequel {
         }
     }
     sequel
+}
+
+/// In place of a step that is not taken, so that the later ones meet trains and patrols as the route does.
+fn pass_turn(means: &mut Means, at: Rc<Position>) -> Rc<Position> {
+    means.wait(&at).ok().flatten().unwrap_or(at)
 }
 
 /// A repair is content with a step that does much of what it did, but a bell rung out of turn is no progress.
