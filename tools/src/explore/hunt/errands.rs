@@ -1,5 +1,6 @@
 //! One way of straying from a winning route, and the search for the move that lost the game, if one did.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -77,6 +78,8 @@ pub struct Blame {
     pub way: Way,
     /// Whether a win was played from just before its last move.
     pub is_first: bool,
+    /// The moves of that win, if it was a repair.
+    pub win_before: Vec<Turn>,
     /// Waiting would have done as much harm, and so is the last move.
     pub is_time: bool,
     pub leg: usize,
@@ -135,7 +138,15 @@ impl<'r, 'a> Runner<'r, 'a> {
     /// For an errand that has failed: the first move after which there is no repair, if there is one. That
     /// need not be the lapse, since a key that is dropped is lost only when the door shuts.
     pub fn blame(&self, Errand { stand, lapse }: &Errand, effort: Effort) -> Result<Option<Blame>, Halt> {
-        let judge = |at: &Rc<Position>| self.repair(stand.guide, effort).judge(at);
+        let last_win = Cell::new(Vec::new());
+        let judge = |at: &Rc<Position>| {
+            let mut repair = self.repair(stand.guide, effort);
+            let failures = repair.judge(at);
+            if let Some(turns) = repair.means.win {
+                last_win.set(turns.into_iter().skip(at.turns().len()).collect());
+            }
+            failures
+        };
         let mut repair = self.repair(stand.guide, QUICK);
         let Some(start) = commit(&mut repair.means, *stand, lapse) else { return self.nobody() };
         let (mut from, mut trail) = (stand.id, start.trail());
@@ -167,9 +178,16 @@ impl<'r, 'a> Runner<'r, 'a> {
             // Just when it is too late depends on how well one plays, so the example is well past that.
             let last = &trail[(dead + SAFE_MARGIN).min(trail.len() - 1)];
             let way = Way { from, turns: last.turns() };
-            return Ok(Some(Blame { way, is_time: true, is_first: false, leg: last.leg, failures }));
+            return Ok(Some(Blame {
+                way,
+                is_time: true,
+                is_first: false,
+                win_before: Vec::new(),
+                leg: last.leg,
+                failures,
+            }));
         }
-        let (mut last, mut is_time) = (trail[dead].clone(), false);
+        let (mut last, mut is_time, win_before) = (trail[dead].clone(), false, last_win.take());
         repair.means.leg = trail[alive].leg;
         if let Ok(Some(later)) = repair.means.wait(&trail[alive]) {
             let by_waiting = if later.identity == last.identity { failures.clone() } else { judge(&later)? };
@@ -181,6 +199,7 @@ impl<'r, 'a> Runner<'r, 'a> {
             way: Way { from, turns: last.turns() },
             is_time,
             is_first: true,
+            win_before,
             leg: last.leg,
             failures,
         }))

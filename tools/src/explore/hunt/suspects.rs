@@ -6,8 +6,10 @@ use crate::explore::graph::{Graph, NodeId, Transition};
 use crate::explore::limits::Halt;
 use crate::explore::moves::Turn;
 use crate::explore::repair::{
-    CAREFUL, Failure, Means, Obstacle, Playbook, Position, Repair, THOROUGH, UTMOST,
+    CAREFUL, Deeds, Failure, Guide, Means, Obstacle, Plan, Playbook, Position, QUICK, Repair, THOROUGH,
+    UTMOST,
 };
+use crate::explore::routes;
 use crate::explore::spots::Spot;
 use crate::threads;
 
@@ -91,7 +93,7 @@ impl Suspects {
         let guide = doubt.errand.stand.guide;
         let Some(transition) = graph.follow(blame.way.from, &blame.way.turns).pop() else { return };
         if blame.is_first {
-            graph.mark_winnable(transition.from);
+            keep_win(graph, transition.from, &blame.win_before);
         }
         let suspect = Suspect {
             cause: if blame.is_time {
@@ -180,6 +182,10 @@ impl Suspects {
                 (suspect.standing, suspect.doubt) = (Standing::Cleared, None);
                 continue;
             }
+            if let Some(win) = suspect.win_as_before(graph, &playbook.deeds) {
+                keep_win(graph, suspect.stand.id, &win);
+                continue;
+            }
             if aim >= Standing::Likelier && suspect.standing < Standing::Likelier {
                 let tried = finder.look_around(graph, suspect.stand.id, OTHER_WAYS)?;
                 playbook.learn_from(graph, &tried);
@@ -189,12 +195,13 @@ impl Suspects {
         let judgements = threads::map(&stands, |(_, stand)| {
             let means = Means::new(graph, &playbook.deeds, effort);
             let start = Position::of(graph, stand.id, stand.leg)?;
-            Repair::new(means, &playbook.guides, stand.guide).judge(&start).ok()
+            let mut repair = Repair::new(means, &playbook.guides, stand.guide);
+            Some((repair.judge(&start).ok()?, repair.means.win.unwrap_or_default()))
         });
-        for ((index, stand), failures) in stands.into_iter().zip(judgements) {
-            match failures {
-                Some(failures) if failures.is_empty() => graph.mark_winnable(stand.id),
-                Some(failures) => (self.0[index].standing, self.0[index].failures) = (aim, failures),
+        for ((index, stand), judgement) in stands.into_iter().zip(judgements) {
+            match judgement {
+                Some((failures, win)) if failures.is_empty() => keep_win(graph, stand.id, &win),
+                Some((failures, _)) => (self.0[index].standing, self.0[index].failures) = (aim, failures),
                 None => {}
             }
         }
@@ -203,6 +210,20 @@ impl Suspects {
 }
 
 impl Suspect {
+    /// A long repair is found partly by luck, so a harmless move can seem to be the one that lost it.
+    /// So the way that won from just before it is tried as a route.
+    fn win_as_before(&self, graph: &Graph, deeds: &Deeds) -> Option<Vec<Turn>> {
+        let is_win = |id| graph[id].ending().is_some_and(|ending| graph.is_win(ending));
+        let way = routes::shortest(graph, &[self.transition.from], is_win);
+        if way.is_empty() {
+            return None;
+        }
+        let guides = [Guide::new(graph, &deeds.drift, Plan::of(&way))];
+        let mut repair = Repair::new(Means::new(graph, deeds, QUICK), &guides, 0);
+        repair.judge(&Position::of(graph, self.stand.id, 0)?).ok()?;
+        repair.means.win
+    }
+
     /// Whether both are made in one state, and the same step then lacks just the same.
     fn loses_same_as(&self, other: &Suspect) -> bool {
         self.transition.from == other.transition.from
@@ -213,4 +234,10 @@ impl Suspect {
     fn is_like(&self, other: &Suspect) -> bool {
         self.cause == other.cause && self.clocks == other.clocks
     }
+}
+
+/// Its moves go into the graph, where they may show how to win from a state nearby.
+fn keep_win(graph: &mut Graph, from: NodeId, turns: &[Turn]) {
+    graph.follow(from, turns);
+    graph.mark_winnable(from);
 }

@@ -76,27 +76,30 @@ impl Playbook {
         let mut playbook = Playbook::default();
         let steps = plans.first().map_or(&[][..], |plan| &plan.steps);
         playbook.deeds.watch(graph, &Vec::from_iter(steps.iter().map(|step| step.transition.from)));
-        for Plan { name, steps } in plans {
-            let deeds =
-                threads::map(&steps, |PlannedStep { transition: Transition { from, edge }, .. }| {
-                    let deed = Deed::all_of(graph, &playbook.deeds.drift, *from, std::slice::from_ref(edge))
-                        .pop()?;
-                    Some((Arc::new(deed), Image::new(graph.game, &graph[*from].state()?.memory())))
-                });
-            let mut legs = Vec::new();
-            for (PlannedStep { is_needed, origin, .. }, (deed, image)) in
-                steps.into_iter().zip(deeds.into_iter().flatten())
-            {
-                playbook.deeds.add(&deed);
-                legs.push(Leg { deed, image, is_needed, origin });
-            }
-            playbook.guides.extend((!legs.is_empty()).then_some(Guide { name, legs }));
+        for plan in plans {
+            let guide = Guide::new(graph, &playbook.deeds.drift, plan);
+            guide.legs.iter().for_each(|leg| playbook.deeds.add(&leg.deed));
+            playbook.guides.extend((!guide.legs.is_empty()).then_some(guide));
         }
         playbook
     }
 }
 
 impl Guide {
+    pub fn new(graph: &Graph, drift: &Drift, Plan { name, steps }: Plan) -> Guide {
+        let deeds = threads::map(&steps, |PlannedStep { transition: Transition { from, edge }, .. }| {
+            let deed = Deed::all_of(graph, drift, *from, std::slice::from_ref(edge)).pop()?;
+            Some((Arc::new(deed), Image::new(graph.game, &graph[*from].state()?.memory())))
+        });
+        let mut legs = Vec::new();
+        for (PlannedStep { is_needed, origin, .. }, (deed, image)) in
+            steps.into_iter().zip(deeds.into_iter().flatten())
+        {
+            legs.push(Leg { deed, image, is_needed, origin });
+        }
+        Guide { name, legs }
+    }
+
     /// The leg whose state is most like this one.
     pub fn nearest(&self, game: &Game, deeds: &Deeds, image: &Image) -> usize {
         let distance =

@@ -236,7 +236,10 @@ impl<'r, 'a> Repair<'r, 'a> {
         let mut failures = Vec::new();
         for (index, leg) in legs.iter().enumerate().skip(first) {
             match shortcut {
-                Shortcut::KnownWin if self.is_known_winnable(&at) => return Followed::Won,
+                Shortcut::KnownWin if self.is_known_winnable(&at) => {
+                    self.means.win = Some(at.turns());
+                    return Followed::Won;
+                }
                 Shortcut::Rejoining(harmless) => {
                     let mut is_back = true;
                     for spot in deeds.drift.lasting_differences(graph.game, &leg.image, &at.image) {

@@ -34,7 +34,7 @@ pub struct Means<'m, 'a> {
     pub barred: Option<Object>,
     /// The way to the first fault that was met.
     pub fault: Option<Vec<Turn>>,
-    /// The way to the last win.
+    /// The way to the last win, or to a state that is known to lead to one.
     pub win: Option<Vec<Turn>>,
     /// What is being made good, outermost first.
     pursuits: Vec<(Spot, u16)>,
