@@ -175,7 +175,7 @@ fn falls_short(game: &Game, leg: &Leg, before: &Image, after: &Image) -> bool {
         let found = after.value(game, spot);
         let went_the_same_way =
             found.cmp(&before.value(game, spot)) == wanted.cmp(&leg.image.value(game, spot));
-        matches!(spot, Spot::Global(_) | Spot::Byte(_)) && found != wanted && !went_the_same_way
+        spot.can_count() && found != wanted && !went_the_same_way
     })
 }
 

@@ -212,6 +212,10 @@ impl<'a> Graph<'a> {
         if self.game.marks_wins { ending.won } else { self.endings.keys().all(|it| it.score <= ending.score) }
     }
 
+    pub fn is_won(&self, id: NodeId) -> bool {
+        self[id].ending().is_some_and(|ending| self.is_win(ending))
+    }
+
     pub fn has_win(&self) -> bool {
         self.endings.keys().any(|&ending| self.is_win(ending))
     }

@@ -192,8 +192,7 @@ impl<'a> Search<'a> {
         let mut plans = Vec::new();
         for walk in &self.walks {
             let way: Vec<_> = walk.steps.iter().map(|(transition, _)| transition.clone()).collect();
-            let ending = way.last().and_then(|last| self.graph[last.edge.to].ending());
-            if !ending.is_some_and(|ending| self.graph.is_win(ending)) {
+            if !way.last().is_some_and(|last| self.graph.is_won(last.edge.to)) {
                 continue;
             }
             let needed = self.short_ways.shorten(&mut self.graph, &way, false).ok();

@@ -165,6 +165,11 @@ impl Image {
 }
 
 impl Spot {
+    /// Whether it holds a number, which a move may step up or down.
+    pub fn can_count(self) -> bool {
+        matches!(self, Spot::Global(_) | Spot::Byte(_))
+    }
+
     /// The object that it is about, if that is known.
     pub fn subject(self) -> Option<Object> {
         match self {

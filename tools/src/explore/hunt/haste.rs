@@ -50,5 +50,5 @@ pub fn surprises(graph: &Graph, playbook: &Playbook, stand: Stand) -> Vec<Stumbl
 
 /// A count that the deed adds to may have begun from elsewhere.
 fn is_count_of(deed: &Deed, spot: Spot) -> bool {
-    matches!(spot, Spot::Global(_) | Spot::Byte(_)) && deed.value_given(spot).is_some()
+    spot.can_count() && deed.value_given(spot).is_some()
 }

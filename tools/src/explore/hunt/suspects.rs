@@ -213,8 +213,7 @@ impl Suspect {
     /// A long repair is found partly by luck, so a harmless move can seem to be the one that lost it.
     /// So the way that won from just before it is tried as a route.
     fn win_as_before(&self, graph: &Graph, deeds: &Deeds) -> Option<Vec<Turn>> {
-        let is_win = |id| graph[id].ending().is_some_and(|ending| graph.is_win(ending));
-        let way = routes::shortest(graph, &[self.transition.from], is_win);
+        let way = routes::shortest(graph, &[self.transition.from], |id| graph.is_won(id));
         if way.is_empty() {
             return None;
         }

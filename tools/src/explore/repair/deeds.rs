@@ -118,10 +118,10 @@ impl Deed {
         }
         deed.script =
             after.script_beyond(game, &before.image).filter(|it| !waited.running_scripts(game).contains(it));
-        deed.steps_a_count = deed.effect.iter().any(|&(spot, value)| {
-            matches!(spot, Spot::Global(_) | Spot::Byte(_))
-                && value.abs_diff(before.image.value(game, spot)) == 1
-        });
+        deed.steps_a_count = deed
+            .effect
+            .iter()
+            .any(|&(spot, value)| spot.can_count() && value.abs_diff(before.image.value(game, spot)) == 1);
         deed.puts_down = deed.effect.iter().any(|&(spot, holder)| {
             matches!(spot, Spot::Place(thing) if before.image.is_carried(game, thing)
                 && holder != deed.player && !matches!(game.world.kind(holder), None | Some(ObjectKind::Person))
@@ -179,8 +179,7 @@ impl Deed {
         for &(spot, value) in self.effect.iter().filter(|&&(spot, value)| before.value(game, spot) != value) {
             let found = after.value(game, spot);
             // A count may have begun from elsewhere.
-            let is_count = matches!(spot, Spot::Global(_) | Spot::Byte(_));
-            let is_done = found == value || is_count && found != before.value(game, spot);
+            let is_done = found == value || spot.can_count() && found != before.value(game, spot);
             if !is_done && matches!(spot, Spot::Place(thing) if self.turn.worded.chosen.names(thing)) {
                 return false;
             }

@@ -12,6 +12,7 @@ use zlisp_zcode::Instruction;
 
 use self::state::Pause;
 pub use self::state::State;
+use super::POISONED;
 use super::game::Game;
 use super::moves::{Move, Seed, Turn};
 use crate::model::{Prompt, Signal};
@@ -119,7 +120,7 @@ impl<'a> Walkers<'a> {
     }
 
     pub fn own(&self) -> MutexGuard<'_, Walker<'a>> {
-        self.0[threads::index()].lock().expect("a panic ends the search")
+        self.0[threads::index()].lock().expect(POISONED)
     }
 }
 
