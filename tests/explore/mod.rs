@@ -118,6 +118,7 @@ fn a_win_that_nothing_leads_towards() -> Result<(), Failed> {
 fn interrupt() -> Result<(), Failed> {
     let report = interrupt_at(" states, ", &project("examples/as-addressed.zl"))?;
     shows(&report, ["not complete: it was interrupted", " 0 dead ends, ", " 0 faults"]);
+    assert!(!report.contains("likely dead end") && !report.contains("marked as intended"), "{report}");
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use super::{Finding, Findings, losses};
 use crate::explore::dead_ends::Cause;
 use crate::explore::graph::{Graph, Proof, Transition};
 use crate::explore::hunt::Standing;
+use crate::explore::limits::Halt;
 use crate::explore::repair::{Deed, Drift, Failure, Obstacle, Playbook};
 use crate::explore::routes::Route;
 use crate::explore::search::Search;
@@ -11,6 +12,9 @@ use crate::explore::spots::Spot;
 
 impl Findings {
     pub(super) fn add_dead_ends(&mut self, Search { graph, finder, hunt, .. }: &Search) {
+        // An interrupt may have come between the short search and the longer one that would clear a suspect.
+        let least_to_blame =
+            if self.halt == Some(Halt::Interrupt) { Standing::Likelier } else { Standing::Likely };
         let mut causes = Vec::new();
         // For each likely dead end in the list, what it loses, and what its move changes.
         let mut groups: Vec<(_, Vec<Spot>)> = Vec::new();
@@ -39,7 +43,7 @@ impl Findings {
                 .filter(|_| !is_mistimed);
             match (proof, group) {
                 (Some(_), _) => self.dead_ends.push(finding),
-                (None, _) if suspect.standing < Standing::Likely => {
+                (None, _) if suspect.standing < least_to_blame => {
                     if groups.iter().all(|(other, _)| *other != lost) {
                         self.undecided.push(finding);
                     }
