@@ -25,6 +25,12 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
     first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
 }
 
+/// For a walk through the author's folder.
+pub fn may_hold_sources(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules" || name == "target")
+}
+
 /// As [`replace`], with an error that names the file.
 pub fn write(path: &Path, data: &[u8]) -> anyhow::Result<()> {
     replace(path, data).with_context(|| format!("cannot write {}", path.display()))

@@ -62,6 +62,11 @@ pub fn open_playable(path: &Path, options: Options, target: Option<Target>) -> R
     Ok(playable)
 }
 
+/// The compiler recurses, so its threads get more than the usual stack.
+pub fn compiling_threads() -> Result<rayon::ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().stack_size(64 << 20).build()?)
+}
+
 /// The files in the folder that `ZLISP_STDLIB` names come first, and so replace the bundled ones.
 static LIBRARY: LazyLock<Vec<(String, Cow<str>)>> = LazyLock::new(|| {
     let folder = env::var_os("ZLISP_STDLIB").map(PathBuf::from);

@@ -8,6 +8,7 @@ mod messages;
 mod play;
 mod product;
 mod repl;
+mod studio;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(after_help = "Examples:
   zlisp new low-tide                start a game
   zlisp run low-tide/low-tide.zl    play it
+  zlisp studio low-tide             write it and play it, in a browser
   zlisp help test                   the flags and examples of one command")]
 struct Cli {
     #[command(subcommand)]
@@ -32,6 +34,8 @@ struct Cli {
 enum Command {
     /// Start a game in a new folder
     New(commands::new::Args),
+    /// Write and play side by side, in a browser
+    Studio(commands::studio::Args),
     /// Compile a source to a story file
     Build(commands::build::Args),
     /// Show a source's errors and warnings
@@ -80,6 +84,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     }
     match command {
         Command::New(args) => commands::new::run(&args),
+        Command::Studio(args) => commands::studio::run(&args),
         Command::Build(args) => commands::build::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Run(args) => commands::run::run(&args),

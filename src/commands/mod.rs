@@ -13,6 +13,7 @@ pub mod new;
 pub mod publish;
 pub mod repl;
 pub mod run;
+pub mod studio;
 pub mod test;
 pub mod tree;
 pub mod upgrade;

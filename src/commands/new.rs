@@ -36,10 +36,7 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
     let file = format!("{name}.zl");
     let text = starter::source(name, &new_ifid(), &for_shell(&file));
     let source = folder.join(&file);
-    disk::uninterrupted(|| {
-        let mut made = Made::default();
-        fill(folder, &source, &text, &mut made).inspect_err(|_| made.remove())
-    })?;
+    make(folder, &source, &text)?;
 
     let mut out = io::stdout();
     writeln!(out, "Made {} and its transcript. To play it, and to test it:\n", source.display())?;
@@ -50,12 +47,20 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Writes a source and its transcript, or else nothing.
+pub fn make(folder: &Path, source: &Path, text: &str) -> Result<()> {
+    disk::uninterrupted(|| {
+        let mut made = Made::default();
+        fill(folder, source, text, &mut made).inspect_err(|_| made.remove())
+    })
+}
+
 pub fn new_ifid() -> String {
     Uuid::new_v4().to_string().to_uppercase()
 }
 
 /// A folder that holds only hidden things, such as `.git`, counts as empty.
-fn is_free(folder: &Path) -> bool {
+pub fn is_free(folder: &Path) -> bool {
     let is_hidden = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with('.');
     folder.symlink_metadata().is_err()
         || fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_hidden)))

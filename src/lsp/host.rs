@@ -12,6 +12,7 @@ use zlisp_tools::ide::Host;
 use zlisp_tools::project::is_source;
 
 use super::inbox::Inbox;
+use crate::disk::may_hold_sources;
 use crate::environment::Disk;
 
 /// Starts the name of a folder that holds copies of the bundled files, whichever server made it.
@@ -57,11 +58,6 @@ impl Host for DiskHost {
     fn has_message_waiting(&self) -> bool {
         self.inbox.has_message()
     }
-}
-
-fn may_hold_sources(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules" || name == "target")
 }
 
 fn write_read_only(path: &Path, text: &str) -> io::Result<()> {

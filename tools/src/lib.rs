@@ -1,5 +1,5 @@
-//! The tools that work on a zlisp game: testing, the REPL, exploring, mapping, the editor server and
-//! publishing.
+//! The tools that work on a zlisp game: testing, the REPL, exploring, mapping, the editor server,
+//! publishing and the studio.
 //!
 //! This crate serves zlisp's own programs, and promises nothing to others: any release may change it.
 //! To build or play a story from Rust, use `zlisp-compiler` and `zlisp-vm`.
@@ -42,6 +42,8 @@ pub mod repl;
 pub mod starter;
 #[doc(hidden)]
 pub mod state;
+#[doc(hidden)]
+pub mod studio;
 mod threads;
 
 #[doc(hidden)]

@@ -12,6 +12,12 @@ pub fn source(name: &str, ifid: &str, file: &str) -> String {
     TEMPLATE.replace("@IFID@", ifid).replace("@TITLE@", &title_of(name)).replace("@FILE@", file)
 }
 
+/// The same without its opening comment, which is about the command line.
+pub fn source_for_studio(name: &str, ifid: &str) -> String {
+    let source = source(name, ifid, "");
+    source.split_once("\n\n").map_or(source.clone(), |(_, game)| game.into())
+}
+
 /// It is recorded, so that it passes whatever the library says in this release.
 pub fn transcript(playable: &Playable) -> String {
     let steps = WALKTHROUGH.map(|line| Step::Line(line.into()));

@@ -11,8 +11,10 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "zlisp-"));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
 
+export const program = path.resolve(root, process.env.ZLISP ?? "target/debug/zlisp");
+
 export function zlisp(...args) {
-  execFileSync(process.env.ZLISP ?? path.join(root, "target/debug/zlisp"), args, { cwd: root, stdio: "pipe" });
+  execFileSync(program, args, { cwd: root, stdio: "pipe" });
 }
 
 /** Looks on the PATH, unless the variable that is its first name in capitals says where it is. */

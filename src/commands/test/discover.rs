@@ -8,9 +8,11 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail};
 use regex::Regex;
 use walkdir::WalkDir;
-use zlisp_tools::golden::{Suite, is_regtest};
+use zlisp_tools::golden::{self, Suite, is_script};
 use zlisp_tools::line_ends::as_line_feeds;
 use zlisp_tools::project::is_source;
+
+use crate::environment::Disk;
 
 pub fn discover(paths: &[PathBuf]) -> Result<Suite> {
     let mut found = Suite::new();
@@ -38,17 +40,8 @@ pub fn scripts_beside(source: &Path) -> Result<BTreeSet<PathBuf>> {
     Ok(beside.filter(|file| is_script(file) && source_of(file) == source).collect())
 }
 
-fn is_script(path: &Path) -> bool {
-    is_regtest(path) || path.extension().is_some_and(|extension| extension == "transcript")
-}
-
-/// The source with the longest name that fits: `a.b.transcript` belongs to `a.b.zl`, or else `a.zl`.
 fn source_of(script: &Path) -> PathBuf {
-    let mut source = script.with_extension("zl");
-    while !source.exists() && source.with_extension("").extension().is_some() {
-        source = source.with_extension("").with_extension("zl");
-    }
-    source
+    golden::source_of(script, &Disk)
 }
 
 /// A file that another one uses or includes has its unit tests run as part of that one.

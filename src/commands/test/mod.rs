@@ -15,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 use zlisp_tools::golden::{self, Outcome, Results, Unbuilt, Verdict, Wishes};
 
 use super::run::Why;
-use crate::environment::Disk;
+use crate::environment::{self, Disk};
 use crate::messages;
 use crate::product::{Guard, Product};
 
@@ -50,9 +50,6 @@ pub struct Args {
     guard: Guard,
 }
 
-/// The compiler recurses, so its threads get more than the usual stack.
-const STACK_SIZE: usize = 64 << 20;
-
 pub fn run(args: &Args) -> Result<ExitCode> {
     if let Some(path) = &args.lcov {
         args.guard.check(path, Product::Coverage)?;
@@ -64,7 +61,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             count.display()
         );
     }
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
+    let threads = environment::compiling_threads()?;
     let wishes = Wishes {
         bless: args.bless,
         force: args.guard.force,

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use zlisp_compiler::Span;
+
 /// How much of an account is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -12,6 +14,17 @@ pub enum Depth {
 #[derive(Default)]
 pub struct Account {
     pub(super) lines: Vec<Line>,
+    pub(crate) quotations: Vec<Quotation>,
+}
+
+/// A sentence that was printed, or several that were printed at one go.
+pub(crate) struct Quotation {
+    /// How many characters the command had printed before it.
+    pub start: usize,
+    pub text: String,
+    /// As the account names it.
+    pub source: String,
+    pub span: Option<Span>,
 }
 
 pub(super) struct Line {

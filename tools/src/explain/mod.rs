@@ -19,9 +19,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use zlisp_compiler::debug_map::without_number;
 use zlisp_compiler::live::Program;
-use zlisp_compiler::{Kind, Options};
+use zlisp_compiler::{Kind, Options, Span};
 use zlisp_vm::Machine;
 
+pub(crate) use self::account::Quotation;
 pub use self::account::{Account, Depth};
 use self::changes::Cells;
 pub use self::changes::{Change, Watched};
@@ -89,6 +90,13 @@ impl Explainer {
 
     pub(crate) fn has_notes(&self) -> bool {
         self.program.options().explaining
+    }
+
+    /// The text that an author would change to change a quotation. The library prints a title or a room's name,
+    /// but it is the author who wrote it.
+    pub(crate) fn text_behind(&self, quotation: &Quotation) -> Option<Span> {
+        let own = quotation.span.filter(|span| !self.program.sources().is_library(span.file));
+        own.or_else(|| self.texts.written_as(&quotation.text)).or(quotation.span)
     }
 
     pub(crate) fn watched(&self) -> &[Rc<Watched>] {

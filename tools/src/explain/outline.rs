@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::account::{Account, Line, Sort};
+use super::account::{Account, Line, Quotation, Sort};
 use super::blame::Caller;
 use super::printing::{Provenance, Sentence};
 use crate::model::notes::{Note, Section};
@@ -18,6 +18,9 @@ pub(super) struct Outline {
     latest: Option<usize>,
     /// With its line.
     sentence: Option<(usize, Sentence)>,
+    quotations: Vec<Quotation>,
+    /// How many characters have been printed.
+    printed: usize,
     said_once: FxHashSet<String>,
     /// The objects that notes have lately named, the latest last.
     mentioned: Vec<u16>,
@@ -150,8 +153,9 @@ impl Outline {
         }
         if self.sentence.is_none() && !text.trim().is_empty() {
             let line = self.add_here(String::new(), false, Sort::Printed(String::new()));
-            self.sentence = line.map(|line| (line, Sentence::default()));
+            self.sentence = line.map(|line| (line, Sentence::at(self.printed)));
         }
+        self.printed += text.chars().count();
         if let Some((_, sentence)) = &mut self.sentence {
             sentence.add(text, provenance);
             if text.ends_with('\n') {
@@ -166,7 +170,7 @@ impl Outline {
         if self.is_full() {
             self.add(0, format!("The account stops here, at {MOST_LINES} lines."), false, Sort::Note);
         }
-        Account { lines: self.lines }
+        Account { lines: self.lines, quotations: self.quotations }
     }
 
     fn level(&self) -> usize {
@@ -189,6 +193,12 @@ impl Outline {
     fn end_sentence(&mut self) {
         let Some((at, sentence)) = self.sentence.take() else { return };
         let text = format!("comes from {}.", sentence.source());
+        self.quotations.push(Quotation {
+            start: sentence.start,
+            text: sentence.text.clone(),
+            source: sentence.source().into(),
+            span: sentence.span(),
+        });
         let is_last = at + 1 == self.lines.len();
         if let ([.., earlier], [line, ..]) = self.lines.split_at_mut(at)
             && let Sort::Printed(printed) = &mut earlier.sort

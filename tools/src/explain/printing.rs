@@ -43,9 +43,15 @@ enum Printed {
 /// Where a piece of printing came from.
 pub(super) struct Provenance {
     /// Its own source, and then those of the texts that it was printed for, outwards.
-    sources: Vec<String>,
+    sources: Vec<Named>,
     /// False of punctuation that the library has put in for whoever called it.
     is_own: bool,
+}
+
+/// A source as an account speaks of it, and its text.
+struct Named {
+    name: String,
+    span: Span,
 }
 
 /// A sentence as far as it has been printed.
@@ -58,6 +64,10 @@ pub(super) struct Sentence {
     shares: FxHashMap<String, usize>,
     /// The sources of its first piece.
     openers: Vec<String>,
+    /// Where each source is written.
+    spans: FxHashMap<String, Span>,
+    /// How many characters the command had printed before it.
+    pub start: usize,
 }
 
 impl Printer {
@@ -125,13 +135,21 @@ impl Texts {
             let of_subject = subjects.iter().rev().find_map(|object| written_in(*self.forms.get(object)?));
             sources.splice(..0, of_subject.or(alike.first().copied()));
         }
-        let mut names = Vec::new();
-        for name in sources.into_iter().map(|source| self.name(source, program)) {
-            if !names.contains(&name) {
-                names.push(name);
+        let mut names: Vec<Named> = Vec::new();
+        for named in sources.into_iter().map(|source| self.named(source, program)) {
+            if names.iter().all(|other| other.name != named.name) {
+                names.push(named);
             }
         }
         Provenance { sources: names, is_own }
+    }
+
+    /// A text of the author's that has just these letters.
+    pub fn written_as(&self, text: &str) -> Option<Span> {
+        self.plain.get(&letters(text))?.iter().find_map(|source| match source {
+            Source::Author(span) => Some(*span),
+            Source::Reply(_) => None,
+        })
     }
 
     fn is_within(&self, source: Source, outer: Span) -> bool {
@@ -154,26 +172,34 @@ impl Texts {
         holding.or_else(|| asked.next().filter(|&first| asked.all(|it| key(it) == key(first))))
     }
 
-    fn name(&self, source: Source, program: &Program) -> String {
+    fn named(&self, source: Source, program: &Program) -> Named {
         match source {
-            Source::Author(span) => landmarks::place(program.sources(), span),
-            Source::Reply(number) => format!("the reply :{}", self.replies[number].keyword.name),
+            Source::Author(span) => Named { name: landmarks::place(program.sources(), span), span },
+            Source::Reply(number) => {
+                let Reply { keyword, text, replacement, .. } = &self.replies[number];
+                Named { name: format!("the reply :{}", keyword.name), span: replacement.unwrap_or(*text) }
+            }
         }
     }
 }
 
 impl Sentence {
+    pub fn at(start: usize) -> Sentence {
+        Sentence { start, ..Sentence::default() }
+    }
+
     pub fn add(&mut self, text: &str, provenance: Provenance) {
         if self.text.is_empty() {
-            self.openers.clone_from(&provenance.sources);
+            self.openers = provenance.sources.iter().map(|it| it.name.clone()).collect();
         }
         self.text += text;
         let own = provenance.sources.first().filter(|_| provenance.is_own && !text.trim().is_empty());
-        if let Some(own) = own.filter(|own| !self.printers.contains(own)) {
-            self.printers.push(own.clone());
+        if let Some(own) = own.filter(|own| !self.printers.contains(&own.name)) {
+            self.printers.push(own.name.clone());
         }
-        for source in provenance.sources {
-            *self.shares.entry(source).or_default() += text.trim().chars().count();
+        for Named { name, span } in provenance.sources {
+            self.spans.entry(name.clone()).or_insert(span);
+            *self.shares.entry(name).or_default() += text.trim().chars().count();
         }
     }
 
@@ -189,6 +215,10 @@ impl Sentence {
             .rev()
             .max_by_key(|&it| (self.openers.contains(it), self.shares[it]))
             .map_or("the library", String::as_str)
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.spans.get(self.source()).copied()
     }
 }
 

@@ -47,6 +47,7 @@ pub use self::chart::is_our_chart;
 pub use self::findings::{Finding, Findings};
 use self::game::Game;
 pub use self::limits::{Limits, Progress, Supervisor};
+pub(crate) use self::report::Remarks;
 use self::search::Search;
 use crate::golden::Script;
 use crate::model::{GameModel, Story};

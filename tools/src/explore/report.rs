@@ -13,6 +13,24 @@ const RED: &str = "\x1b[1;31m";
 const BOLD: &str = "\x1b[1m";
 const PLAIN: &str = "\x1b[0m";
 
+/// All that the report says besides the findings and their summary.
+pub(crate) struct Remarks<'a>(pub &'a Findings);
+
+impl Finding {
+    /// Its moves, and then what is known of it.
+    pub(crate) fn paragraphs(&self) -> Vec<String> {
+        let mut paragraphs = vec![match self.labels.len() {
+            0 => "In the opening.".into(),
+            count => format!("{}: {}", counted(count, "move"), self.labels.join(". ")),
+        }];
+        paragraphs.extend_from_slice(&self.notes);
+        if !self.others.is_empty() {
+            paragraphs.push(format!("The same is lost by {}.", self.others.join("; and ")));
+        }
+        paragraphs
+    }
+}
+
 impl Findings {
     /// Each list of findings, with what one of them is called.
     pub fn by_kind(&self) -> [(&'static str, &[Finding]); 6] {
@@ -48,7 +66,7 @@ impl Findings {
         }
     }
 
-    fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let wins = match self.wins.len() {
             0 if self.is_hopeless => "no win is possible".into(),
             0 => "no win found".into(),
@@ -71,40 +89,41 @@ impl Display for Findings {
         {
             for finding in findings {
                 writeln!(f, "{colour}{kind}{PLAIN}: {}", finding.title)?;
-                let moves = match finding.labels.len() {
-                    0 => "In the opening.".into(),
-                    count => format!("{}: {}", counted(count, "move"), finding.labels.join(". ")),
-                };
-                [&moves].into_iter().chain(&finding.notes).try_for_each(|text| paragraph(f, "  ", text))?;
-                if !finding.others.is_empty() {
-                    paragraph(f, "  ", &format!("The same is lost by {}.", finding.others.join("; and ")))?;
-                }
+                finding.paragraphs().iter().try_for_each(|text| paragraph(f, "  ", text))?;
                 writeln!(f)?;
             }
         }
-        if !self.unreached.is_empty() {
+        write!(f, "{}", Remarks(self))?;
+        writeln!(f, "\n{}{}{PLAIN}", if self.are_good() { GREEN } else { RED }, self.summary())
+    }
+}
+
+impl Display for Remarks<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Remarks(findings) = self;
+        if !findings.unreached.is_empty() {
             writeln!(f, "{YELLOW}never reached{PLAIN}:")?;
-            self.unreached.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
+            findings.unreached.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f)?;
         }
-        if !self.suggestions.is_empty() {
+        if !findings.suggestions.is_empty() {
             writeln!(f, "{YELLOW}suggested by the text, but given only a default reply{PLAIN}:")?;
-            for suggestion in &self.suggestions {
+            for suggestion in &findings.suggestions {
                 writeln!(f, "{}", textwrap::indent(&suggestion.to_string(), "  "))?;
             }
             writeln!(f)?;
         }
-        if !self.transcripts.is_empty() {
+        if !findings.transcripts.is_empty() {
             writeln!(f, "It began with these transcripts:")?;
-            self.transcripts.iter().try_for_each(|text| paragraph(f, "- ", text))?;
+            findings.transcripts.iter().try_for_each(|text| paragraph(f, "- ", text))?;
         }
-        writeln!(f, "{}", self.extent())?;
-        self.reductions.iter().try_for_each(|text| paragraph(f, "- ", text))?;
-        if !self.gaps.is_empty() {
+        writeln!(f, "{}", findings.extent())?;
+        findings.reductions.iter().try_for_each(|text| paragraph(f, "- ", text))?;
+        if !findings.gaps.is_empty() {
             writeln!(f, "Some moves may be missing, and nothing is proved where they could matter:")?;
-            self.gaps.iter().try_for_each(|text| paragraph(f, "- ", text))?;
+            findings.gaps.iter().try_for_each(|text| paragraph(f, "- ", text))?;
         }
-        writeln!(f, "\n{}{}{PLAIN}", if self.are_good() { GREEN } else { RED }, self.summary())
+        Ok(())
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Coverage {
     items: BTreeMap<(String, u32, Kind), Item>,
     /// How often each line ran, by file.
     lines: BTreeMap<String, BTreeMap<usize, u64>>,
+    /// The lines whose only code is what a macro has made of the whole form that begins there.
+    headings: BTreeSet<(String, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +40,8 @@ enum Kind {
 struct Item {
     place: String,
     excerpt: String,
+    /// The first and the last of its lines.
+    lines: (usize, usize),
     reached: bool,
 }
 
@@ -82,11 +86,22 @@ impl Coverage {
         let mut coverage = Coverage::default();
         for (span, _) in code.spans().filter(|(span, _)| !is_in_test(*span)) {
             coverage.add_line(sources, span, runs.get(&span).copied().unwrap_or(0));
+            // Spans are in order, so the whole form comes before any code within it.
+            let (line, column) = sources.line_column(span);
+            let place = (sources.name(span.file).to_owned(), line);
+            if column == 1 {
+                coverage.headings.insert(place);
+            } else {
+                coverage.headings.remove(&place);
+            }
         }
         let rules = code.rules(index);
         for rule in &rules {
             let excerpt = landmarks::first_line(sources, rule.heading);
-            coverage.add_item(sources, Kind::Rule, rule.heading, excerpt, has_run(rule.body));
+            let is_in_one_piece = rule.heading.file == rule.body.file && rule.heading.start <= rule.body.end;
+            let whole =
+                if is_in_one_piece { Span { end: rule.body.end, ..rule.heading } } else { rule.heading };
+            coverage.add_item(sources, Kind::Rule, whole, excerpt, has_run(rule.body));
         }
         for text in texts(story, map, index, &code).filter(|text| !is_in_test(text.span)) {
             // A text with no code of its own is a value, which other code prints.
@@ -104,6 +119,7 @@ impl Coverage {
     }
 
     pub fn merge(&mut self, other: Coverage) {
+        self.headings.extend(other.headings);
         for (key, item) in other.items {
             let reached = item.reached;
             self.items.entry(key).or_insert(item).reached |= reached;
@@ -120,16 +136,32 @@ impl Coverage {
             let kind = if *kind == Kind::Rule { "rule" } else { "text" };
             _ = writeln!(report, "{}: \x1b[33m{kind} not reached\x1b[0m: {}", item.place, item.excerpt);
         }
+        report + &format!("coverage: {}\n", self.summary())
+    }
+
+    pub(crate) fn summary(&self) -> String {
         let [rules, texts] = [Kind::Rule, Kind::Text].map(|kind| {
             let items = self.items.iter().filter(|(key, _)| key.2 == kind);
             (items.clone().filter(|(_, item)| item.reached).count(), items.count())
         });
         let percent = (100 * (rules.0 + texts.0)).checked_div(rules.1 + texts.1).unwrap_or(100);
-        report
-            + &format!(
-                "coverage: {percent}% ({} of {} rules, {} of {} texts)\n",
-                rules.0, rules.1, texts.0, texts.1
-            )
+        format!("{percent}% ({} of {} rules, {} of {} texts)", rules.0, rules.1, texts.0, texts.1)
+    }
+
+    /// By file, the lines that never ran, and those of each rule and text that was not reached.
+    pub(crate) fn unreached_lines(&self) -> BTreeMap<String, BTreeSet<usize>> {
+        let mut unreached: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
+        for (file, lines) in &self.lines {
+            for (&line, &count) in lines {
+                if count == 0 && !self.headings.contains(&(file.clone(), line)) {
+                    unreached.entry(file.clone()).or_default().insert(line);
+                }
+            }
+        }
+        for ((file, ..), item) in self.items.iter().filter(|(_, item)| !item.reached) {
+            unreached.entry(file.clone()).or_default().extend(item.lines.0..=item.lines.1);
+        }
+        unreached
     }
 
     pub fn lcov(&self) -> String {
@@ -148,7 +180,8 @@ impl Coverage {
         if let Some((end, _)) = excerpt.char_indices().nth(EXCERPT_LENGTH) {
             excerpt.replace_range(end.., "…");
         }
-        let item = Item { place: landmarks::place(sources, span), excerpt, reached };
+        let lines = (sources.line_column(span).0, sources.line_column(Span { start: span.end, ..span }).0);
+        let item = Item { place: landmarks::place(sources, span), excerpt, lines, reached };
         self.items.insert((sources.name(span.file).into(), span.start, kind), item);
     }
 

@@ -2,8 +2,8 @@
 //!
 //! A `game` is built once for all its tests, and each
 //! script is played on its checked and plain builds side by side, in two `session`s. `transcript`
-//! is the file format, and `replay` plays and blesses it. `coverage` finds what they all missed, and
-//! `slowest` what was dearest by the `meter`.
+//! is the file format, `replay` plays and blesses it, and `review` gives it turn by turn. `coverage`
+//! finds what they all missed, and `slowest` what was dearest by the `meter`.
 
 mod coverage;
 mod dropped;
@@ -12,6 +12,7 @@ mod game;
 mod meter;
 mod regtest;
 mod replay;
+mod review;
 mod script;
 mod session;
 mod slowest;
@@ -31,6 +32,7 @@ use self::game::Game;
 pub use self::game::Unbuilt;
 pub use self::replay::record;
 pub(crate) use self::replay::record_source;
+pub(crate) use self::review::{Review, bless_turns, read_settings, review};
 pub use self::script::Script;
 pub use self::slowest::Slowest;
 use crate::explain::Depth;
@@ -65,7 +67,7 @@ impl Outcome {
 }
 
 /// What to do besides running the tests.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Wishes {
     pub bless: bool,
     /// Whether blessing may drop what looks like a command or a comment.
@@ -107,6 +109,19 @@ pub fn is_regtest(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "regtest")
 }
 
+pub fn is_script(path: &Path) -> bool {
+    is_regtest(path) || path.extension().is_some_and(|extension| extension == "transcript")
+}
+
+/// The source with the longest name that fits: `a.b.transcript` belongs to `a.b.zl`, or else `a.zl`.
+pub fn source_of(script: &Path, environment: &dyn Environment) -> PathBuf {
+    let mut source = script.with_extension("zl");
+    while !environment.exists(&source) && source.with_extension("").extension().is_some() {
+        source = source.with_extension("").with_extension("zl");
+    }
+    source
+}
+
 fn test_game(game: &Game, tests: &Tests, wishes: Wishes) -> Vec<Outcome> {
     let scripts = threads::map(&Vec::from_iter(&tests.scripts), |script| test_script(game, script, wishes));
     let mut outcomes: Vec<_> = scripts.into_iter().flatten().collect();
@@ -123,7 +138,7 @@ fn test_script(game: &Game, path: &Path, wishes: Wishes) -> Vec<Outcome> {
         return vec![Outcome { name, result: Err(error) }];
     }
     if !is_regtest(path) {
-        return vec![Outcome { name, result: replay::test(game, path, wishes) }];
+        return vec![Outcome { name, result: replay::test(game, path, wishes, None) }];
     }
     match regtest::File::open(&*game.environment, path) {
         Ok(file) => {

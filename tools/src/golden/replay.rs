@@ -9,14 +9,16 @@ use super::dropped::{self, Dropped};
 use super::failure::Failure;
 use super::game::{Game, Pair};
 use super::session::{Reply, Session};
-use super::transcript::{self, Printed, Reader, SyntaxError};
+use super::transcript::{self, Passage, Printed, Reader, SyntaxError};
 use super::{Verdict, Wishes, read_script, why};
 use crate::play::Playable;
 use crate::play::{Settings, Step};
 use crate::{Environment, line_ends};
 
-/// With `bless`, a transcript that differs is rewritten, but only once all of it has played.
-pub fn test(game: &Game, path: &Path, Wishes { bless, force, why, .. }: Wishes) -> Result<Verdict> {
+/// With `bless`, a transcript that differs is rewritten, but only once all of it has played. If `only`
+/// some turns are to be blessed, the others keep their text.
+pub fn test(game: &Game, path: &Path, wishes: Wishes, only: Option<&[usize]>) -> Result<Verdict> {
+    let Wishes { bless, force, why, .. } = wishes;
     let as_saved = read_script(&*game.environment, path)?;
     let text = line_ends::as_line_feeds(&as_saved);
     let misread = |error: SyntaxError| Failure::at(path, error.line, error.message);
@@ -39,15 +41,18 @@ pub fn test(game: &Game, path: &Path, Wishes { bless, force, why, .. }: Wishes) 
             reader.detect_bare_commands(printed, reply.wants_key);
         }
         let passage = reader.passage(printed);
-        if !passage.lines.iter().map(|line| line.1).eq(lines.iter().copied()) {
-            if !bless {
-                let failure = Failure::at(path, line, format!("{what} differs"));
-                return Err(explained(failure.with_diff(&passage.lines, &lines).with_bless_hint()).into());
-            }
+        if passage.lines.iter().map(|line| line.1).eq(lines.iter().copied()) {
+            blessed.reply(&reply);
+        } else if !bless {
+            let failure = Failure::at(path, line, format!("{what} differs"));
+            return Err(explained(failure.with_diff(&passage.lines, &lines).with_bless_hint()).into());
+        } else if only.is_none_or(|turns| turns.contains(&turn)) {
             differs = true;
             dropped.extend(dropped::find(&passage.lines, &lines, reply.wants_line));
+            blessed.reply(&reply);
+        } else {
+            blessed.keep(&passage);
         }
-        blessed.reply(&reply);
         let written = reader.step().map_err(misread)?;
         blessed.step(&passage.comments, written.as_ref().map(|written| written.text.as_str()));
         let Some(written) = written else { break };
@@ -120,9 +125,7 @@ fn write_up(
     steps: &[Step],
 ) -> (String, Option<String>) {
     let mut header: Vec<String> = comments.iter().map(|comment| format!("# {comment}")).collect();
-    let usual = Settings::default();
-    header.extend((settings.seed != usual.seed).then(|| format!("@seed {}", settings.seed)));
-    header.extend(settings.target.map(|target| format!("@target z{}", target.version())));
+    header.extend(settings.header());
     let mut writer = Writer::new(&header.iter().map(String::as_str).collect::<Vec<_>>());
     let mut reply = session.start();
     for step in steps {
@@ -153,6 +156,11 @@ impl Writer {
         self.text.extend(reply.body().lines().map(|line| transcript::escape(line) + "\n"));
         // A game sets its own prompt apart, or chooses not to.
         self.after_text = !reply.lines().is_empty() && reply.prompt().is_none_or(str::is_empty);
+    }
+
+    fn keep(&mut self, passage: &Passage) {
+        self.text.extend(passage.lines.iter().map(|line| transcript::escape(line.1) + "\n"));
+        self.after_text = !passage.lines.is_empty();
     }
 
     fn step(&mut self, comments: &[&str], step: Option<&str>) {

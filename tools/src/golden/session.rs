@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use zlisp_vm::{Machine, Stop};
 
 use super::coverage::Trace;
@@ -10,7 +10,7 @@ use super::game::Game;
 use super::meter::{Meter, Reading};
 use crate::live::Live;
 use crate::play::Playable;
-use crate::play::{Host, Onlooker, Player};
+use crate::play::{Host, Onlooker, Player, ensure_not_endless};
 use crate::play::{Settings, Step};
 
 pub struct Session {
@@ -48,10 +48,6 @@ pub struct Recorder {
     instructions: u64,
     meter: Option<Meter>,
 }
-
-/// A story that does this much for one step is taken to be in an endless loop.
-const MOST_INSTRUCTIONS: u64 = 200_000_000;
-const MOST_TEXT: usize = 4 << 20;
 
 impl Session {
     pub fn new(playable: &Playable, settings: Settings) -> Session {
@@ -169,12 +165,7 @@ impl Host for Recorder {
 
     fn go_on(&mut self, instructions: u64) -> Result<()> {
         self.instructions += instructions;
-        ensure!(
-            self.instructions < MOST_INSTRUCTIONS && self.text.len() <= MOST_TEXT,
-            "the story ran {} instructions and never asked for input, so it was stopped",
-            self.instructions
-        );
-        Ok(())
+        ensure_not_endless(self.instructions, self.text.len())
     }
 
     fn end_reply(&mut self, machine: &mut Machine) {

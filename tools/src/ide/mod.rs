@@ -14,7 +14,7 @@ mod mention;
 mod navigate;
 mod outline;
 mod params;
-mod places;
+pub(crate) mod places;
 mod rename;
 mod server;
 mod stories;

@@ -17,7 +17,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub(super) fn new(environment: Arc<dyn Environment>) -> Files {
+    pub fn new(environment: Arc<dyn Environment>) -> Files {
         Files { environment, read: RefCell::default(), made_up: None }
     }
 

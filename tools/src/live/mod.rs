@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use zlisp_compiler::index::Index;
+use zlisp_compiler::index::{Definition, Index};
 use zlisp_compiler::live::{self, Failure, Program};
 use zlisp_compiler::{Kind, Options};
 use zlisp_vm::Story;
@@ -161,6 +161,20 @@ impl Live {
 
     pub fn game_mut(&mut self) -> &mut Player {
         self.guest.as_mut().map_or(&mut self.player, |guest| &mut guest.player)
+    }
+
+    /// An object's place, flags and fields. A library keeps fields of its own, which the author can neither
+    /// read nor set, and those are left out.
+    pub fn properties(&self, object: u16, index: &Index) -> Vec<(String, String)> {
+        let is_authors = |it: &Definition| it.span.is_some_and(|span| !index.sources.is_library(span.file));
+        let is_shown = |key: &str| {
+            key == "in"
+                || index.lookup(key).next().is_some()
+                || index.definitions.iter().any(|it| it.name == key && is_authors(it))
+        };
+        let mut entries = self.program.describe_object(object, self.player.machine.memory());
+        entries.retain(|entry| is_shown(&entry.0));
+        entries
     }
 
     pub fn describe(&self, kind: Kind, value: u16) -> String {

@@ -36,6 +36,11 @@ impl Map {
         }
     }
 
+    /// The rooms' identifiers, in the order in which they are drawn.
+    pub(crate) fn room_ids(&self) -> Vec<String> {
+        self.rooms.iter().map(|room| room.id.clone()).collect()
+    }
+
     pub fn has_rooms(&self) -> bool {
         !self.rooms.is_empty()
     }

@@ -29,4 +29,4 @@ pub use self::keywords::{
 };
 pub use self::rules::{Rule, Rules};
 pub use self::story::{Detail, Story};
-pub use self::world::{NumberUse, Object, ObjectKind, Variable, World};
+pub use self::world::{NumberUse, Object, ObjectKind, Variable, World, whereabouts};

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use zlisp_compiler::DebugMap;
 use zlisp_compiler::debug_map::{Flag, Global};
-use zlisp_compiler::index::{Datum, Shape, Sort};
+use zlisp_compiler::index::{Datum, Index, Shape, Sort};
 use zlisp_vm::Story;
 use zlisp_zcode::object::{Layout, Link};
 use zlisp_zcode::{Instruction, header, word_at};
@@ -209,6 +209,15 @@ impl Variable {
     pub fn is_set(self, memory: &[u8]) -> bool {
         self.get(memory) != 0
     }
+}
+
+/// The player and the player's room, as far as the story keeps them.
+pub fn whereabouts(map: &DebugMap, index: &Index, memory: &[u8]) -> [Option<Object>; 2] {
+    let contract = Contract::of(index);
+    ["player", "room"].map(|role| {
+        let variable = global(map, contract, role, contract.required(role).ok()?).ok()??;
+        Some(Variable(variable.address).get(memory)).filter(|&object| object != 0)
+    })
 }
 
 fn global<'a>(

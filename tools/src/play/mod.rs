@@ -17,6 +17,7 @@ pub use self::playable::Playable;
 pub(crate) use self::player::PROMISED_STACK;
 pub use self::player::{Attendant, Onlooker, Player};
 pub use self::scripted::Host;
+pub(crate) use self::scripted::ensure_not_endless;
 pub use self::step::{Settings, Step};
 pub(crate) use self::step::{read_key, read_seed};
 pub(crate) use self::symbols::{Symbols, bytes_of, function_at};

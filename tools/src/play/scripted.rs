@@ -14,6 +14,13 @@ pub trait Host {
     /// What the story prints in its main window.
     fn print(&mut self, text: &str);
 
+    /// All that the story puts out, with its styles. Most hosts want only the text.
+    fn show(&mut self, output: Output) {
+        if let Output::Text(text, _) = output {
+            self.print(&text);
+        }
+    }
+
     /// A value, which belongs on a line of its own.
     fn value(&mut self, value: &str);
 
@@ -63,6 +70,19 @@ struct Relay<'a> {
 
 /// A story that saves and restores this often with no input between is in an endless loop.
 const MOST_FILES: usize = 10_000;
+
+/// A story that does this much for one step is taken to be in an endless loop.
+const MOST_INSTRUCTIONS: u64 = 200_000_000;
+const MOST_TEXT: usize = 4 << 20;
+
+/// For a host's `go_on`, with all that the step has run and the bytes that it has printed.
+pub fn ensure_not_endless(instructions: u64, printed: usize) -> Result<()> {
+    ensure!(
+        instructions < MOST_INSTRUCTIONS && printed <= MOST_TEXT,
+        "the story ran {instructions} instructions and never asked for input, so it was stopped"
+    );
+    Ok(())
+}
 
 impl Player {
     pub fn wants_input(&mut self) -> bool {
@@ -178,9 +198,7 @@ impl Attendant for Relay<'_> {
     const STRETCH: u64 = 500_000;
 
     fn output(&mut self, output: Output, _: &mut Machine) -> Result<()> {
-        if let Output::Text(text, _) = output {
-            self.host.print(&text);
-        }
+        self.host.show(output);
         Ok(())
     }
 

@@ -40,8 +40,6 @@ const KEY_NAMES: [(&str, Key); 8] = [
     ("right", Key::Right),
 ];
 
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
-
 impl Default for Settings {
     fn default() -> Settings {
         Settings { seed: 1, target: None, timers: true, columns: 80 }
@@ -49,6 +47,17 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The lines at the top of a transcript that give these settings.
+    pub(crate) fn header(self) -> Vec<String> {
+        let usual = Settings::default();
+        let mut lines = Vec::new();
+        lines.extend((self.seed != usual.seed).then(|| format!("@seed {}", self.seed)));
+        lines.extend(self.target.map(|target| format!("@target z{}", target.version())));
+        lines.extend((!self.timers).then(|| "@timers off".into()));
+        lines.extend((self.columns != usual.columns).then(|| format!("@columns {}", self.columns)));
+        lines
+    }
+
     pub(crate) fn machine_options(self) -> Options {
         let mut options = Options::default();
         options.seed = self.seed;
@@ -59,6 +68,17 @@ impl Settings {
 }
 
 impl Step {
+    pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+    /// Reads what `to_string` writes.
+    pub(crate) fn of_text(text: &str) -> Result<Step, String> {
+        let Some(directive) = text.strip_prefix('@') else {
+            return Ok(Step::Line(text.strip_prefix('>').unwrap_or(text).trim().into()));
+        };
+        let (name, argument) = directive.split_once(' ').unwrap_or((directive, ""));
+        Step::read(name, &argument.replace("\n@ ", "\n"))
+    }
+
     pub fn read(name: &str, argument: &str) -> Result<Step, String> {
         match (name, argument) {
             ("key" | "eval" | "slot", "") => Err(format!("`@{name}` needs something after it")),
@@ -69,7 +89,7 @@ impl Step {
                 let seconds =
                     time.trim_end_matches('s').parse::<f64>().ok().filter(|seconds| *seconds >= 0.0);
                 let time = seconds.map(|seconds| Duration::from_millis((seconds * 1000.0).round() as u64));
-                let time = time.filter(|time| *time <= LONGEST_WAIT);
+                let time = time.filter(|time| *time <= Step::LONGEST_WAIT);
                 time.map(Step::Wait).ok_or("`@wait` takes up to 3600 seconds, as in `@wait 2.5s`".into())
             }
             ("screen", "") => Ok(Step::Screen),

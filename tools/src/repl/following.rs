@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-use super::Console;
 use super::history::Told;
 use super::sitting::Sitting;
 use crate::explain::{Change, Explainer, Testimony, Witness, Witnessed};
@@ -13,8 +12,8 @@ use crate::play::{Host, Step};
 
 impl Sitting {
     /// With no step, it begins the game.
-    pub(super) fn take_turn(&mut self, step: Option<Step>, console: &mut dyn Console) -> Result<()> {
-        let changes = self.follow(step.as_ref(), console)?;
+    pub(super) fn take_turn(&mut self, step: Option<Step>, host: &mut dyn Host) -> Result<()> {
+        let changes = self.follow(step.as_ref(), host)?;
         self.history.add_turn(step, changes, || (self.live.shelve(), self.account.clone()));
         Ok(())
     }
@@ -49,14 +48,9 @@ impl Sitting {
         Ok(self.explainer.insert(explainer).clone())
     }
 
-    pub(super) fn evaluate(
-        &mut self,
-        text: &str,
-        console: &mut dyn Console,
-        effects: &mut Effects,
-    ) -> Result<()> {
+    pub(super) fn evaluate(&mut self, text: &str, host: &mut dyn Host, effects: &mut Effects) -> Result<()> {
         let before = self.live.player.machine.memory().to_vec();
-        let outcome = self.live.evaluate(text, console, effects);
+        let outcome = self.live.evaluate(text, host, effects);
         if effects.has_defined || !effects.changes.is_empty() {
             // Another build keeps its values elsewhere.
             let changes = if effects.is_rebuilt { Vec::new() } else { self.changes_since(&before) };

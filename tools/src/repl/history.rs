@@ -13,6 +13,8 @@ use crate::play::Step;
 #[derive(Default)]
 pub struct History {
     events: Vec<Event>,
+    /// The last turn before the first event.
+    first_turn: usize,
 }
 
 pub struct Event {
@@ -61,6 +63,10 @@ const MOST_CHECKPOINTS: usize = 100;
 const LONGEST_ENTRY: usize = 60;
 
 impl History {
+    pub fn after(turn: usize) -> History {
+        History { events: Vec::new(), first_turn: turn }
+    }
+
     pub fn events(&self) -> &[Event] {
         &self.events
     }
@@ -146,7 +152,7 @@ impl History {
     }
 
     fn turn(&self) -> usize {
-        self.events.last().map_or(0, |event| event.turn)
+        self.events.last().map_or(self.first_turn, |event| event.turn)
     }
 }
 

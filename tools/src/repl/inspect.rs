@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use zlisp_compiler::Kind;
 use zlisp_compiler::debug_map::Routine;
-use zlisp_compiler::index::{self, Definition};
+use zlisp_compiler::index;
 use zlisp_vm::Machine;
 use zlisp_zcode::Instruction;
 use zlisp_zcode::object::Link;
@@ -44,16 +44,7 @@ pub fn show(sitting: &mut Sitting, object: &str, console: &mut dyn Console) -> R
     let object = live.object(object, console)?;
     console.lines(&title(live, object));
     if live.has_source() {
-        let index = live.source().index();
-        // A library keeps fields of its own, which the author can neither read nor set.
-        let is_authors = |it: &Definition| it.span.is_some_and(|span| !index.sources.is_library(span.file));
-        let is_shown = |key: &str| {
-            key == "in"
-                || index.lookup(key).next().is_some()
-                || index.definitions.iter().any(|it| it.name == key && is_authors(it))
-        };
-        let entries = live.program().describe_object(object, game.machine.memory());
-        for (key, value) in entries.into_iter().filter(|entry| is_shown(&entry.0)) {
+        for (key, value) in live.properties(object, &live.source().index()) {
             console.lines(&format!("  :{key} {value}"));
         }
     } else {

@@ -90,20 +90,7 @@ impl Sitting {
                 Err(error) => return Err(error),
             },
         };
-        let (path, watched) = (path.map(Path::to_owned), live.source().files.clone());
-        let mut sitting = Sitting {
-            live,
-            path,
-            settings,
-            history: History::default(),
-            account: None,
-            explainer: None,
-            past: VecDeque::new(),
-            watched,
-            saved_tests: BTreeSet::new(),
-            names_from: None,
-            retired: None,
-        };
+        let mut sitting = Sitting::of(live, path, settings);
         // A game that fails as it starts can still be mended, and then begun with `,replay`.
         if let Err(error) = sitting.take_turn(None, console) {
             ensure!(sitting.has_source(), error);
@@ -111,6 +98,45 @@ impl Sitting {
             sitting.live.stand_still();
         }
         Ok(sitting)
+    }
+
+    /// A sitting at which `steps` have been played, unseen, from where `live` stands after `earlier` turns.
+    /// With none of those, the game has yet to begin.
+    pub(crate) fn after(
+        live: Live,
+        earlier: usize,
+        steps: &[Step],
+        console: &mut dyn Console,
+    ) -> Result<Sitting> {
+        let mut sitting = Sitting::of(live, None, Settings::default());
+        if earlier == 0 {
+            sitting.take_turn(None, &mut Quiet(console))?;
+        } else {
+            sitting.history = History::after(earlier - 1);
+        }
+        for step in steps {
+            match step {
+                Step::Eval(text) => sitting.evaluate(text, &mut Quiet(console), &mut Effects::default())?,
+                step => sitting.take_turn(Some(step.clone()), &mut Quiet(console))?,
+            }
+        }
+        Ok(sitting)
+    }
+
+    fn of(live: Live, path: Option<&Path>, settings: Settings) -> Sitting {
+        Sitting {
+            watched: live.source().files.clone(),
+            live,
+            path: path.map(Path::to_owned),
+            settings,
+            history: History::default(),
+            account: None,
+            explainer: None,
+            past: VecDeque::new(),
+            saved_tests: BTreeSet::new(),
+            names_from: None,
+            retired: None,
+        }
     }
 
     /// Carries out one entry, and shows any error.

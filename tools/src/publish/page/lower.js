@@ -45,11 +45,11 @@ export class LowerWindow {
    * @param {StoryText} text
    */
   recall(text) {
-    this.#hush();
+    this.hush();
     if (this.#drawn.size > 0 || text.startOfLast(FIRST_SHOWN) === text.startOfLast(SCROLLBACK)) return;
     this.#reach = FIRST_SHOWN;
     const fill = () => {
-      this.#hush();
+      this.hush();
       this.#reach = Math.min(this.#reach + 3 * FIRST_SHOWN, SCROLLBACK);
       if (this.#last === text.line(text.end)) this.#drawLines(text);
       if (this.#reach < SCROLLBACK) setTimeout(fill, 50);
@@ -78,7 +78,8 @@ export class LowerWindow {
     }
   }
 
-  #hush() {
+  /** A screen reader is not to announce what is shown next. */
+  hush() {
     this.#log.ariaLive = "off";
     clearTimeout(this.#silence);
     this.#silence = setTimeout(() => (this.#log.ariaLive = "polite"), 500);
