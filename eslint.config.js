@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["target/", "src/studio/page/"] },
+  { ignores: ["target/", "studio/", "src/studio/page/"] },
   js.configs.recommended,
   { files: ["tools/src/publish/page/**"], languageOptions: { globals: globals.browser } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["web/studio/src/**/*.ts"] })),

@@ -25,10 +25,10 @@ flags=("--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" "--remap-path-pre
 # No other build has the tools without threads, so a warning fails the tests' one.
 [[ $profile != dev ]] || flags+=(-Dwarnings)
 CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
-  cargo build --locked --quiet --package zlisp-studio-engine --profile "$profile" --target $target --target-dir target/web
+  cargo build --locked --quiet --package zlisp-studio-engine --profile "$profile" --target $target --target-dir target/engine
 
 cp src/studio/page/* "$out"
-install -m 644 "target/web/$target/${profile/#dev/debug}/zlisp_studio_engine.wasm" "$out/engine.wasm"
+install -m 644 "target/engine/$target/${profile/#dev/debug}/zlisp_studio_engine.wasm" "$out/engine.wasm"
 echo null >"$out/host.json"
 # A browser takes up a new edition when this script of the old one has changed.
 edition=$(cat src/studio/page/* "$out/engine.wasm" | cksum | tr ' ' -)

@@ -21,25 +21,31 @@ async function time(author) {
   await author.tab("Start here");
   const commands = await author.game.locator("#log .typed.traceable").count();
   const title = /\(story "([^"]+)"/.exec(await author.source());
-  await author.withView((view, anchor) => (view.dispatch({ selection: { anchor } }), view.focus()), title.index + title[0].length - 1);
+  await author.withView(
+    (view, anchor) => (view.dispatch({ selection: { anchor } }), view.focus()),
+    title.index + title[0].length - 1,
+  );
   const times = [];
   for (let edit = 1; edit <= EDITS; edit++) {
     await page.waitForTimeout(1500);
-    await page.evaluate((wanted) => {
-      const inside = document.getElementById("game-frame").contentWindow;
-      const { prototype } = inside.Frame;
-      const show = prototype.show;
-      window.timed = new Promise((resolve) => {
-        let start;
-        addEventListener("keydown", (event) => (start = event.timeStamp), { once: true, capture: true });
-        prototype.show = function (update) {
-          show.call(this, update);
-          if (!update.edited.some((turn) => JSON.stringify(update.scene.turns[turn]).includes(wanted))) return;
-          prototype.show = show;
-          requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-        };
-      });
-    }, title[1] + "x".repeat(edit));
+    await page.evaluate(
+      (wanted) => {
+        const inside = document.getElementById("game-frame").contentWindow;
+        const { prototype } = inside.Frame;
+        const show = prototype.show;
+        window.timed = new Promise((resolve) => {
+          let start;
+          addEventListener("keydown", (event) => (start = event.timeStamp), { once: true, capture: true });
+          prototype.show = function (update) {
+            show.call(this, update);
+            if (!update.edited.some((turn) => JSON.stringify(update.scene.turns[turn]).includes(wanted))) return;
+            prototype.show = show;
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+          };
+        });
+      },
+      title[1] + "x".repeat(edit),
+    );
     await page.keyboard.press("x");
     times.push(await page.evaluate(() => window.timed));
   }

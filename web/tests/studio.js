@@ -13,6 +13,9 @@ import { findProgram, program, root, scratch } from "./support.js";
 
 export const hostedFolder = process.env.STUDIO_FOLDER;
 
+const running = new Set();
+process.on("exit", () => running.forEach((child) => child.kill()));
+
 export function launch() {
   return chromium.launch({ executablePath: findProgram("chromium"), args: ["--disable-gpu", "--disable-quic"] });
 }
@@ -37,7 +40,7 @@ export function example(name) {
 export async function startProgram(folder, ...args) {
   const child = spawn(program, ["studio", "--no-open", ...args], { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(child, "exit");
-  process.once("exit", () => child.kill());
+  running.add(child);
   const failure = ended.then(() => Promise.reject(new Error("the studio did not start")));
   const [address] = await Promise.race([once(readline.createInterface(child.stdout), "line"), failure]);
   return { address, stop: () => (child.kill(), ended) };
@@ -78,7 +81,10 @@ export class Author {
   async bringIn(name, zip) {
     await this.page.locator("#manage").click();
     const [chooser] = await Promise.all([this.page.waitForEvent("filechooser"), this.click("Open a zip…")]);
-    await Promise.all([this.page.waitForEvent("load"), chooser.setFiles({ name, mimeType: "application/zip", buffer: Buffer.from(zip) })]);
+    await Promise.all([
+      this.page.waitForEvent("load"),
+      chooser.setFiles({ name, mimeType: "application/zip", buffer: Buffer.from(zip) }),
+    ]);
     await this.ready();
   }
 
@@ -161,8 +167,8 @@ export class Author {
     return this.game.locator(where, { hasText: text }).first().waitFor({ state: "attached" });
   }
 
-  log() {
-    return this.game.locator("#log").innerText();
+  async log() {
+    return (await this.game.locator("#log p").allTextContents()).join("\n");
   }
 
   async download(action) {

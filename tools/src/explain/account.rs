@@ -1,6 +1,7 @@
 //! What happened in one command, as lines under headings.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use zlisp_compiler::Span;
 
@@ -25,6 +26,8 @@ pub(crate) struct Quotation {
     /// As the account names it.
     pub source: String,
     pub span: Option<Span>,
+    /// Its pieces, which other texts may have printed, as when a reply quotes a speech.
+    pub pieces: Vec<(Range<usize>, Span)>,
 }
 
 pub(super) struct Line {

@@ -12,6 +12,8 @@ mod outline;
 mod printing;
 mod witness;
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -92,11 +94,19 @@ impl Explainer {
         self.program.options().explaining
     }
 
-    /// The text that an author would change to change a quotation. The library prints a title or a room's name,
-    /// but it is the author who wrote it.
-    pub(crate) fn text_behind(&self, quotation: &Quotation) -> Option<Span> {
-        let own = quotation.span.filter(|span| !self.program.sources().is_library(span.file));
-        own.or_else(|| self.texts.written_as(&quotation.text)).or(quotation.span)
+    /// The text that an author would change to change some of what an account quotes. The library prints a
+    /// speech, a title or a room's name, but it is the author who wrote it.
+    pub(crate) fn text_behind(&self, quotation: &Quotation, printed: Range<usize>) -> Option<Span> {
+        let is_authors = |span: &Span| !self.program.sources().is_library(span.file);
+        let mut shares: BTreeMap<Span, usize> = BTreeMap::new();
+        for (piece, span) in quotation.pieces.iter().filter(|piece| is_authors(&piece.1)) {
+            let overlap = piece.start.max(printed.start)..piece.end.min(printed.end);
+            *shares.entry(self.texts.whole_text(*span)).or_default() += overlap.len();
+        }
+        let own = quotation.span.filter(is_authors).map(|span| self.texts.whole_text(span));
+        let least_share = printed.len() / if own.is_some() { 2 } else { 4 };
+        let chief = shares.into_iter().filter(|it| it.1 > least_share).max_by_key(|it| it.1);
+        chief.map(|it| it.0).or(own).or_else(|| self.texts.written_as(&quotation.text)).or(quotation.span)
     }
 
     pub(crate) fn watched(&self) -> &[Rc<Watched>] {

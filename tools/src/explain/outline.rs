@@ -198,6 +198,7 @@ impl Outline {
             text: sentence.text.clone(),
             source: sentence.source().into(),
             span: sentence.span(),
+            pieces: sentence.pieces,
         });
         let is_last = at + 1 == self.lines.len();
         if let ([.., earlier], [line, ..]) = self.lines.split_at_mut(at)

@@ -1,5 +1,7 @@
 //! Which of the author's texts, or which reply, a piece of printing came from.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use zlisp_compiler::Span;
 use zlisp_compiler::index::Index;
@@ -14,6 +16,8 @@ pub(super) struct Texts {
     replies: Vec<Reply>,
     /// The texts without braces, by their letters. Such a text is a mere value, and other code prints it.
     plain: FxHashMap<String, Vec<Source>>,
+    /// All the author's texts, with braces or without.
+    literals: Vec<Span>,
     /// The form that defines each object.
     forms: FxHashMap<u16, Span>,
 }
@@ -68,6 +72,9 @@ pub(super) struct Sentence {
     spans: FxHashMap<String, Span>,
     /// How many characters the command had printed before it.
     pub start: usize,
+    /// Each piece of it, by the same count, with the text that printed it.
+    pub pieces: Vec<(Range<usize>, Span)>,
+    length: usize,
 }
 
 impl Printer {
@@ -88,8 +95,10 @@ impl Texts {
     pub fn new(index: &Index) -> Texts {
         let replies = model::replies(index);
         let mut plain: FxHashMap<String, Vec<Source>> = FxHashMap::default();
+        let mut literals = Vec::new();
         for file in index.sources.ids().filter(|&file| !index.sources.is_library(file)) {
             for literal in index.literals(file) {
+                literals.push(literal.span);
                 if let [whole] = &literal.pieces[..] {
                     plain.entry(letters(whole)).or_default().push(Source::Author(literal.span));
                 }
@@ -102,7 +111,7 @@ impl Texts {
         }
         plain.remove("");
         let forms = index.definitions.iter().filter_map(|it| it.object.zip(it.form)).collect();
-        Texts { replies, plain, forms }
+        Texts { replies, plain, literals, forms }
     }
 
     /// Of equal texts, it takes one that is written in the last of `subjects`, the objects that the command has been about.
@@ -142,6 +151,12 @@ impl Texts {
             }
         }
         Provenance { sources: names, is_own }
+    }
+
+    /// A text with braces is printed piece by piece.
+    pub fn whole_text(&self, piece: Span) -> Span {
+        let around = self.literals.iter().filter(|literal| literal.contains(piece));
+        around.min_by_key(|literal| literal.range().len()).copied().unwrap_or(piece)
     }
 
     /// A text of the author's that has just these letters.
@@ -194,6 +209,9 @@ impl Sentence {
         }
         self.text += text;
         let own = provenance.sources.first().filter(|_| provenance.is_own && !text.trim().is_empty());
+        let start = self.start + self.length;
+        self.length += text.chars().count();
+        self.pieces.extend(own.map(|own| (start..self.start + self.length, own.span)));
         if let Some(own) = own.filter(|own| !self.printers.contains(&own.name)) {
             self.printers.push(own.name.clone());
         }

@@ -1,6 +1,9 @@
 //! Asking about the game in play: why a turn went as it did, and the REPL's line.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
@@ -9,8 +12,8 @@ use super::place::place;
 use super::plain;
 use super::playthrough::{Playthrough, perform};
 use super::scene::Camera;
-use crate::explain::{Depth, Explainer, NO_ROOM_FOR_NOTES, Witness, Witnessed};
-use crate::live::Effects;
+use crate::explain::{Account, Depth, Explainer, NO_ROOM_FOR_NOTES, Witness, Witnessed};
+use crate::live::{Effects, Live};
 use crate::play::{Host, Step};
 use crate::project::Report;
 use crate::repl::{Console, Sitting};
@@ -19,8 +22,34 @@ use crate::repl::{Console, Sitting};
 const QUESTIONS: [&str; 9] =
     [",why", ",when", ",tree", ",show", ",scripts", ",screen", ",doc", ",expand", ",disasm"];
 
-/// The turn is played again with a witness, since following every turn would slow each replay.
 pub fn explain(playthrough: &mut Playthrough, turn: usize) -> Result<Value> {
+    let (account, explainer, live) = follow(playthrough, turn)?;
+    let mut sources = BTreeMap::new();
+    for quotation in &account.quotations {
+        if let Some(span) = quotation.span {
+            sources.entry(&quotation.source).or_insert_with(|| place(live.program().sources(), span));
+        }
+    }
+    Ok(json!({
+        "short": account.told(Depth::Short),
+        "full": account.told(Depth::Full),
+        "sources": sources,
+        "note": (!explainer.has_notes()).then_some(NO_ROOM_FOR_NOTES),
+    }))
+}
+
+/// Where some of the characters that a turn printed come from. Null if that is not known.
+pub fn trace(playthrough: &mut Playthrough, turn: usize, printed: Range<usize>) -> Result<Value> {
+    let (account, explainer, live) = follow(playthrough, turn)?;
+    let found = account.quotations.iter().rfind(|it| it.start <= printed.start).and_then(|quotation| {
+        let span = explainer.text_behind(quotation, printed)?;
+        Some(json!({ "source": quotation.source, "place": place(live.program().sources(), span) }))
+    });
+    Ok(json!(found))
+}
+
+/// Plays a turn again with a witness, since following every turn would slow each replay.
+fn follow(playthrough: &mut Playthrough, turn: usize) -> Result<(Account, Rc<Explainer>, Live)> {
     let step = playthrough.step(turn)?.cloned();
     ensure!(!matches!(step, Some(Step::Eval(_))), "this step is Lisp, and not a command");
     let mut live = playthrough.before(turn)?;
@@ -28,25 +57,12 @@ pub fn explain(playthrough: &mut Playthrough, turn: usize) -> Result<Value> {
         Some(explainer) => explainer,
         None => Explainer::of(&live)?,
     };
+    playthrough.explainer = Some(explainer.clone());
     let mut witness = Witness::new(explainer.clone());
     let host = &mut Witnessed { host: &mut playthrough.camera(), witness: &mut witness };
     // The page already shows any fault.
     _ = perform(&mut live, step.as_ref(), host);
-    let account = witness.testify(&live.player.machine).account;
-
-    let mut quotations = Vec::new();
-    for quotation in &account.quotations {
-        let place = explainer.text_behind(quotation).map(|span| place(live.program().sources(), span));
-        quotations.push(json!({ "start": quotation.start, "source": quotation.source, "place": place }));
-    }
-    let note = (!explainer.has_notes()).then_some(NO_ROOM_FOR_NOTES);
-    playthrough.explainer = Some(explainer);
-    Ok(json!({
-        "short": account.told(Depth::Short),
-        "full": account.told(Depth::Full),
-        "quotations": quotations,
-        "note": note,
-    }))
+    Ok((witness.testify(&live.player.machine).account, explainer, live))
 }
 
 pub fn evaluate(playthrough: &mut Playthrough, text: &str) -> Result<Value> {

@@ -37,6 +37,7 @@ pub fn world(playthrough: &Playthrough) -> Value {
 
 /// Null for a game with no rooms.
 pub fn map(playthrough: &Playthrough) -> Value {
-    let map = Map::of(playthrough.index());
+    // An exit that is worked out in play is drawn from the rooms that it mentions, which only a whole index knows.
+    let map = Map::of(&playthrough.live.source().index());
     json!(map.has_rooms().then(|| json!({ "svg": map::svg(&map), "rooms": map.room_ids() })))
 }

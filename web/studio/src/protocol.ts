@@ -26,9 +26,8 @@ export type Scene = {
   warnings: string[];
 };
 
-/** `start` counts the characters that the turn had printed. */
-export type Quotation = { start: number; source: string; place: Place | null };
-export type Account = { short: string; full: string; quotations: Quotation[]; note: string | null };
+/** `sources` has the place of each that the account quotes from, by the name that it gives it. */
+export type Account = { short: string; full: string; sources: Record<string, Place>; note: string | null };
 
 /** Objects are numbered from 1, in order. */
 export type WorldObject = {
@@ -88,6 +87,8 @@ export interface Exchanges {
   takeBack: [Nothing, Scene];
   evaluate: [{ text: string }, { printed: string; scene: Scene | null }];
   explain: [{ turn: number }, Account];
+  /** `from` and `to` count the characters that the turn printed. */
+  trace: [{ turn: number; from: number; to: number }, { source: string; place: Place } | null];
   world: [Nothing, World];
   map: [Nothing, { svg: string; rooms: string[] } | null];
   test: [Entry, Review];

@@ -133,7 +133,7 @@ export class Session {
     });
   }
 
-  ask<V extends "explain" | "world" | "map">(verb: V, request: Asked<V>): Promise<Answer<V>> {
+  ask<V extends "explain" | "trace" | "world" | "map">(verb: V, request: Asked<V>): Promise<Answer<V>> {
     return this.#queue.run(async () => {
       await this.#restore();
       return this.#engine.ask(verb, request);

@@ -4,7 +4,7 @@ import { byId, make } from "#page/dom.js";
 
 import type { Origin } from "../game/frame.ts";
 import { replyOf, titleOf } from "../game/session.ts";
-import type { Account, Place } from "../protocol.ts";
+import type { Account } from "../protocol.ts";
 import { Queue, element, messageOf, onClick, setText } from "../support.ts";
 import { difference } from "../window/difference.ts";
 import { withLinks } from "../window/links.ts";
@@ -34,9 +34,8 @@ export function setUpWhy({ session, pane, tabs, editor, project }: Studio): void
     element("why-body").replaceChildren(...change, account);
   }
 
-  function listed({ quotations, note, ...account }: Account): HTMLElement {
-    const known = new Map<string, Place>();
-    for (const { source, place } of quotations) if (place && source.startsWith("the reply")) known.set(source, place);
+  function listed({ sources, note, ...account }: Account): HTMLElement {
+    const known = new Map(Object.entries(sources));
     const lines = `${(full.checked ? account.full : account.short) || "Nothing happened."}\n${note ?? ""}`
       .trimEnd()
       .split("\n");
@@ -51,8 +50,8 @@ export function setUpWhy({ session, pane, tabs, editor, project }: Studio): void
   }
 
   async function goToText({ turn, offset, sentence }: Origin): Promise<void> {
-    const { quotations } = await session.ask("explain", { turn });
-    const { place, source } = quotations.findLast((it) => it.start <= (offset ?? 0)) ?? {};
+    const from = offset ?? 0;
+    const { place, source } = (await session.ask("trace", { turn, from, to: from + sentence.length })) ?? {};
     if (!place) return notify("The library puts this together from several pieces. Click the command to see how.");
     await editor.goTo(place, sentence);
     const key = place.isLibrary && source?.replace("the reply ", "");

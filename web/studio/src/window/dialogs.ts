@@ -42,7 +42,7 @@ export function askFor(
 ): Promise<void> {
   return converse(heading, (close) => {
     const field = make("input", { value, required: true, spellcheck: false });
-    field.autocomplete = "off";
+    field.setAttribute("autocomplete", "off");
     field.addEventListener("focus", () => field.select());
     const problem = make("p", { role: "alert", className: "bad" });
     const submit = make("button", { className: "usual" }, verb);

@@ -1,0 +1,199 @@
+// No typed text is lost, and nobody else's is written over.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+
+import { GARDEN, eventually, filesIn, hosted, onBoth, withProgram } from "./studio-cases.js";
+import { startProgram } from "./studio.js";
+
+const GAME = { "game.zl": GARDEN };
+
+/** Until the page is loaded again, or `isFull` is cleared. */
+function fillStorage(page) {
+  return page.evaluate(() => {
+    window.isFull = true;
+    for (const [owner, method] of [
+      [Storage, "setItem"],
+      [IDBObjectStore, "put"],
+    ]) {
+      const real = owner.prototype[method];
+      owner.prototype[method] = function (...details) {
+        if (window.isFull) throw new DOMException("There is no room.", "QuotaExceededError");
+        return real.apply(this, details);
+      };
+    }
+  });
+}
+
+onBoth("a reload straight after a keystroke", GAME, async (author, { kept }) => {
+  await author.play("take rake", "north");
+  await author.game.locator("#command").fill("drop ra");
+  let old = "It is dim.";
+  for (const text of ["It is dark.", "It is darker.", "It is black."]) {
+    await author.replace(old, text);
+    await author.visit();
+    await author.reads(text);
+    old = text;
+  }
+  assert.equal(await author.game.locator("#command").inputValue(), "drop ra");
+  assert.equal(await kept("game.zl"), GARDEN.replace("It is dim.", old));
+  assert.deepEqual(await author.page.locator("#file-list option").allTextContents(), ["All files", "game.zl"]);
+});
+
+onBoth("a second tab follows the first, and a clash keeps both texts", GAME, async (author, { newTab, kept }) => {
+  const other = await newTab();
+  await author.replace("Roses", "Lilies");
+  await other.reads("Lilies nod.");
+
+  // Each is typed in before it can have heard of the other.
+  const type = (view, { at, insert }) =>
+    setTimeout(() => view.dispatch({ changes: { from: 0, insert } }), at - Date.now());
+  const at = Date.now() + 1000;
+  await Promise.all([
+    author.withView(type, { at, insert: "; one\n" }),
+    other.withView(type, { at, insert: "; two\n" }),
+  ]);
+  await author.page.locator("#file-list option", { hasText: "game.zl.kept-1.txt" }).waitFor({ state: "attached" });
+  const texts = [await kept("game.zl"), await kept("game.zl.kept-1.txt")];
+  assert.deepEqual(texts.map((text) => text.split("\n")[0]).sort(), ["; one", "; two"]);
+  await eventually(async () => assert.equal(await other.source(), await author.source()));
+});
+
+withProgram("another editor's changes are followed, and never written over", GAME, async (author, { folder, kept }) => {
+  const { page } = author;
+  const file = path.join(folder, "game.zl");
+  await author.select("tooth");
+  fs.writeFileSync(file, `; A note.\n${GARDEN.replace("Roses", "Lilies")}(include "more.zl")\n`);
+  fs.writeFileSync(path.join(folder, "more.zl"), '(thing gnome "gnome" :in lawn)');
+  await author.reads("a gnome");
+  assert.equal(await author.selection(), "tooth");
+  await page.keyboard.press("ControlOrMeta+z");
+  assert.match(await author.source(), /Lilies/);
+
+  // This change comes at the last moment, when the save is already on its way.
+  const theirs = GARDEN.replace("Roses", "Tulips");
+  await page.route("**/files/game.zl", (route) => {
+    if (route.request().method() === "PUT") fs.writeFileSync(file, theirs);
+    return route.continue();
+  });
+  await author.replace("Lilies", "Asters");
+  await author.sees("#notices", "yours is kept in game.zl.kept-1.txt");
+  await author.reads("Tulips nod.");
+  assert.equal(await kept("game.zl"), theirs);
+  assert.match(await kept("game.zl.kept-1.txt"), /Asters nod/);
+  fs.rmSync(path.join(folder, "more.zl"));
+  await page.locator("#file-list option", { hasText: "more.zl" }).waitFor({ state: "detached" });
+});
+
+const SAVED_ELSEWHERE = {
+  "mi jardín.zl": `\ufeff${GARDEN.trimEnd().replaceAll("\n", "\r\n")}`,
+  "old.zl": Buffer.from("; caf\xe9", "latin1"),
+};
+
+withProgram(
+  "a file keeps its line ends and its mark, and one that is not UTF-8 is left alone",
+  SAVED_ELSEWHERE,
+  async (author, { folder, kept }) => {
+    await author.game.getByText("The shed is north.").click();
+    await eventually(async () => assert.equal(await author.selection(), "The shed is north."));
+    await author.page.keyboard.insertText("It rains.");
+    assert.equal(
+      await kept("mi jardín.zl"),
+      SAVED_ELSEWHERE["mi jardín.zl"].replace("The shed is north.", "It rains."),
+    );
+    await author.replace("", '\n(include "old.zl")');
+    await author.sees("#problems", "it is not UTF-8 text");
+    await author.page.locator("#file-list").selectOption("old.zl");
+    await author.replace("", "more");
+    assert.match(await author.source(), /cannot be shown: it is not UTF-8 text.*encoding$/);
+    assert.deepEqual(fs.readFileSync(path.join(folder, "old.zl")), SAVED_ELSEWHERE["old.zl"]);
+  },
+);
+
+withProgram("what is typed while the program is stopped", GAME, async (author, { folder, server, newTab }) => {
+  const saved = () => fs.readFileSync(path.join(folder, "game.zl"), "utf8");
+  await server.stop();
+  await author.replace("Roses", "Lilies");
+  await author.game.locator("#command").fill("take rake");
+  await author.page.keyboard.press("Enter");
+  await author.sees("#trouble", "kept in this browser");
+  assert.match(String(filesIn(await author.download(() => author.click("Download a zip")))["game.zl"]), /Lilies/);
+
+  // The tab that was left open goes on too.
+  let again = await startProgram(folder);
+  const second = await newTab(again.address);
+  await eventually(() => assert.match(saved(), /Lilies/));
+  await author.reads("Taken.");
+  await author.page.locator("#trouble").waitFor({ state: "hidden" });
+  await second.page.close();
+
+  await again.stop();
+  await author.replace("Lilies", "Asters");
+  await author.page.close();
+  again = await startProgram(folder);
+  await (await newTab(again.address)).reads("Asters nod.");
+  await eventually(() => assert.match(saved(), /Asters/));
+  assert.deepEqual(fs.readdirSync(folder), ["game.zl"]);
+  await again.stop();
+});
+
+withProgram("a file that cannot be written", GAME, async (author, { folder, kept }) => {
+  fs.chmodSync(path.join(folder, "game.zl"), 0o444);
+  await author.replace("Roses", "Lilies");
+  await author.sees("#trouble", "game.zl is read-only");
+  await author.visit();
+  await author.reads("Lilies nod.");
+  fs.chmodSync(path.join(folder, "game.zl"), 0o644);
+  await author.page.locator("#trouble").waitFor({ state: "hidden" });
+  await eventually(async () => assert.match(await kept("game.zl"), /Lilies/));
+});
+
+hosted("full storage", GAME, async (author) => {
+  const { page } = author;
+  await fillStorage(page);
+  await author.replace("Roses", "Lilies");
+  await author.sees("#trouble", "This browser has no more room");
+  await author.sees("#trouble", "only in this tab");
+  await author.reads("Lilies nod.");
+  assert.match(String(filesIn(await author.download(() => author.click("Download a zip")))["game.zl"]), /Lilies/);
+  const [warning] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+  assert.equal(warning.type(), "beforeunload");
+  await warning.dismiss();
+
+  await page.evaluate(() => (window.isFull = false));
+  await author.sees("#saved", "Saved in this browser");
+  await author.visit();
+  await author.reads("Lilies nod.");
+});
+
+onBoth("a game and a macro that never end", GAME, async (author, { kept }) => {
+  await author.play("take rake", "north", "south");
+  const rule = '(after :take (while true (println "Again.")))';
+  await author.replace("", rule);
+  await author.sees("#game-headline", "2 later steps are kept");
+  await author.sees("#game-details", "never asked for input");
+  const macro = "(defmacro spin [] (while true nil))\n(spin)";
+  await author.replace(rule, macro);
+  await author.sees("#problems", "does not seem to end");
+  assert.equal(await kept("game.zl"), GARDEN + macro);
+  await author.replace(macro, "; Mended.");
+  await author.reads("It is dim.");
+  await author.play("drop rake");
+  await author.reads("Dropped.");
+});
+
+hosted("a worker that dies is replaced, with the last good game", GAME, async (author) => {
+  await author.play("take rake");
+  await author.replace("(room shed", "(rom shed");
+  await author.sees("#problem-count", "mistake");
+  for (const worker of author.page.workers()) {
+    await Promise.all([
+      once(worker, "close"),
+      worker.evaluate(() => void setTimeout(reportError, 100, new Error("planted"))),
+    ]);
+  }
+  await author.play("inventory");
+  assert.match(await author.log(), /carrying[^]*rake/);
+});
