@@ -56,6 +56,8 @@ impl Folder {
                 self.root.display()
             )
         };
+        // The page then keeps what it has, where an empty list would take that away.
+        ensure!(self.root.is_dir(), "{} has been moved or removed", self.root.display());
         let (mut versions, mut size) = (BTreeMap::new(), 0);
         let entries = WalkDir::new(&self.root).into_iter().filter_entry(disk::may_hold_sources);
         for (count, entry) in entries.flatten().enumerate() {
@@ -110,7 +112,6 @@ impl Folder {
         {
             bail!("{name} {objection}");
         }
-        ensure!(self.root.is_dir(), "{} has been moved or removed", self.root.display());
         fs::create_dir_all(path.parent().unwrap_or(&self.root))
             .and_then(|()| disk::replace(&path, bytes))
             .with_context(|| format!("cannot write {name}"))?;

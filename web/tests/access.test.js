@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 
-import { ADVENTURE, CHOICES, STAGE, button, choose, enter, fillStorage, phone, play, reopenWith, saveAs, sees } from "./browser.js";
+import { ADVENTURE, CHOICES, STAGE, button, choose, enter, phone, play, reopenWith, saveAs, sees } from "./browser.js";
+import { fillStorage } from "./support.js";
 
 const AXE = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 

@@ -12,7 +12,6 @@ import {
   choose,
   downloadBy,
   enter,
-  fillStorage,
   log,
   openFile,
   play,
@@ -23,6 +22,7 @@ import {
   stopClock,
   storage,
 } from "./browser.js";
+import { fillStorage } from "./support.js";
 
 play("a reload keeps the text, the status line and the story's own undo", ADVENTURE, async (page) => {
   await enter(page, "take mat", "north");

@@ -115,19 +115,6 @@ export async function reopenWith(page, values) {
   await page.locator("#command").waitFor();
 }
 
-/** Leaves no room in storage. */
-export function fillStorage(page) {
-  return page.evaluate(() => {
-    for (let size = 1 << 22, count = 0; size > 0; count++) {
-      try {
-        localStorage.setItem(`filler ${count}`, "x".repeat(size));
-      } catch {
-        size >>= 1;
-      }
-    }
-  });
-}
-
 export const log = async (page) => (await page.locator("#log p").allTextContents()).join("\n");
 export const sees = (page, text, where = "#log") => page.locator(where, { hasText: text }).waitFor({ state: "attached" });
 export const button = (page, name) => page.getByRole("button", { name, exact: true });

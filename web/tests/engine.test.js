@@ -5,6 +5,9 @@ import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
 
+import { buildSync } from "esbuild";
+import MarkdownIt from "markdown-it";
+
 import { example, hostedFolder, newFolder } from "./studio.js";
 import { root, zlisp } from "./support.js";
 
@@ -140,4 +143,29 @@ test("the map is the native program's", { skip }, () => {
   const { svg } = engine.ask({ do: "map" });
   assert.match(svg, /^<svg [^]*class="room/);
   assert.equal(svg, String(read(folder, "adventure.svg")));
+});
+
+test("every example that the manual offers to open can be played", { skip }, async () => {
+  const entryPoints = [path.join(root, "web/studio/src/panels/examples.ts")];
+  const [script] = buildSync({ entryPoints, bundle: true, format: "esm", write: false }).outputFiles;
+  const { examplesOf } = await import(`data:text/javascript,${encodeURIComponent(script.text)}`);
+  const [engine, failures] = [new Engine(), []];
+  let count = 0;
+  for (const [page, text] of engine.ask({ do: "manual" })) {
+    const fences = new MarkdownIt().parse(text, {}).filter((token) => token.type === "fence");
+    const examples = examplesOf(
+      fences.map(({ info, content }) => ({ mark: info, text: content })),
+      "example.zl",
+    );
+    for (const [index, { files, entry, steps }] of [...examples.entries()].filter(([, example]) => example)) {
+      count++;
+      try {
+        engine.ask({ do: "build", entry, files: Object.fromEntries(files), settings: "", steps, carry: false });
+      } catch (error) {
+        failures.push(`${page}:${fences[index].map[0] + 1}: ${error.message}`);
+      }
+    }
+  }
+  assert.deepEqual(failures, []);
+  assert.ok(count > 100);
 });

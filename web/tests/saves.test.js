@@ -9,7 +9,6 @@ import {
   choose,
   downloadBy,
   enter,
-  fillStorage,
   openFile,
   phone,
   play,
@@ -20,6 +19,7 @@ import {
   sees,
   storage,
 } from "./browser.js";
+import { fillStorage } from "./support.js";
 
 play("games are saved by name and as files", ADVENTURE, async (page) => {
   await enter(page, "north", "save");

@@ -37,7 +37,10 @@ withProgram(
     await eventually(async () => assert.equal(await author.source(), `${typed.replace(/ +\n/g, "\n")}\n`));
 
     await author.select();
+    await keyboard.insertText("\n".repeat(60));
     await keyboard.type("(supporte");
+    // The list of mistakes has come up just below, and must hide nothing.
+    await author.sees("#problems", "supporte");
     await author.page
       .getByRole("option", { name: /^supporter/ })
       .first()
@@ -157,9 +160,12 @@ withProgram(
     "game.zl": `(use stage)
 (story "Talk" :start yard :player ann)
 (person ann "Ann" :playable? true)
-(room yard "Yard" "Bare." (on-enter (say ann "Nobody here. How odd.")))`,
+(room yard "Yard" "Bare.")
+(scenery bell "bell" :in yard (on :use (say ann "Nobody here. How odd.")))`,
   },
   async (author) => {
+    await author.game.locator("#command").press("u");
+    await author.game.locator("#upper [data-key]", { hasText: "bell" }).click();
     await author.game.getByText("Nobody here.").click();
     await eventually(async () => assert.equal(await author.selection(), "Nobody here. How odd."));
   },

@@ -1,31 +1,16 @@
 // No typed text is lost, and nobody else's is written over.
 
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 
 import { GARDEN, eventually, filesIn, hosted, onBoth, withProgram } from "./studio-cases.js";
-import { startProgram } from "./studio.js";
+import { startHost, startProgram } from "./studio.js";
+import { fillStorage } from "./support.js";
 
 const GAME = { "game.zl": GARDEN };
-
-/** Until the page is loaded again, or `isFull` is cleared. */
-function fillStorage(page) {
-  return page.evaluate(() => {
-    window.isFull = true;
-    for (const [owner, method] of [
-      [Storage, "setItem"],
-      [IDBObjectStore, "put"],
-    ]) {
-      const real = owner.prototype[method];
-      owner.prototype[method] = function (...details) {
-        if (window.isFull) throw new DOMException("There is no room.", "QuotaExceededError");
-        return real.apply(this, details);
-      };
-    }
-  });
-}
 
 onBoth("a reload straight after a keystroke", GAME, async (author, { kept }) => {
   await author.play("take rake", "north");
@@ -139,6 +124,12 @@ withProgram("what is typed while the program is stopped", GAME, async (author, {
   await again.stop();
 });
 
+withProgram("a folder that is moved away leaves its text on show", GAME, async (author, { folder }) => {
+  fs.renameSync(folder, `${folder}-moved`);
+  await author.sees("#trouble", "has been moved or removed");
+  assert.equal(await author.source(), GARDEN);
+});
+
 withProgram("a file that cannot be written", GAME, async (author, { folder, kept }) => {
   fs.chmodSync(path.join(folder, "game.zl"), 0o444);
   await author.replace("Roses", "Lilies");
@@ -150,23 +141,37 @@ withProgram("a file that cannot be written", GAME, async (author, { folder, kept
   await eventually(async () => assert.match(await kept("game.zl"), /Lilies/));
 });
 
-hosted("full storage", GAME, async (author) => {
-  const { page } = author;
-  await fillStorage(page);
-  await author.replace("Roses", "Lilies");
-  await author.sees("#trouble", "This browser has no more room");
-  await author.sees("#trouble", "only in this tab");
-  await author.reads("Lilies nod.");
-  assert.match(String(filesIn(await author.download(() => author.click("Download a zip")))["game.zl"]), /Lilies/);
-  const [warning] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
-  assert.equal(warning.type(), "beforeunload");
-  await warning.dismiss();
+hosted(
+  "full storage",
+  null,
+  async (author, { context }) => {
+    const { page } = author;
+    // Chromium goes on with the room that a site was last allowed, so this needs a site that it has not seen.
+    const site = await startHost();
+    context.on("close", site.stop);
+    const tools = await context.newCDPSession(page);
+    const setQuota = (quotaSize) =>
+      tools.send("Storage.overrideQuotaForOrigin", { origin: new URL(site.address).origin, quotaSize });
+    await setQuota(200_000);
+    await author.visit(site.address);
+    await fillStorage(page);
+    await author.replace("", `; ${randomBytes(300_000).toString("hex")}`);
+    await author.replace("Rain runs", "Sleet runs");
+    await author.sees("#trouble", "This browser has no more room");
+    await author.sees("#trouble", "only in this tab");
+    await author.reads("Sleet runs");
+    assert.match(String(filesIn(await author.download(() => author.click("Download a zip")))["rainy-day.zl"]), /Sleet/);
+    const [warning] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+    assert.equal(warning.type(), "beforeunload");
+    await warning.dismiss();
 
-  await page.evaluate(() => (window.isFull = false));
-  await author.sees("#saved", "Saved in this browser");
-  await author.visit();
-  await author.reads("Lilies nod.");
-});
+    await setQuota(1 << 30);
+    await author.sees("#saved", "Saved in this browser");
+    await author.visit();
+    await author.reads("Sleet runs");
+  },
+  { serviceWorkers: "block" },
+);
 
 onBoth("a game and a macro that never end", GAME, async (author, { kept }) => {
   await author.play("take rake", "north", "south");

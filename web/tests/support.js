@@ -75,3 +75,16 @@ export function publishAs(name, source) {
   zlisp("publish", path.join(folder, "game.zl"), "-o", folder);
   return path.join(folder, "game.html");
 }
+
+/** Leaves no room in storage. */
+export function fillStorage(page) {
+  return page.evaluate(() => {
+    for (let size = 1 << 22, count = 0; size > 0; count++) {
+      try {
+        localStorage.setItem(`filler ${count}`, "x".repeat(size));
+      } catch {
+        size >>= 1;
+      }
+    }
+  });
+}

@@ -135,7 +135,7 @@ async function showShelf(shelf: Shelf, present: Game, project: Project, download
     return row;
   };
   const chooser = (label: string, accept: string, take: (file: File) => Promise<void>): HTMLElement[] => {
-    const input = make("input", { type: "file", accept, hidden: true });
+    const input = Object.assign(document.createElement("input"), { type: "file", accept, hidden: true });
     input.addEventListener("change", () => {
       const [file] = input.files ?? [];
       input.value = "";

@@ -60,10 +60,9 @@ async function start(): Promise<void> {
   const lastFile = recall(`file/${project.id}`, "");
   editor.open(project.names.includes(lastFile) ? lastFile : session.entry);
   project.start();
-  await session.switchTo(session.entry);
+  await Promise.all([session.switchTo(session.entry), orNotify(() => editor.learnIndentation())]);
   studio.tabs.show(studio.tabs.current);
   document.body.classList.remove("starting");
-  await orNotify(() => editor.learnIndentation());
 }
 
 /** A reload goes on with the game that was chosen, but the program opens the one that it was given. */

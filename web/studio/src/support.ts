@@ -36,6 +36,16 @@ export class Queue {
   }
 }
 
+/** Gives a function that says whether a value differs from the last that it was given. */
+export function noticingChange(): (value: unknown) => boolean {
+  let last = "";
+  return (value) => {
+    const before = last;
+    last = JSON.stringify(value);
+    return last !== before;
+  };
+}
+
 /** The number is the version of all that the studio keeps in `localStorage` and `sessionStorage`. */
 export const STORED = "zlisp-studio/1/";
 

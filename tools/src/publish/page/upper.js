@@ -19,6 +19,9 @@ const [TIGHT_ROW, USUAL_ROW, TAPPED_ROW] = [1.15, 1.5, 2.3];
 const BLANK_ROW = 0.4;
 
 export class UpperWindow {
+  /** Whether a panel goes beside the text on a low screen, for which its story must be able to use fewer columns. */
+  mayGoBeside = true;
+
   #element = byId("upper", HTMLElement);
   #windows = byId("windows", HTMLElement);
   #ruler = byId("ruler", HTMLElement);
@@ -81,7 +84,8 @@ export class UpperWindow {
   }
 
   #fit() {
-    const isBeside = this.#isPanel && matchMedia("(max-height: 30rem) and (min-aspect-ratio: 3/2)").matches;
+    const isLow = matchMedia("(max-height: 30rem) and (min-aspect-ratio: 3/2)").matches;
+    const isBeside = this.mayGoBeside && this.#isPanel && isLow;
     document.body.classList.toggle("beside", isBeside);
     const isTapped = this.#wantsKey && matchMedia("(any-pointer: coarse)").matches;
     const blanks = isTapped ? this.#element.querySelectorAll(".blank").length : 0;

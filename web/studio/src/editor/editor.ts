@@ -131,7 +131,7 @@ export class Editor {
         [history(), lineNumbers(), highlightActiveLineGutter(), highlightSpecialChars(), colours, shading],
         wrapping,
         // The list of mistakes must not come up over the line that is being typed.
-        EditorView.scrollMargins.of(() => ({ bottom: 120 })),
+        EditorView.cursorScrollMargin.of({ x: 5, y: 100 }),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorState.readOnly.of(isReadOnly),
       ],

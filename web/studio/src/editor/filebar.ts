@@ -3,7 +3,7 @@
 import { byId, make } from "#page/dom.js";
 
 import type { Project } from "../files/project.ts";
-import { button, element, onClick, remember } from "../support.ts";
+import { button, element, noticingChange, onClick, remember } from "../support.ts";
 import { askFor, isConfirmed } from "../window/dialogs.ts";
 import { orNotify } from "../window/notices.ts";
 import type { Editor } from "./editor.ts";
@@ -15,7 +15,7 @@ export function setUpFileBar(editor: Editor, project: Project): void {
   const chooser = byId("file-list", HTMLSelectElement);
   /** The files that were opened lately, in the order of their tabs. */
   let tabs: string[] = [];
-  let drawn = "";
+  const isNew = noticingChange();
 
   function draw(): void {
     const { names } = project;
@@ -23,7 +23,7 @@ export function setUpFileBar(editor: Editor, project: Project): void {
     if (!tabs.includes(editor.name)) tabs.push(editor.name);
     // The first is most likely the game's main file.
     if (tabs.length > MOST_TABS) tabs.splice(1, 1);
-    if (drawn === (drawn = JSON.stringify([names, tabs, editor.name]))) return;
+    if (!isNew([names, tabs, editor.name])) return;
     chooser.replaceChildren(new Option("All files", "", true, true), ...names.map((name) => new Option(name, name)));
     element("file-tabs").replaceChildren(...tabs.map(tabFor));
     element("library-note").hidden = !editor.name.startsWith(LIBRARY);

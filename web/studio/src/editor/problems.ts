@@ -6,7 +6,7 @@ import { make } from "#page/dom.js";
 import { type Engine, EngineLost } from "../engine/client.ts";
 import type { Project } from "../files/project.ts";
 import type { Diagnostic } from "../protocol.ts";
-import { Queue, button, counted, element, pause, setText } from "../support.ts";
+import { Queue, button, counted, element, noticingChange, pause, setText } from "../support.ts";
 import type { Editor } from "./editor.ts";
 import { placeAt, stretchOf } from "./places.ts";
 
@@ -27,7 +27,7 @@ export class Problems {
   #engineLosses = 0;
   /** Counts the looks that have been asked for, so that one which is overtaken can tell. */
   #looks = 0;
-  #listed = "";
+  #isNewList = noticingChange();
 
   constructor(editor: Editor, project: Project, engine: Engine, openFiles: () => string[]) {
     this.#editor = editor;
@@ -75,8 +75,7 @@ export class Problems {
   #show(): void {
     this.#underline();
     const all = this.#all();
-    if (JSON.stringify(all) === this.#listed) return;
-    this.#listed = JSON.stringify(all);
+    if (!this.#isNewList(all)) return;
     const errors = all.filter((it) => it.severity === ERROR).length;
     const counts = [
       errors && counted(errors, "mistake"),

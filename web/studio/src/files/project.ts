@@ -104,6 +104,8 @@ export class Project {
   objectionTo(name: string): string {
     if (!isPlainName(name) || /[*?"<>|]/.test(name))
       return 'A name cannot begin with a full stop, or have any of \\ : * ? " < > |';
+    if (/(^|\/)(target|node_modules)\//.test(name))
+      return "That folder is for other programs, and zlisp passes it over.";
     if (!isEditable(name)) return "The name should end in .zl, .transcript or .regtest.";
     // Some disks do not tell capitals from small letters.
     const taken = this.names.find((other) => other.toLowerCase() === name.toLowerCase());

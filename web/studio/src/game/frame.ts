@@ -48,6 +48,7 @@ export class Frame {
 
   constructor(listener: Listener) {
     this.#listener = listener;
+    this.#upper.mayGoBeside = false;
     this.keyboard = new PatientKeyboard(this.#scroller, (answer) => this.#answer(answer));
     for (const type of ["input", "keyup"])
       this.keyboard.field.addEventListener(type, () => this.#scene?.cursor && this.#drawUpper());

@@ -6,8 +6,9 @@ import { EngineLost } from "../engine/client.ts";
 import type { Project } from "../files/project.ts";
 import { isSource } from "../files/store.ts";
 import { isGame } from "../files/zip.ts";
-import { Signal, counted, element, keepTyping, onClick, remember, setText } from "../support.ts";
+import { Signal, counted, element, keepTyping, noticingChange, onClick, remember, setText } from "../support.ts";
 import type { Editor } from "../editor/editor.ts";
+import { enlargeTools } from "../window/layout.ts";
 import { withLinks } from "../window/links.ts";
 import { orNotify } from "../window/notices.ts";
 import type { Frame, Origin } from "./frame.ts";
@@ -24,7 +25,7 @@ export class GamePane {
   #editor: Editor;
   #update: Update | null = null;
   #lastShownChange = -1;
-  #said = "";
+  #isNews = noticingChange();
 
   /** The page must have loaded, and so the frame too. */
   constructor(session: Session, project: Project, editor: Editor) {
@@ -41,6 +42,7 @@ export class GamePane {
     keepTyping(this.frame.keyboard.field, `command/${project.id}`);
     session.updated.listen((update) => {
       this.#update = update;
+      if (update.cause === "start") enlargeTools(false);
       this.frame.show(update);
       if (update.cause === "start" || this.frame.keyboard.commands.length === 0) {
         this.frame.keyboard.commands = session.play.steps
@@ -120,7 +122,7 @@ export class GamePane {
     );
 
     const [tone, headline, details] = this.#news();
-    if (this.#said === (this.#said = headline + details)) return;
+    if (!this.#isNews([headline, details])) return;
     element("game-news").className = tone;
     setText("game-headline", headline);
     element("game-details").hidden = !details;

@@ -76,7 +76,7 @@ export class Branches {
     }
     const forks = after.map((knot) => this.#runFrom(knot, false));
     const troubles = forks.reduce((sum, fork) => sum + fork.troubles, run.filter(isTroubled).length);
-    const files = [...new Set(first.visits.map((visit) => visit.file.replace(/^.*\/|\.transcript$/g, "")))];
+    const files = [...new Set(first.visits.map((visit) => shortName(visit.file)))];
     const owner =
       files.length === 0 ? "your play, in no test yet" : files.length === 1 ? files[0] : counted(files.length, "test");
     const name = first.parent ? titleOf(first.step) : `From the start ${first.settings.replaceAll("\n", " ")}`;
@@ -116,6 +116,11 @@ export function playTo(last: Knot): Play {
   const steps: string[] = [];
   for (let knot: Knot | null = last; knot?.step; knot = knot.parent) steps.push(knot.step);
   return { settings: last.settings, steps: steps.reverse() };
+}
+
+/** Without the name of the game, if it has one of its own. */
+function shortName(transcript: string): string {
+  return transcript.replace(/\.transcript$/, "").replace(/^.*[./]/, "");
 }
 
 function isKept(knot: Knot): boolean {

@@ -39,7 +39,8 @@ export function setUpGuide({ home, project, editor, session, pane, tabs }: Studi
   async function addThing(): Promise<void> {
     const source = project.text(session.entry);
     const { objects, room } = await session.ask("world", {});
-    const place = /:start\s+([^\s()]+)/.exec(source)?.[1] ?? objects[(room ?? 1) - 1]?.name;
+    if (!room) throw new Error("This game has no rooms to put a thing in.");
+    const place = /:start\s+([^\s()]+)/.exec(source)?.[1] ?? objects[room - 1].name;
     editor.open(session.entry);
     const { view } = editor;
     const insert = source.includes("(thing umbrella")

@@ -5,7 +5,7 @@ import { byId, make } from "#page/dom.js";
 import type { Origin } from "../game/frame.ts";
 import { replyOf, titleOf } from "../game/session.ts";
 import type { Account } from "../protocol.ts";
-import { Queue, element, messageOf, onClick, setText } from "../support.ts";
+import { Queue, element, messageOf, noticingChange, onClick, setText } from "../support.ts";
 import { difference } from "../window/difference.ts";
 import { withLinks } from "../window/links.ts";
 import { notify, orNotify } from "../window/notices.ts";
@@ -15,6 +15,7 @@ export function setUpWhy({ session, pane, tabs, editor, project }: Studio): void
   const full = byId("why-full", HTMLInputElement);
   /** With none, the last turn is explained. */
   let chosen: number | null = null;
+  const isNew = noticingChange();
   const shownTurn = (): number => Math.min(chosen ?? Infinity, session.turns.length - 1);
 
   async function draw(): Promise<void> {
@@ -23,15 +24,14 @@ export function setUpWhy({ session, pane, tabs, editor, project }: Studio): void
     element("why-earlier").ariaDisabled = String(turn <= 0);
     element("why-later").ariaDisabled = String(turn === session.turns.length - 1);
     setText("why-title", played ? titleOf(played.step) : "Nothing has been played");
-    if (!played) return element("why-body").replaceChildren();
-    const former = session.formerReply(turn);
-    const bare = (reply: string): string => reply.replace(/\n> ?$/, "").trim();
-    const change =
-      former === undefined
-        ? []
-        : [make("h3", {}, "Changed by your edits"), difference(bare(former), bare(replyOf(played)))];
-    const account = await session.ask("explain", { turn }).then(listed, (error) => make("p", {}, messageOf(error)));
-    element("why-body").replaceChildren(...change, account);
+    const account = played ? await session.ask("explain", { turn }).catch(messageOf) : "";
+    const [former, reply] = [session.formerReply(turn), played && replyOf(played)];
+    // Drawing the same again would take the focus from a link.
+    if (!isNew([account, former, reply, full.checked])) return;
+    const parts = [typeof account === "string" ? make("p", {}, account) : listed(account)];
+    if (former !== undefined)
+      parts.unshift(make("h3", {}, "Changed by your edits"), difference(withoutPrompt(former), withoutPrompt(reply)));
+    element("why-body").replaceChildren(...parts);
   }
 
   function listed({ sources, note, ...account }: Account): HTMLElement {
@@ -80,4 +80,8 @@ export function setUpWhy({ session, pane, tabs, editor, project }: Studio): void
     void orNotify(() => goToText(origin));
     refresh();
   });
+}
+
+function withoutPrompt(reply: string): string {
+  return reply.replace(/\n> ?$/, "").trim();
 }

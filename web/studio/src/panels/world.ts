@@ -3,7 +3,7 @@
 import { make } from "#page/dom.js";
 
 import type { World, WorldObject } from "../protocol.ts";
-import { Queue, button, element, messageOf, pause } from "../support.ts";
+import { Queue, button, element, messageOf, noticingChange, pause } from "../support.ts";
 import { withLinks } from "../window/links.ts";
 import { orNotify } from "../window/notices.ts";
 import { type Row, Tree } from "../window/tree.ts";
@@ -16,18 +16,17 @@ export function setUpWorld({ session, tabs, editor, project }: Studio): void {
   let world: World = { objects: [], scripts: [], player: null, room: null };
   /** By object. Two may have one name, but a number would not outlast an edit. */
   let keys: string[] = [];
-  let described = "";
+  const [isNewWorld, isNewDescription] = [noticingChange(), noticingChange()];
   const tree = new Tree(element("objects"), describe);
 
   async function draw(): Promise<void> {
-    const known = JSON.stringify(world);
     try {
       world = await session.ask("world", {});
     } catch (error) {
-      described = "";
+      isNewDescription(null);
       return element("object").replaceChildren(make("p", {}, messageOf(error)));
     }
-    if (JSON.stringify(world) !== known) {
+    if (isNewWorld(world)) {
       const uses = new Map<string, number>();
       keys = world.objects.map(({ name }) => `${name} ${uses.set(name, (uses.get(name) ?? 0) + 1).get(name)}`);
       tree.show(rowsOf(world, keys));
@@ -43,7 +42,7 @@ export function setUpWorld({ session, tabs, editor, project }: Studio): void {
   function describe(): void {
     const object: WorldObject | undefined =
       world.objects[keys.indexOf(tree.selected)] ?? world.objects[(world.room ?? 1) - 1];
-    if (described === (described = JSON.stringify([object]))) return;
+    if (!isNewDescription([object])) return;
     if (!object) return element("object").replaceChildren(make("p", {}, "This program has no objects."));
     const { name, place, properties } = object;
     const heading = make("h3", {}, place ? button(name, () => orNotify(() => editor.goTo(place)), "link") : name);

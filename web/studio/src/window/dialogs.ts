@@ -41,8 +41,8 @@ export function askFor(
   act: (answer: string) => Promise<void>,
 ): Promise<void> {
   return converse(heading, (close) => {
-    const field = make("input", { value, required: true, spellcheck: false });
-    field.setAttribute("autocomplete", "off");
+    const field = document.createElement("input");
+    Object.assign(field, { value, required: true, spellcheck: false, autocomplete: "off" });
     field.addEventListener("focus", () => field.select());
     const problem = make("p", { role: "alert", className: "bad" });
     const submit = make("button", { className: "usual" }, verb);

@@ -26,8 +26,13 @@ export function setUpAppearance(): void {
 
   setUpDivider("columns-divider", "--left", 50, true);
   setUpDivider("rows-divider", "--top", 52, false);
-  onClick("enlarge", () => (element("enlarge").ariaPressed = String(element("right").classList.toggle("enlarged"))));
+  onClick("enlarge", () => enlargeTools(element("enlarge").ariaPressed !== "true"));
   setUpMenu(byId("menu", HTMLDetailsElement));
+}
+
+/** They then take the game's room too. */
+export function enlargeTools(isEnlarged: boolean): void {
+  element("enlarge").ariaPressed = String(element("right").classList.toggle("enlarged", isEnlarged));
 }
 
 /** F6 goes to the next pane, and with Shift to the last. */
