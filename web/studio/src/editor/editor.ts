@@ -73,10 +73,10 @@ export class Editor {
     }
     this.open(name);
     const { from, to } = find(this.view.state.doc, place, sentence);
-    this.view.dispatch({
-      selection: { anchor: from, head: to },
-      effects: EditorView.scrollIntoView(from, { y: "center" }),
-    });
+    const [spot, frame] = [this.view.coordsAtPos(from), this.view.scrollDOM.getBoundingClientRect()];
+    const isInView = spot !== null && spot.top > frame.top && spot.bottom < frame.bottom;
+    const effects = EditorView.scrollIntoView(from, { y: isInView ? "nearest" : "center" });
+    this.view.dispatch({ selection: { anchor: from, head: to }, effects });
     this.view.focus();
   }
 
