@@ -49,6 +49,49 @@ withProgram(
   },
 );
 
+withProgram(
+  "a game that is typed out in full, closing brackets and all, comes out as it was typed",
+  GAME,
+  async (author) => {
+    const { page } = author;
+    await author.select();
+    await page.keyboard.press("ControlOrMeta+a");
+    await page.keyboard.press("Delete");
+    const game = `(use adventure)
+
+(story "Ferry"
+  :start quay)
+
+(room quay "Quay" "Gulls (dozens) wheel over the {bell}."
+  :north car
+  :scenery ["gulls" "Loud."])
+
+(room car "Car" "It's damp.")
+
+(thing bell "bell" :in quay
+  (instead :push
+    (println "Clang.")))`;
+    for (const [index, line] of game.split("\n").entries()) {
+      if (index > 0) await page.keyboard.press("Enter");
+      await page.keyboard.type(line.trim());
+      // There is no such room yet, but other names are offered for it.
+      if (line.endsWith(":north car")) await page.locator(".cm-tooltip-autocomplete").waitFor();
+    }
+    assert.equal(await author.source(), game);
+    await author.reads("Gulls (dozens) wheel over the bell.");
+
+    await page.keyboard.type("\n(supporte");
+    await page
+      .getByRole("option", { name: /^supporter/ })
+      .first()
+      .waitFor();
+    // A list that has only just opened ignores keys.
+    await page.waitForTimeout(200);
+    await page.keyboard.press("Tab");
+    assert.equal(await author.source(), `${game}\n(supporter)`);
+  },
+);
+
 onBoth("mistakes, hover, definitions and renaming, across files", IN_PARTS, async (author, { kept }) => {
   const { page } = author;
   await author.replace(":north shed", ":north shde");

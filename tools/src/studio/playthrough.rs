@@ -169,7 +169,7 @@ impl Playthrough {
     }
 
     fn is_outdated_by(&self, folder: &Folder) -> bool {
-        folder.differences(&self.folder).any(|name| self.live.source().files.has(name))
+        folder.differences(&self.folder).any(|name| project::is_source(name.as_ref()))
     }
 
     /// How many turns have come to their end.

@@ -4,7 +4,9 @@ import {
   type Completion,
   type CompletionContext,
   type CompletionResult,
+  acceptCompletion,
   autocompletion,
+  moveCompletionSelection,
 } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
 import type { Extension, Text } from "@codemirror/state";
@@ -52,9 +54,11 @@ export class Assistant {
       run: () => Boolean(orNotify(action)),
     });
     this.extension = [
-      autocompletion({ override: [(context) => this.#complete(context)], icons: false }),
+      // Nothing is chosen at first, so that Enter after a name of one's own starts a new line and leaves it alone.
+      autocompletion({ override: [(context) => this.#complete(context)], icons: false, selectOnOpen: false }),
       hoverTooltip((view, offset) => this.#hover(view.state.doc, offset), { hideOnChange: true }),
       keymap.of([
+        { key: "Tab", run: takeOffer },
         bind("F1", () => this.describe()),
         bind("F2", () => this.rename()),
         bind("F12", () => this.goToDefinition()),
@@ -157,4 +161,9 @@ export class Assistant {
       create: () => ({ dom: make("div", { className: "hover" }, render(hover.contents.value)) }),
     };
   }
+}
+
+/** The one that is chosen, or else the first. With no list on show, Tab leaves the editor as usual. */
+function takeOffer(view: EditorView): boolean {
+  return acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view));
 }

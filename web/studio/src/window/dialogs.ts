@@ -50,6 +50,7 @@ export function askFor(
     form.append(make("label", {}, label, field), problem, make("footer", {}, submit, button("Cancel", close)));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
+      if (!field.value.trim()) return;
       submit.disabled = true;
       act(field.value.trim())
         .then(close, (error) => (problem.textContent = messageOf(error)))
