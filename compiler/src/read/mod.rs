@@ -21,7 +21,7 @@ use crate::source::{FileId, Span};
 use crate::stack;
 
 /// How deep forms may nest, as written and as macros make them.
-pub(crate) const MAX_NESTING: usize = if stack::CAN_GROW { 4000 } else { 400 };
+pub(crate) const MAX_NESTING: usize = if stack::CAN_GROW { 4000 } else { 300 };
 
 /// Reads a whole file. If there are errors, the forms are a best guess.
 pub(crate) fn read(file: FileId, text: &str) -> Reading<'_> {

@@ -36,7 +36,10 @@ export const inWorker: Connect = async (onMessage, onEnd) => {
   worker.onmessage = (event) => onMessage(event.data);
   worker.onerror = (event) => {
     event.preventDefault();
-    onEnd(`The compiler stopped, perhaps for want of memory. ${event.message ?? ""}`);
+    // The compiler's limits suit a stack of a megabyte, and a browser may give a worker less.
+    const isTooDeep = /call stack|recursion/.test(event.message);
+    const cause = isTooDeep ? "in a macro or a form that nests too deeply" : "for want of memory";
+    onEnd(`The compiler stopped, perhaps ${cause}. ${event.message ?? ""}`);
   };
   worker.postMessage({ module });
   // A busy worker gets no messages, and memory can be shared only if the host sends special headers. But the
