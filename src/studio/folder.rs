@@ -26,7 +26,6 @@ pub struct Folder {
 }
 
 /// What the studio has to do with a file.
-#[derive(PartialEq)]
 enum Sort {
     Text,
     Cover,

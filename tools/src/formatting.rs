@@ -13,7 +13,12 @@ pub struct Formatter(Style);
 impl Formatter {
     /// Every library counts, whichever a file uses, since a file that is included names none.
     pub fn new(loader: &dyn Loader) -> Formatter {
-        Formatter(Style::of(&Index::of_libraries(&manual::libraries(loader), loader)))
+        Formatter::of(&Index::of_libraries(&manual::libraries(loader), loader))
+    }
+
+    /// For a caller that already has the index of every library.
+    pub(crate) fn of(libraries: &Index) -> Formatter {
+        Formatter(Style::of(libraries))
     }
 
     /// Keeps a byte-order mark, and the style of the first line break.

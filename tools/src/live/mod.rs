@@ -67,6 +67,13 @@ pub struct Effects {
     pub instructions: u64,
 }
 
+impl Effects {
+    /// Whether they have left anything behind, and so belong to the history.
+    pub fn are_lasting(&self) -> bool {
+        self.has_defined || !self.changes.is_empty()
+    }
+}
+
 impl Live {
     /// Builds a source. Its story has not begun to run.
     pub fn open(

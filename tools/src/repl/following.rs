@@ -51,7 +51,7 @@ impl Sitting {
     pub(super) fn evaluate(&mut self, text: &str, host: &mut dyn Host, effects: &mut Effects) -> Result<()> {
         let before = self.live.player.machine.memory().to_vec();
         let outcome = self.live.evaluate(text, host, effects);
-        if effects.has_defined || !effects.changes.is_empty() {
+        if effects.are_lasting() {
             // Another build keeps its values elsewhere.
             let changes = if effects.is_rebuilt { Vec::new() } else { self.changes_since(&before) };
             self.history.add_lisp(text, &effects.changes, changes);

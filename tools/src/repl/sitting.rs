@@ -188,7 +188,7 @@ impl Sitting {
         }
         let (moment, mut effects) = (self.moment(entry), Effects::default());
         let outcome = self.evaluate(entry, console, &mut effects);
-        if effects.has_defined || !effects.changes.is_empty() {
+        if effects.are_lasting() {
             self.remember(moment);
         }
         outcome.map(|()| effects.instructions)

@@ -95,7 +95,7 @@ impl Editor {
 /// that typing and tidying agree.
 pub fn body_forms(loader: &dyn Loader) -> Vec<String> {
     let index = Index::of_libraries(&manual::libraries(loader), loader);
-    let formatter = Formatter::new(loader);
+    let formatter = Formatter::of(&index);
     let mut names = Vec::new();
     for form in manual::forms(&index) {
         let sample = formatter.format("", &format!("[({} a\nb)]", form.name));

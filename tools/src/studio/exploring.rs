@@ -67,7 +67,6 @@ pub fn explore(folder: &Folder, order: &Order) -> Result<Value> {
     Ok(json!({
         "findings": listed,
         "summary": findings.summary(),
-        "areGood": findings.are_good(),
         "remarks": remarks,
         "chart": findings.chart,
     }))

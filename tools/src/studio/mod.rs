@@ -51,7 +51,6 @@ pub trait Host: Send + Sync {
 }
 
 pub struct Engine {
-    host: Arc<dyn Host>,
     folder: Arc<Folder>,
     editor: Option<Editor>,
     playthrough: Option<Playthrough>,
@@ -94,8 +93,7 @@ enum Request {
 
 impl Engine {
     pub fn new(host: Arc<dyn Host>) -> Engine {
-        let folder = Arc::new(Folder::new(host.clone()));
-        Engine { host, folder, editor: None, playthrough: None, retired: None }
+        Engine { folder: Arc::new(Folder::new(host)), editor: None, playthrough: None, retired: None }
     }
 
     /// Gives `{"answer": …}` or `{"error": "…"}`.
@@ -120,7 +118,7 @@ impl Engine {
         let folder = self.folder.clone();
         Ok(match request {
             Request::Starter { name, ifid } => json!(new_game(&folder, &name, &ifid)?),
-            Request::Manual => json!(self.host.manual()),
+            Request::Manual => json!(folder.host.manual()),
             Request::Library { name } => {
                 json!(folder.library(&name).context("there is no such library file")?)
             }

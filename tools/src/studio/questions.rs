@@ -80,7 +80,7 @@ pub fn evaluate(playthrough: &mut Playthrough, text: &str) -> Result<Value> {
     } else {
         let mut effects = Effects::default();
         playthrough.live.atomically(|live| live.evaluate(text, &mut camera, &mut effects))?;
-        if effects.has_defined || !effects.changes.is_empty() {
+        if effects.are_lasting() {
             scene = Some(playthrough.add_lisp(text));
         }
     }

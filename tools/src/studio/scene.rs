@@ -10,7 +10,7 @@ use zlisp_vm::{Colour, Key, Output, Stop, Style};
 use crate::play::{Host, Player, ensure_not_endless};
 
 /// Some text, an echo of the player's typing, or a clearing of the window.
-#[derive(Clone, Serialize)]
+#[derive(Serialize)]
 pub struct Piece {
     kind: &'static str,
     text: String,

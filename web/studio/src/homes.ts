@@ -63,7 +63,7 @@ function onDisk({ id, folder, entry }: Introduction): Home {
 }
 
 async function inBrowser(): Promise<Home> {
-  // Neither is to be had without HTTPS, and the studio does without them.
+  // There is none without HTTPS, and the studio then does not work offline.
   void navigator.serviceWorker?.register("offline.js").catch(() => {});
   const shelf = await Shelf.open().catch((error) => {
     throw new Error(

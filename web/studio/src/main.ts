@@ -9,7 +9,6 @@ import { Problems } from "./editor/problems.ts";
 import { Engine, EngineLost } from "./engine/client.ts";
 import { Project } from "./files/project.ts";
 import { isSource } from "./files/store.ts";
-import { isGame } from "./files/zip.ts";
 import { GamePane } from "./game/pane.ts";
 import { Session } from "./game/session.ts";
 import { type Home, findHome } from "./homes.ts";
@@ -73,8 +72,7 @@ function firstEntry(home: Home, project: Project): string {
 }
 
 function anyGame(project: Project): string | undefined {
-  const games = project.names.filter((name) => isSource(name) && isGame(project.text(name)));
-  return games.sort((a, b) => a.split("/").length - b.split("/").length)[0];
+  return project.games.sort((a, b) => a.split("/").length - b.split("/").length)[0];
 }
 
 function setUpEditing({ editor, project, session }: Studio, engine: Engine): Problems {

@@ -61,7 +61,6 @@ export type Finding = Play & { kind: string; title: string; paragraphs: string[]
 export type Findings = {
   findings: Finding[];
   summary: string;
-  areGood: boolean;
   remarks: string;
   chart: string | null;
 };

@@ -1,4 +1,4 @@
-//! The studio's engine as a WebAssembly module, which `../src/engine/module.ts` drives.
+//! The studio's engine as a WebAssembly module, which `../src/engine/worker.ts` drives.
 //!
 //! The worker fills the `buffer` with a request and calls `answer`. All that comes back goes through `report`.
 

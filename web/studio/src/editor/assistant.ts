@@ -117,8 +117,7 @@ export class Assistant {
   async #askForEdits<M extends keyof Answers>(method: M, more: object): Promise<Answers[M] | null> {
     const before = this.#project.snapshot();
     const answer = await this.#ask(method, undefined, more);
-    if ([...before].some(([name, content]) => this.#project.content(name) !== content))
-      throw new Error("The source changed meanwhile. Try again.");
+    if (!this.#project.stillHas(before)) throw new Error("The source changed meanwhile. Try again.");
     return answer;
   }
 

@@ -8,6 +8,7 @@ import { tagHighlighter, tags } from "@lezer/highlight";
 type State = { open: string[]; expects: "head" | "name" | "" };
 
 export const WORD = /[^\s()[\]{}";`,']+/;
+const NEXT_WORD = new RegExp(`^${WORD.source}`);
 
 const SPECIAL = new Set(
   `let let-static with-context set! inc! dec! if when unless cond case do and or while for break continue return yield
@@ -30,7 +31,7 @@ function token(stream: StringStream, state: State): string | null {
     state.open.pop();
     return "bracket";
   }
-  if (!stream.match(new RegExp(`^${WORD.source}`))) {
+  if (!stream.match(NEXT_WORD)) {
     stream.next();
     return "keyword";
   }

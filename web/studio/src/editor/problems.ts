@@ -47,7 +47,7 @@ export class Problems {
 
   async #search(hasPaused: boolean): Promise<void> {
     const [looks, files] = [this.#looks, this.#project.snapshot()];
-    const isCurrent = (): boolean => [...files].every(([name, content]) => this.#project.content(name) === content);
+    const isCurrent = (): boolean => this.#project.stillHas(files);
     try {
       while (looks === this.#looks && isCurrent()) {
         const { lists, next } = await this.#engine.ask("diagnose", { open: this.#openFiles() }, files);

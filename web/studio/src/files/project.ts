@@ -8,7 +8,7 @@ import { checksum } from "#page/bytes.js";
 import type { Content, Files } from "../protocol.ts";
 import { Queue, Signal } from "../support.ts";
 import { type Draft, Drafts } from "./drafts.ts";
-import { type Store, type Stored, isEditable, isPlainName, isSource } from "./store.ts";
+import { type Store, type Stored, isEditable, isGame, isPlainName, isSource } from "./store.ts";
 import { type Decoded, PLAIN, decode, encode } from "./text.ts";
 
 interface File extends Decoded {
@@ -72,6 +72,11 @@ export class Project {
     return [...this.#files.keys()].sort((a, b) => Number(isSource(b)) - Number(isSource(a)) || a.localeCompare(b));
   }
 
+  /** The sources that can be played. */
+  get games(): string[] {
+    return this.names.filter((name) => isSource(name) && isGame(this.text(name)));
+  }
+
   get hasUnsaved(): boolean {
     return [...this.#files.values()].some(isUnsaved);
   }
@@ -92,6 +97,11 @@ export class Project {
 
   snapshot(): Files {
     return new Map([...this.#files].map(([name, file]) => [name, file.problem ?? file.text]));
+  }
+
+  /** Whether no file of a snapshot has changed or gone since. */
+  stillHas(files: Files): boolean {
+    return [...files].every(([name, content]) => this.content(name) === content);
   }
 
   /** As it would be saved, or nothing unless it is text. */

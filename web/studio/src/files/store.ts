@@ -18,6 +18,10 @@ export function isSource(name: string): boolean {
   return /\.zl$/i.test(name);
 }
 
+export function isGame(source: string): boolean {
+  return /^\((story|defn main)\s/m.test(source);
+}
+
 export function isEditable(name: string): boolean {
   return isSource(name) || /\.(transcript|regtest|kept-.*\.txt)$/.test(name);
 }

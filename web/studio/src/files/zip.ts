@@ -4,7 +4,7 @@ import { download } from "#page/dom.js";
 import { unzipSync, zipSync } from "fflate";
 
 import type { Project } from "./project.ts";
-import { isPlainName, isSource, stemOf } from "./store.ts";
+import { isGame, isPlainName, isSource, stemOf } from "./store.ts";
 import { decode } from "./text.ts";
 
 export const MOST_BYTES = 64 << 20;
@@ -47,10 +47,6 @@ export function entryAmong(files: Map<string, Uint8Array>, gameName: string): st
   const rank = ([name, bytes]: [string, Uint8Array]): number =>
     name.split("/").length - (stemOf(name) === gameName ? 100 : 0) - (isGame(decode(bytes).text) ? 1000 : 0);
   return sources.sort((a, b) => rank(a) - rank(b))[0]?.[0];
-}
-
-export function isGame(source: string): boolean {
-  return /^\((story|defn main)\s/m.test(source);
 }
 
 /** Windows may write backslashes. macOS writes an accent apart from its letter, and does not say that it uses UTF-8. */

@@ -4,8 +4,6 @@ import { byId, make } from "#page/dom.js";
 
 import { EngineLost } from "../engine/client.ts";
 import type { Project } from "../files/project.ts";
-import { isSource } from "../files/store.ts";
-import { isGame } from "../files/zip.ts";
 import { Signal, counted, element, keepTyping, noticingChange, onClick, remember, setText } from "../support.ts";
 import type { Editor } from "../editor/editor.ts";
 import { enlargeTools } from "../window/layout.ts";
@@ -101,9 +99,7 @@ export class GamePane {
 
   #listGames(): void {
     const [list, { entry }] = [byId("game-list", HTMLSelectElement), this.#session];
-    const games = this.#project.names.filter(
-      (name) => name !== entry && isSource(name) && isGame(this.#project.text(name)),
-    );
+    const games = this.#project.games.filter((name) => name !== entry);
     const names = [...games, entry].sort();
     if (names.join() !== [...list.options].map((it) => it.value).join())
       list.replaceChildren(...names.map((name) => new Option(name)));

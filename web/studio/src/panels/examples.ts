@@ -1,8 +1,7 @@
 // The programs that a page of the manual builds up, block by block. The marks are those that `tests/docs.rs` and
 // `tests/live/page.rs` run.
 
-import { isSource } from "../files/store.ts";
-import { isGame } from "../files/zip.ts";
+import { isGame, isSource } from "../files/store.ts";
 
 export type Block = { mark: string; text: string };
 /** `steps` are the commands that the page goes on to show. */

@@ -56,7 +56,7 @@ export class Tests {
   get #isCurrent(): boolean {
     const [last, { project, session }] = [this.#last, this.#studio];
     if (last?.entry !== session.entry || last.files.size !== project.names.length) return false;
-    return [...last.files].every(([name, content]) => project.content(name) === content);
+    return project.stillHas(last.files);
   }
 
   async #test(): Promise<void> {
