@@ -13,8 +13,9 @@ import { findProgram, program, root, scratch } from "./support.js";
 
 export const hostedFolder = process.env.STUDIO_FOLDER;
 
+// A test that fails leaves its servers running. They must not keep this process alive, nor outlive it.
 const running = new Set();
-process.on("exit", () => running.forEach((child) => child.kill()));
+process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
 
 export function launch() {
   return chromium.launch({ executablePath: findProgram("chromium"), args: ["--disable-gpu", "--disable-quic"] });
@@ -43,7 +44,9 @@ export async function startProgram(folder, ...args) {
   running.add(child);
   const failure = ended.then(() => Promise.reject(new Error("the studio did not start")));
   const [address] = await Promise.race([once(readline.createInterface(child.stdout), "line"), failure]);
-  return { address, stop: () => (child.kill(), ended) };
+  child.unref();
+  child.stdout.unref();
+  return { address, stop: () => (child.ref(), child.kill(), ended) };
 }
 
 /** It sends no special headers, and serves the studio from below its root. */
@@ -56,6 +59,7 @@ export async function startHost() {
     response.end(fs.readFileSync(file));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  server.unref();
   const stop = () => server.close().closeAllConnections();
   return { address: `http://127.0.0.1:${server.address().port}/some/where/`, stop };
 }
