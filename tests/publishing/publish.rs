@@ -8,6 +8,7 @@ use super::{Case, Folder, assert_has};
 pub const CASES: &[Case] = &[
     ("blorb", &[], the_blorb_holds_the_story_its_cover_and_its_record),
     ("page", &[], the_page_holds_the_story_and_keeps_text_as_text),
+    ("page-language", &[], the_page_has_the_words_of_one_language),
     ("dfrotz", &["dfrotz"], dfrotz_plays_the_blorb),
     ("no-story-form", &[], a_program_gets_the_defaults_of_the_treaty),
     ("no-ifid", &[], a_game_without_an_ifid_is_offered_one),
@@ -116,6 +117,24 @@ fn the_page_holds_the_story_and_keeps_text_as_text() {
     assert_has(&page, &BASE64_STANDARD.encode(chunks(&folder.read("game.zblorb"))[1].2));
     assert_eq!((page.matches("<script").count(), page.matches("</script").count()), (3, 3));
     assert_eq!(published().text("game.html"), page);
+}
+
+fn the_page_has_the_words_of_one_language() {
+    let undos = ["Undo", "Rückgängig", "Deshacer", "Annuler"];
+    // "fry" is Frisian.
+    for (code, controls, undo) in
+        [("de-AT", "de", "Rückgängig"), ("fr", "fr", "Annuler"), ("fry", "en", "Undo")]
+    {
+        let folder =
+            Folder::with(&format!(r#"(use adventure) (story "A" :start a :language "{code}") (room a "A")"#));
+        folder.run("publish game.zl", 0);
+        let page = folder.text("game.html");
+        assert_has(&page, &format!(r#"<html lang="{code}">"#));
+        assert_has(&page, &format!("lang=\"{controls}\">\n    <button id=\"undo\" disabled>{undo}<"));
+        for word in undos {
+            assert_eq!(page.contains(&format!(r#""undo":"{word}""#)), word == undo, "{word} in {code}");
+        }
+    }
 }
 
 fn dfrotz_plays_the_blorb() {

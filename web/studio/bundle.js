@@ -28,9 +28,14 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-/** The published page's own markup, without its header and dialogs. */
+/** The published page's own markup, in English, without its header and dialogs. */
 function gameFrame() {
   const [, game] = /<main id="game">(.*)<\/main>/s.exec(read("tools/src/publish/page/page.html"));
+  const { words } = JSON.parse(read("tools/src/publish/page/wording/en.json"));
+  const markup = game
+    .replace(/ *\{\{cover\}\}\n/, "")
+    .replaceAll("{{controls}}", "en")
+    .replace(/\{\{say (\w+)\}\}/g, (_, key) => words[key]);
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -39,7 +44,7 @@ function gameFrame() {
 <link rel="stylesheet" href="game.css">
 <script src="game.js" defer></script>
 <body data-wants="nothing">
-<div id="game">${game.replace(/ *\{\{cover\}\}\n/, "")}</div>
+<div id="game">${markup}</div>
 </html>
 `;
 }

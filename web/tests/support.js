@@ -76,6 +76,13 @@ export function publishAs(name, source) {
   return path.join(folder, "game.html");
 }
 
+/** The tables of the page's own words, by language. */
+export function wordingTables() {
+  const folder = path.join(root, "tools/src/publish/page/wording");
+  const read = (name) => [path.basename(name, ".json"), JSON.parse(fs.readFileSync(path.join(folder, name), "utf8"))];
+  return Object.fromEntries(fs.readdirSync(folder).map(read));
+}
+
 /** Leaves no room in storage. */
 export function fillStorage(page) {
   return page.evaluate(() => {

@@ -5,6 +5,7 @@ mod metadata;
 mod page;
 mod record;
 mod succession;
+mod wording;
 
 pub use self::blorb::{is_ours as is_our_blorb, write as blorb};
 pub use self::metadata::{Cover, Metadata};

@@ -7,6 +7,7 @@ use miniz_oxide::deflate::compress_to_vec_zlib;
 use regex::{Captures, Regex};
 
 use super::metadata::Metadata;
+use super::wording::Wording;
 
 /// `web/build.sh` makes this.
 const MODULE: &[u8] = include_bytes!("page/vm.wasm");
@@ -14,6 +15,7 @@ const COMPRESSION_LEVEL: u8 = 6;
 
 /// Each comes after those that it imports.
 const SCRIPTS: &[&str] = &[
+    include_str!("page/wording.js"),
     include_str!("page/bytes.js"),
     include_str!("page/delta.js"),
     include_str!("page/storage.js"),
@@ -46,11 +48,14 @@ const SCRIPTS: &[&str] = &[
 
 /// `name` stands in for a missing title. Nothing of the author's goes inside a script but base 64.
 pub fn write(story: &[u8], metadata: &Metadata, name: &str) -> String {
+    let wording = Wording::for_language(&metadata.language);
     let fill = |blank: &Captures| match &blank[1] {
         "title" => escape(metadata.title.as_deref().unwrap_or(name)).into_owned(),
         "author" => escape(metadata.author()).into_owned(),
         "description" => escape(&metadata.description.join(" ")).into_owned(),
         "language" => metadata.language.clone(),
+        "controls" => wording.language.into(),
+        "say" => escape(wording.word(&blank[2])).into_owned(),
         "ifid" => metadata.ifid.clone(),
         "names" => escape(&serde_json::json!(metadata.storage_names()).to_string()).into_owned(),
         "edition" => BASE64_STANDARD.encode(metadata.edition_bytes()),
@@ -58,10 +63,10 @@ pub fn write(story: &[u8], metadata: &Metadata, name: &str) -> String {
         "story" => BASE64_STANDARD.encode(story),
         "module" => BASE64_STANDARD.encode(compress_to_vec_zlib(MODULE, COMPRESSION_LEVEL)),
         "style" => include_str!("page/page.css").into(),
-        "script" => script(),
+        "script" => wording.to_script() + &script(),
         other => unreachable!("the template has a blank for {other}"),
     };
-    let blank = Regex::new(r"\{\{([a-z]+)\}\}").expect("it is valid");
+    let blank = Regex::new(r"\{\{([a-z]+)(?: (\w+))?\}\}").expect("it is valid");
     blank.replace_all(include_str!("page/page.html"), fill).into_owned()
 }
 

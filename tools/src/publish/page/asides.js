@@ -4,6 +4,7 @@ import { ASIDE, BEFORE_RESTART, OTHER_TAB } from "./autosave.js";
 import { cancelDialogs, converse, listItems, offerToOpen } from "./dialogs.js";
 import { byId, download, fileName } from "./dom.js";
 import { readRecord } from "./record.js";
+import { say } from "./wording.js";
 
 /**
  * @import {Found} from "./autosave.js"
@@ -36,7 +37,7 @@ export class Asides {
     for (const button of document.querySelectorAll(".asides")) {
       button.addEventListener("click", () => {
         const dialog = byId("asides", HTMLDialogElement);
-        listItems(dialog, "Resume", () => store.list(ASIDE).map((name) => this.#item(ASIDE + name)));
+        listItems(dialog, say("resume"), () => store.list(ASIDE).map((name) => this.#item(ASIDE + name)));
         converse(dialog);
       });
     }
@@ -56,7 +57,7 @@ export class Asides {
     const stored = this.#store.get(key) ?? "";
     const record = readRecord(stored);
     const name = this.#describe(key, record);
-    const problems = { damaged: "It cannot be read.", later: "This page is too old to read it.", place: "", journal: "" };
+    const problems = { damaged: say("asideUnreadable"), later: say("asideTooNew"), place: "", journal: "" };
     return {
       name,
       time: record.kind === "place" ? record.time : null,
@@ -75,10 +76,10 @@ export class Asides {
    * @param {GameRecord} record
    */
   #describe(key, record) {
-    if (record.kind === "damaged") return "A damaged game";
-    if (record.kind === "later") return "From a later page";
-    if (record.edition !== this.#edition) return "From another release";
-    if (key === BEFORE_RESTART) return "Before you began again";
-    return key.startsWith(OTHER_TAB) ? "From another tab" : "An earlier game";
+    if (record.kind === "damaged") return say("asideDamaged");
+    if (record.kind === "later") return say("asideLater");
+    if (record.edition !== this.#edition) return say("asideOtherRelease");
+    if (key === BEFORE_RESTART) return say("asideBeforeRestart");
+    return key.startsWith(OTHER_TAB) ? say("asideOtherTab") : say("asideEarlier");
   }
 }

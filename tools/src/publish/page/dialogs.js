@@ -1,6 +1,7 @@
 // Asking the player things. A dialog holds no form, since a sandboxed frame may not submit one.
 
 import { byId, make } from "./dom.js";
+import { say } from "./wording.js";
 
 /** @type {Map<HTMLDialogElement, (value: string) => void>} */
 const listeners = new Map();
@@ -84,23 +85,33 @@ export async function isConfirmed(question, consequence, verb) {
 export function listItems(dialog, verb, findItems) {
   const items = findItems().sort((a, b) => (Number(b.time) || 0) - (Number(a.time) || 0));
   const rows = items.map((item) => {
+    const { name } = item;
     const remove = async () => {
-      if (!(await isConfirmed(`Delete “${item.name}”?`, "It cannot be brought back.", "Delete"))) return;
+      if (!(await isConfirmed(say("deleteQuestion", { name }), say("deleteWarning"), say("delete")))) return;
       item.remove();
       listItems(dialog, verb, findItems);
       dialog.querySelector("footer")?.querySelector("button")?.focus();
     };
     /** @type {(label: string, onclick: () => void) => HTMLElement} */
-    const button = (label, onclick) => make("button", { ariaLabel: `${label} ${item.name}`, onclick }, label);
-    const buttons = [button("Download", item.download), button("Delete", remove)];
+    const button = (label, onclick) =>
+      make("button", { ariaLabel: say("itemButton", { verb: label, name }), onclick }, label);
+    const buttons = [button(say("download"), item.download), button(say("delete"), remove)];
     if (!item.problem) buttons.unshift(button(verb, item.use));
 
     const date = new Date(Number(item.time));
-    const time = date.getTime() ? date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" }) : "";
+    const time = date.getTime() ? date.toLocaleString(localesFor(dialog), { dateStyle: "medium", timeStyle: "short" }) : "";
     const notes = [time, item.problem].filter(Boolean).map((note) => make("small", {}, note));
-    return make("li", {}, make("span", {}, item.name, ...notes), make("div", {}, ...buttons));
+    return make("li", {}, make("span", {}, name, ...notes), make("div", {}, ...buttons));
   });
   dialog.querySelector("ul")?.replaceChildren(...rows);
+}
+
+/**
+ * A date is in the story's language and country. Beside English controls, which may be a stand-in, it is in the player's.
+ * @param {HTMLDialogElement} dialog
+ */
+function localesFor(dialog) {
+  return dialog.lang === "en" ? [] : [document.documentElement.lang];
 }
 
 /**

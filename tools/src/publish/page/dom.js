@@ -1,5 +1,7 @@
 // Finding and making elements. A story's text only ever becomes a text node.
 
+import { say } from "./wording.js";
+
 /**
  * @template {HTMLElement} T
  * @param {string} id
@@ -39,7 +41,7 @@ export function download(name, content) {
  * @param {string} extension
  */
 export function fileName(name, extension) {
-  const stem = document.title.replace(/[^\p{L}\p{N}]+/gu, " ").trim() || "story";
+  const stem = document.title.replace(/[^\p{L}\p{N}]+/gu, " ").trim() || say("untitledFile");
   return `${`${stem} ${name}`.trim()}.${extension}`;
 }
 

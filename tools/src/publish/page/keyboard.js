@@ -4,6 +4,7 @@
 import { isDialogOpen } from "./dialogs.js";
 import { byId } from "./dom.js";
 import { ENTER, KEY_CODES } from "./machine.js";
+import { say } from "./wording.js";
 
 /**
  * @import {Answer} from "./game.js"
@@ -80,8 +81,8 @@ export class Keyboard {
     if (isLine) this.field.maxLength = request.maxLength;
     else this.field.removeAttribute("maxlength");
     if (document.body.dataset.wants === request.kind) return;
-    this.field.ariaLabel = isLine ? "Command" : "Press a key";
-    this.field.placeholder = isLine ? "Type a command" : "Press a key";
+    this.field.ariaLabel = say(isLine ? "command" : "pressKey");
+    this.field.placeholder = say(isLine ? "typeCommand" : "pressKey");
     if (!isLine) this.field.value = "";
     document.body.dataset.wants = request.kind;
     this.offerFocus();

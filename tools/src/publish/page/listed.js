@@ -8,8 +8,8 @@ import { plainLine } from "./text.js";
  * @import {StoryText} from "./text.js"
  */
 
-/** Entries such as `s Save` and `2. Hints`. */
-const LISTED_KEY = /(^[ >]*| )([a-z](?= [A-Z])|\d(?=\. ))/g;
+/** Entries such as `s Save`, `e Écouter` and `2. Hints`. */
+const LISTED_KEY = /(^[ >]*| )(\p{Ll}(?= [¿¡]?\p{Lu})|\d(?=\. ))/gu;
 
 /**
  * Finds the keys that a row lists: those above if it begins with one, and any lone character in reverse video.

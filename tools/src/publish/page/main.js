@@ -17,6 +17,7 @@ import { resume } from "./resume.js";
 import { SMALLEST_SCREEN } from "./room.js";
 import { Saves } from "./saves.js";
 import { Store, attempt } from "./storage.js";
+import { say } from "./wording.js";
 
 /**
  * @import {Found} from "./autosave.js"
@@ -57,7 +58,7 @@ class Page {
       if (isMove || Math.abs(Date.now() - this.#storedAt) > IDLE_STORING) this.#keep(isMove);
     });
     new Asides(store, this.#edition, (found) => this.#goBackTo(found), useRoom);
-    this.#autosave.onClash = () => this.#news.add("This story was also played in another tab. That game has been set aside.");
+    this.#autosave.onClash = () => this.#news.add(say("otherTab"));
     store.onChange = () => this.#showStorage();
 
     /** @type {(id: string, action: () => void) => void} */
@@ -87,10 +88,10 @@ class Page {
     if (problem === "") return;
     this.#begin(problem ? await this.#newGame() : game);
     if (problem) {
-      this.#news.tell([`${problem}, so the story begins again. The old game has been set aside.`]);
+      this.#news.tell([say("beginsAgain", { cause: problem })]);
       this.#keep(true);
     } else if (this.#autosave.hasLaterVersion) {
-      this.#news.tell(["A later version of this page has stored a game, which this one cannot read and has left alone."]);
+      this.#news.tell([say("laterLeftAlone")]);
     }
     this.#showStorage();
   }
@@ -110,7 +111,7 @@ class Page {
   async #restart() {
     const game = await this.#newGame();
     const isKept = !this.#play.game?.hasProgress || this.#autosave.keep(this.#place(false), BEFORE_RESTART);
-    if (!isKept && !(await isConfirmed("Lose this game?", "There is no room to set it aside.", "Begin again"))) return;
+    if (!isKept && !(await isConfirmed(say("loseQuestion"), say("loseWarning"), say("beginAgain")))) return;
     this.#coming = null;
     this.#play.stop();
     this.#news.tell([]);
@@ -127,7 +128,7 @@ class Page {
     const problem = await this.#takeUp(game, found, makeWay);
     if (!problem) return;
     notify("");
-    this.#news.tell([`${problem}, so it was not resumed.`]);
+    this.#news.tell([say("notResumed", { cause: problem })]);
     if (old) this.#play.take(old, true);
     else this.#begin(await this.#newGame());
   }
@@ -143,20 +144,20 @@ class Page {
     this.#coming = game;
     game.onProgress = () => {
       if (this.#coming !== game) throw new Error("the player has begun again");
-      notify("Finding your place…");
+      notify(say("findingPlace"));
     };
     if (!makeWay) this.#autosave.follow(found, null);
     const resumed = await resume(game, record, this.#edition, this.#play.view.measure()).catch(
-      () => "The stored game is damaged",
+      () => say("causeDamaged"),
     );
     if (this.#coming !== game) return "";
     if (typeof resumed === "string") return resumed;
-    if (makeWay && !makeWay()) return "There is no room to set the present game aside";
+    if (makeWay && !makeWay()) return say("causeNoRoom");
 
     if (resumed.isAsItWas && record.kind === "place") this.#autosave.follow(found, record);
     this.#play.view.keyboard.commands = resumed.commands;
     this.#news.tell(resumed.news);
-    notify(resumed.news.length > 0 ? "" : "This is where you left off.");
+    notify(resumed.news.length > 0 ? "" : say("leftOff"));
     this.#play.take(game, true);
     if (makeWay || !resumed.isAsItWas) this.#keep(true);
     this.#showStorage();
@@ -184,11 +185,11 @@ class Page {
 
   #showStorage() {
     const hasLooseSaves = this.#store.unstored.some((name) => /^(save|table)\//.test(name));
-    const advice = this.#isRefused ? "" : " To make room, delete saves or games set aside.";
+    const advice = this.#isRefused ? "" : ` ${say("makeRoom")}`;
     if (hasLooseSaves) {
-      warn(`This browser would not store a save, so it lasts only until the page closes. To keep it, download it.${advice}`);
+      warn(say("saveNotStored") + advice);
     } else if (this.#isRefused || this.#autosave.isFailing) {
-      warn(`This browser will not store your place. To keep it, save the game and download the file.${advice}`);
+      warn(say("placeNotStored") + advice);
     } else {
       warn("");
     }
@@ -213,5 +214,5 @@ try {
   setUpAppearance(store);
   await new Page(await compileModule(), store).open();
 } catch (error) {
-  notify(`This browser cannot play the story. ${error}`);
+  notify(say("cannotPlay", { error: String(error) }));
 }

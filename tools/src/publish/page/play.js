@@ -4,6 +4,7 @@ import { isDialogOpen } from "./dialogs.js";
 import { notify } from "./notices.js";
 import { withLosses } from "./resume.js";
 import { View } from "./view.js";
+import { say, sayReason } from "./wording.js";
 
 /**
  * @import {Answer, Game} from "./game.js"
@@ -67,7 +68,7 @@ export class Play {
     const game = this.game;
     const moment = game?.undo();
     if (!game || !moment) return;
-    notify(moment.isIdle ? "Time was turned back a moment." : "The last turn was taken back.");
+    notify(say(moment.isIdle ? "timeUndone" : "turnUndone"));
     this.take(game, true);
     this.#onChange(true);
   }
@@ -133,7 +134,7 @@ export class Play {
   #tellOfRestore(game) {
     const { problem, losses } = game.restored ?? {};
     game.restored = null;
-    if (problem) notify(`That cannot be restored: ${problem}.`);
-    if (losses) this.#news.tell(withLosses("That save is from another release of the story. It was carried across", losses));
+    if (problem) notify(say("restoreFailed", { reason: sayReason(problem) }));
+    if (losses) this.#news.tell(withLosses(say("newsSaveCarried"), losses));
   }
 }

@@ -5,6 +5,7 @@ import { MOST_UNSEEN_RUNS, randomSeed } from "./game.js";
 import { replay } from "./journal.js";
 import { attempt } from "./storage.js";
 import { StoryText } from "./text.js";
+import { say, sayReason } from "./wording.js";
 
 /**
  * @import {Game} from "./game.js"
@@ -17,8 +18,8 @@ import { StoryText } from "./text.js";
  * @typedef {{isAsItWas: boolean, news: string[], commands: string[]}} Resumed
  */
 
-const CHANGED = "The story has changed since you last played";
-const DAMAGED = "The stored game is damaged";
+const CHANGED = say("causeChanged");
+const DAMAGED = say("causeDamaged");
 
 /**
  * @param {Game} game One that has not begun.
@@ -28,7 +29,7 @@ const DAMAGED = "The stored game is damaged";
  * @returns {Promise<Resumed | string>} Or else why play cannot go on, as the start of a sentence.
  */
 export async function resume(game, record, edition, size) {
-  if (record.kind === "later") return "Your game was stored by a later version of this page";
+  if (record.kind === "later") return say("causeLater");
   if (record.kind === "journal") return resumeJournal(game, record.journal, record.edition === edition);
 
   const place = record.kind === "place" ? record.place : null;
@@ -40,8 +41,8 @@ export async function resume(game, record, edition, size) {
   const bookmark = attempt(() => fromBase64(String(record.kind === "place" ? record.place.game.bookmark : record.bookmark)));
   if (!bookmark?.length) return cause;
   const { problem, losses } = await carry(game, bookmark, place?.game.text, size);
-  if (!losses) return isChanged ? `${cause}, and your game cannot be carried across (${problem})` : cause;
-  const news = isChanged ? `${cause}. Your game was carried across` : `${cause}, but your place was recovered`;
+  if (!losses) return isChanged ? say("causeNotCarried", { reason: sayReason(problem) }) : cause;
+  const news = say(isChanged ? "newsCarried" : "newsRecovered");
   return { isAsItWas: false, news: withLosses(news, losses), commands: place?.commands ?? [] };
 }
 
@@ -50,7 +51,7 @@ export async function resume(game, record, edition, size) {
  * @param {string[]} losses
  */
 export function withLosses(news, losses) {
-  return [losses.length > 0 ? `${news}, but for this:` : `${news}.`, ...losses];
+  return [say(losses.length > 0 ? "withLosses" : "withoutLosses", { news }), ...losses.map((loss) => sayReason(loss))];
 }
 
 /**
@@ -68,7 +69,7 @@ async function carry(game, bookmark, text, size) {
   game.text.finishLine();
   await game.run(MOST_UNSEEN_RUNS);
   [game.hasProgress, game.hasRung] = [true, false];
-  return isStuck(game) ? { problem: "the story cannot go on from there", losses: null } : restored;
+  return isStuck(game) ? { problem: say("stuck"), losses: null } : restored;
 }
 
 /**
@@ -87,8 +88,8 @@ async function resumeJournal(game, journal, isSameStory) {
 
   const commands = journal.answers.flatMap((entry) => (entry[0] === "line" ? [entry[1]] : []));
   if (isSameStory) return { isAsItWas: false, news: [], commands };
-  const news = [`${CHANGED}, so your commands were played again in the new one. Things may have gone differently.`];
-  if (!isWhole || wasStuck) news.push("Some of them could not be repeated, such as restoring a save of the old story.");
+  const news = [say("replayed")];
+  if (!isWhole || wasStuck) news.push(say("replayedInPart"));
   return { isAsItWas: false, news, commands };
 }
 

@@ -4,6 +4,7 @@ import { fromBase64, toBase64 } from "./bytes.js";
 import { conclude, converse, isConfirmed, listItems, offerToOpen } from "./dialogs.js";
 import { byId, download, fileName } from "./dom.js";
 import { attempt } from "./storage.js";
+import { say, sayReason } from "./wording.js";
 
 /**
  * @import {Item} from "./dialogs.js"
@@ -47,13 +48,13 @@ export class Saves {
     /** @param {string} name */
     const keepIfAllowed = async (name) => {
       const isUsed = this.#store.get(folderOf(request) + name) !== null;
-      if (isUsed && !(await isConfirmed(`Replace “${name}”?`, "What is saved under that name will be lost.", "Replace"))) return;
+      if (isUsed && !(await isConfirmed(say("replaceQuestion", { name }), say("replaceWarning"), say("replace")))) return;
       keep(name);
       conclude(dialog, "kept");
     };
     field.value = offered;
     byId("save-keep", HTMLElement).onclick = () => keepIfAllowed(chosen());
-    listItems(dialog, "Replace", () => this.#items(request, keepIfAllowed, () => ""));
+    listItems(dialog, say("replace"), () => this.#items(request, keepIfAllowed, () => ""));
     const closed = converse(dialog);
     field.select();
     const choice = await closed;
@@ -78,11 +79,11 @@ export class Saves {
     };
     /** @param {Uint8Array | null} file */
     const examine = (file) => {
-      const problem = file ? request.isGame && this.#examine(file, machine) : "it is damaged";
-      return problem ? `Cannot be restored: ${problem}.` : "";
+      const problem = file ? request.isGame && this.#examine(file, machine) : say("saveDamaged");
+      return problem ? say("saveUnusable", { reason: sayReason(problem) }) : "";
     };
     offerToOpen("restore-open", async (file) => choose(new Uint8Array(await file.slice(0, LARGEST_SAVE).arrayBuffer())));
-    listItems(dialog, "Restore", () => this.#items(request, (name) => choose(this.#read(request, name).file), examine));
+    listItems(dialog, say("restore"), () => this.#items(request, (name) => choose(this.#read(request, name).file), examine));
     await converse(dialog);
     return chosen;
   }
@@ -101,8 +102,8 @@ export class Saves {
   #unusedName(request) {
     const taken = this.#store.list(folderOf(request));
     let number = 1;
-    while (taken.includes(`Save ${number}`)) number++;
-    return `Save ${number}`;
+    while (taken.includes(say("numberedSave", { number }))) number++;
+    return say("numberedSave", { number });
   }
 
   /**

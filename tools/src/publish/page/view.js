@@ -7,6 +7,7 @@ import { LowerWindow } from "./lower.js";
 import { notify } from "./notices.js";
 import { Scroller } from "./scroller.js";
 import { UpperWindow, withTyping } from "./upper.js";
+import { say } from "./wording.js";
 
 /** @import {Answer, Game} from "./game.js" */
 
@@ -80,7 +81,7 @@ export class View {
     this.#lower.showOptions(takesNumber ? optionLines(game.text) : []);
     if (hasEnded) {
       this.keyboard.close();
-      notify(stop.kind === "fault" ? `The story stopped with a fault: ${stop.message}.` : "The story has ended.");
+      notify(stop.kind === "fault" ? say("fault", { fault: stop.message }) : say("ended"));
     }
     byId("again", HTMLElement).hidden = !hasEnded;
     byId("undo", HTMLButtonElement).disabled = !game.canUndo;
