@@ -1,8 +1,9 @@
 // A page's own controls are in its story's language, and fit a small phone.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 
-import { button, choose, enter, phone, play, reload, reopenWith, sees, visit } from "./browser.js";
+import { button, choose, enter, log, phone, play, reload, reopenWith, sees, visit } from "./browser.js";
 import { GNOME, gardenSource, publishAs, wordingTables } from "./support.js";
 
 const NOW = Date.UTC(2027, 9, 15, 12);
@@ -78,3 +79,58 @@ for (const [language, { words, reasons }] of Object.entries(wordingTables())) {
     { ...phone(320, 568), timezoneId: "UTC" },
   );
 }
+
+const statusOf = (page) => page.locator("#upper div").first().textContent();
+
+// The shed's name is too long for the line.
+for (const [language, ending] of [
+  ["en", "Score: 0  Moves: 1 "],
+  ["nl", "Score: 0  Moves: 1 "],
+  ["de-AT", "Punkte: 0  Züge: 1 "],
+  ["es", "Puntos: 0  Turnos: 1 "],
+  ["fr", "Score\u00a0: 0  Tours\u00a0: 1 "],
+]) {
+  play(`the status line of a version 3 story in ${language}`, null, async (page) => {
+    const source = gardenSource({ keys: `:language "${language}"` }).replace('"Shed"', `"${"Long ".repeat(15)}Shed"`);
+    await visit(page, publishAs(`z3-${language}`, source, "--target", "z3"));
+    const before = await statusOf(page);
+    assert.match(before, /^ Lawn {9}/);
+    await enter(page, "north");
+    await sees(page, "It is dim.");
+    const after = await statusOf(page);
+    assert.ok(after.endsWith(`… ${ending}`), after);
+    assert.equal(after.length, before.length);
+  });
+}
+
+play("a version 3 story's time is told as its language tells it", null, async (page) => {
+  const file = publishAs("z3-time", gardenSource({ keys: ':language "de"' }), "--target", "z3");
+  // A bit of the header makes the score the hour, and the moves the minutes.
+  const withClock = (_, tag, text) => {
+    const story = Buffer.from(text, "base64");
+    story[1] |= 2;
+    return tag + story.toString("base64");
+  };
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/(<script id="story"[^>]*>)([^<]*)/, withClock));
+  await visit(page, file);
+  await enter(page, "north");
+  await sees(page, "It is dim.");
+  assert.match(await statusOf(page), /^ Shed +Zeit: 00:01 $/);
+});
+
+play("an accent that is typed apart from its letter, and a no-break space, are understood", null, async (page) => {
+  await visit(page, publishAs("accents", gardenSource({ keys: ':language "fr"', more: '(thing sword "épée" :in lawn)' })));
+  await enter(page, "take\u00a0E\u0301pe\u0301e");
+  await sees(page, "Taken.");
+});
+
+play("a dead key and its letter are one key", null, async (page) => {
+  await visit(page, publishAs("dead-keys", '(defn main [] (while true (println "Key {as int (zop read_char 1)}.")))'));
+  const session = await page.context().newCDPSession(page);
+  for (const [accent, typed] of ["´é", "^^"]) {
+    await session.send("Input.imeSetComposition", { text: accent, selectionStart: 1, selectionEnd: 1 });
+    await session.send("Input.insertText", { text: typed });
+  }
+  await sees(page, "Key 94.");
+  assert.equal((await log(page)).trim(), "Key 170.\nKey 94.");
+});

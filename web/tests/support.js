@@ -68,11 +68,11 @@ export const IFID = ':ifid "5C1E0B6A-93D7-4A52-8F0C-7E41B2D9A368"';
 export const GNOME = '(thing gnome "gnome" :in lawn)';
 
 /** Publishes over whatever was last published in that folder, and gives the page. */
-export function publishAs(name, source) {
+export function publishAs(name, source, ...flags) {
   const folder = path.join(scratch, name);
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(path.join(folder, "game.zl"), source);
-  zlisp("publish", path.join(folder, "game.zl"), "-o", folder);
+  zlisp("publish", path.join(folder, "game.zl"), "-o", folder, ...flags);
   return path.join(folder, "game.html");
 }
 

@@ -38,6 +38,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("page/lower.js"),
     include_str!("page/listed.js"),
     include_str!("page/row.js"),
+    include_str!("page/status.js"),
     include_str!("page/upper.js"),
     include_str!("page/keyboard.js"),
     include_str!("page/view.js"),

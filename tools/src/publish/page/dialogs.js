@@ -1,6 +1,6 @@
 // Asking the player things. A dialog holds no form, since a sandboxed frame may not submit one.
 
-import { byId, make } from "./dom.js";
+import { byId, make, ownLocale } from "./dom.js";
 import { say } from "./wording.js";
 
 /** @type {Map<HTMLDialogElement, (value: string) => void>} */
@@ -99,19 +99,11 @@ export function listItems(dialog, verb, findItems) {
     if (!item.problem) buttons.unshift(button(verb, item.use));
 
     const date = new Date(Number(item.time));
-    const time = date.getTime() ? date.toLocaleString(localesFor(dialog), { dateStyle: "medium", timeStyle: "short" }) : "";
+    const time = date.getTime() ? date.toLocaleString(ownLocale(), { dateStyle: "medium", timeStyle: "short" }) : "";
     const notes = [time, item.problem].filter(Boolean).map((note) => make("small", {}, note));
     return make("li", {}, make("span", {}, name, ...notes), make("div", {}, ...buttons));
   });
   dialog.querySelector("ul")?.replaceChildren(...rows);
-}
-
-/**
- * A date is in the story's language and country. Beside English controls, which may be a stand-in, it is in the player's.
- * @param {HTMLDialogElement} dialog
- */
-function localesFor(dialog) {
-  return dialog.lang === "en" ? [] : [document.documentElement.lang];
 }
 
 /**

@@ -45,6 +45,14 @@ export function fileName(name, extension) {
   return `${`${stem} ${name}`.trim()}.${extension}`;
 }
 
+/**
+ * The story's language and country, for dates and times. There is none beside English controls, which may be a stand-in,
+ * so the player's own then serves.
+ */
+export function ownLocale() {
+  return byId("notices", HTMLElement).lang === "en" ? undefined : document.documentElement.lang;
+}
+
 const STYLE_CLASSES = Object.entries({ r: "reverse", b: "bold", i: "italic", f: "fixed", t: "typed" });
 
 /**

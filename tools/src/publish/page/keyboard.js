@@ -15,6 +15,8 @@ import { say } from "./wording.js";
 /** Reload, full screen and the developer's tools. */
 const BROWSER_KEYS = ["F5", "F11", "F12"];
 const MOST_COMMANDS = 200;
+/** What a dead key puts in the field while it waits for its letter. */
+const LONE_ACCENT = /^[`^~¨´ˆ˜]$/;
 
 export class Keyboard {
   field = byId("command", HTMLInputElement);
@@ -37,7 +39,11 @@ export class Keyboard {
   constructor(scroller, onAnswer) {
     this.#scroller = scroller;
     this.#onAnswer = onAnswer;
-    this.field.addEventListener("input", () => this.#takeTypedKeys());
+    this.field.addEventListener("input", (event) => {
+      const isHalfTyped = event instanceof InputEvent && event.isComposing && LONE_ACCENT.test(this.field.value);
+      if (!isHalfTyped) this.#takeTypedKeys();
+    });
+    this.field.addEventListener("compositionend", () => this.#takeTypedKeys());
     document.addEventListener("keydown", (event) => this.#keyDown(event));
     for (const button of byId("keys", HTMLElement).querySelectorAll("button")) {
       button.addEventListener("click", () => (button.value ? this.press(button.value) : this.focus()));
@@ -116,7 +122,8 @@ export class Keyboard {
     const code = KEY_CODES.get(key) ?? key.codePointAt(0) ?? 0;
     if (request?.kind === "key") return this.#onAnswer(["key", code]);
     if (!request || (code !== ENTER && !request.terminators.includes(String.fromCodePoint(code)))) return;
-    const line = this.field.value;
+    // A story knows "é" only as one character, and parts words only at a plain space.
+    const line = this.field.value.normalize().replace(/[\u00a0\u202f]/g, " ");
     this.field.value = "";
     this.commands = [...this.#commands, line];
     return this.#onAnswer(["line", line, code]);

@@ -77,6 +77,11 @@ export class Machine {
     return this.#records().map((row) => row.flatMap((text, at) => (at % 2 ? [] : [{ text, style: row[at + 1] }])));
   }
 
+  /** Whether the first of those rows is the module's work, as it is up to version 3. */
+  get drawsStatus() {
+    return this.#story[0] <= 3;
+  }
+
   /** @returns {Cursor | null} Nothing unless it is in the upper window. */
   cursor() {
     this.#exports.cursor();

@@ -6,6 +6,7 @@ import { optionLines } from "./listed.js";
 import { LowerWindow } from "./lower.js";
 import { notify } from "./notices.js";
 import { Scroller } from "./scroller.js";
+import { translateStatus } from "./status.js";
 import { UpperWindow, withTyping } from "./upper.js";
 import { say } from "./wording.js";
 
@@ -108,6 +109,7 @@ export class View {
   /** @param {Game} game */
   #drawUpper({ machine, stop, text }) {
     const rows = machine.screen();
+    if (machine.drawsStatus) rows[0] = translateStatus(rows[0]);
     const cursor = stop.kind === "line" || stop.kind === "key" ? machine.cursor() : null;
     if (cursor && stop.kind === "line" && rows[cursor.row]) {
       const { value, selectionEnd } = this.keyboard.field;
