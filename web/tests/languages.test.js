@@ -125,7 +125,7 @@ play("an accent that is typed apart from its letter, and a no-break space, are u
 });
 
 play("a dead key and its letter are one key", null, async (page) => {
-  await visit(page, publishAs("dead-keys", '(defn main [] (while true (println "Key {as int (zop read_char 1)}.")))'));
+  await visit(page, publishAs("dead-keys", '(defn main [] (while true (let [key (as int (zop read_char 1))] (println "Key {key}."))))'));
   const session = await page.context().newCDPSession(page);
   for (const [accent, typed] of ["´é", "^^"]) {
     await session.send("Input.imeSetComposition", { text: accent, selectionStart: 1, selectionEnd: 1 });
