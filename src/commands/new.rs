@@ -6,9 +6,10 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
 use uuid::Uuid;
 use zlisp_tools::project::{self, entry_name};
-use zlisp_tools::starter;
+use zlisp_tools::starter::Starter;
 
 use crate::disk;
 use crate::environment::open_playable;
@@ -17,14 +18,19 @@ const IGNORED: &str = "*.z[358]\n*.zblorb\n*.html\n*.qzl\n";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  zlisp new low-tide   makes low-tide/low-tide.zl, a game called Low Tide
-  zlisp new .          in this folder, if it is empty")]
+  zlisp new low-tide             makes low-tide/low-tide.zl, a game called Low Tide
+  zlisp new .                    in this folder, if it is empty
+  zlisp new ebbe --language de   a game in German")]
 pub struct Args {
     /// The folder to make, which also names the game
     name: PathBuf,
+
+    /// The language that the game is played in
+    #[arg(long, value_name = "CODE", default_value = "en", value_parser = PossibleValuesParser::new(Starter::codes()))]
+    language: String,
 }
 
-pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
+pub fn run(Args { name: folder, language }: &Args) -> Result<ExitCode> {
     let shown = entry_name(folder)?;
     ensure!(is_free(folder), "`{shown}` exists already; choose another name, or an empty folder");
     let whole = folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
@@ -34,9 +40,10 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
     ensure!(!name.is_empty(), "`{shown}` gives the game no name");
 
     let file = format!("{name}.zl");
-    let text = starter::source(name, &new_ifid(), &for_shell(&file));
+    let starter = Starter::in_language(language).expect("clap has checked it");
+    let text = starter.source(name, &new_ifid(), &for_shell(&file));
     let source = folder.join(&file);
-    make(folder, &source, &text)?;
+    make(folder, &source, &text, starter)?;
 
     let mut out = io::stdout();
     writeln!(out, "Made {} and its transcript. To play it, and to test it:\n", source.display())?;
@@ -48,10 +55,10 @@ pub fn run(Args { name: folder }: &Args) -> Result<ExitCode> {
 }
 
 /// Writes a source and its transcript, or else nothing.
-pub fn make(folder: &Path, source: &Path, text: &str) -> Result<()> {
+pub fn make(folder: &Path, source: &Path, text: &str, starter: &Starter) -> Result<()> {
     disk::uninterrupted(|| {
         let mut made = Made::default();
-        fill(folder, source, text, &mut made).inspect_err(|_| made.remove())
+        fill(folder, source, text, starter, &mut made).inspect_err(|_| made.remove())
     })
 }
 
@@ -66,13 +73,13 @@ pub fn is_free(folder: &Path) -> bool {
         || fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_hidden)))
 }
 
-fn fill(folder: &Path, source: &Path, text: &str, made: &mut Made) -> Result<()> {
+fn fill(folder: &Path, source: &Path, text: &str, starter: &Starter, made: &mut Made) -> Result<()> {
     made.folders
         .extend(folder.ancestors().take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned));
     fs::create_dir_all(folder).with_context(|| format!("cannot make `{}`", folder.display()))?;
     made.create(source, text)?;
 
-    let transcript = starter::transcript(&open_playable(source, project::checked(), None)?);
+    let transcript = starter.transcript(&open_playable(source, project::checked(), None)?);
     made.create(&source.with_extension("transcript"), &transcript)?;
     if !folder.join(".gitignore").exists() {
         made.create(&folder.join(".gitignore"), IGNORED)?;

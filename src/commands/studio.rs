@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if is_new {
         let name = entry_name(source.file_stem().unwrap_or_default().as_ref())?;
         let text = starter::source_for_studio(name, &new::new_ifid());
-        new::make(source.parent().unwrap_or(&source), &source, &text)?;
+        new::make(source.parent().unwrap_or(&source), &source, &text, &starter::ENGLISH)?;
     }
 
     let studio = Studio::listen(&source, args.port)?;

@@ -54,7 +54,9 @@ impl<'a> Ceiling<'a> {
         let wrong_words = words.iter().filter(|word| !self.has_word(word)).count();
         let mut for_words = FOR_A_WORD * words.len() + FOR_A_WRONG_WORD * wrong_words;
         // AGAIN, OOPS and an answer have an earlier command read again.
-        if words.iter().any(|word| matches!(*word, "again" | "g" | "oops" | "o")) {
+        let glossary = &self.language.glossary;
+        let is_among = |word: &str, english: [&str; 4]| english.iter().any(|it| glossary.word(it) == word);
+        if words.iter().any(|word| is_among(word, ["again", "g", "oops", "o"])) {
             for_words += self.for_last_words;
         } else if words.first().is_some_and(|first| !self.language.is_verb(first)) {
             for_words += self.for_question;
@@ -66,8 +68,8 @@ impl<'a> Ceiling<'a> {
             self.for_question = for_words;
         }
 
-        let joins = words.iter().filter(|word| matches!(**word, "." | "," | "then" | "and")).count();
-        let commands = 1 + joins + said.matches(STEP).count();
+        let joins = words.iter().filter(|word| is_among(word, [".", ",", "then", "and"])).count();
+        let commands = 1 + joins + said.matches(glossary.word(STEP)).count();
         let names: usize = self.names.iter().map(|name| said.matches(name).count()).sum();
         let mut allowed = FOR_A_COMMAND * commands + for_words + FOR_A_NAME * names;
         allowed += FOR_A_THING_IN_THE_ROOM * things_in_the_room(machine);

@@ -1,6 +1,8 @@
 //! Tests of the adventure library that no transcript can hold.
 
 mod ceiling;
+mod glossary;
+mod languages;
 mod manual;
 mod soak;
 mod typist;
@@ -30,6 +32,10 @@ pub fn trials() -> Vec<Trial> {
     }
     games.sort_by(|a, b| a.0.cmp(&b.0));
     games.extend(TEST_GAMES.map(|name| (root.join(format!("tests/games/{name}.zl")), Target::Z3)));
+    let in_languages =
+        languages::CODES.map(|code| [format!("languages/{code}"), format!("languages/{code}-extensions")]);
+    let in_languages = in_languages.concat();
+    games.extend(in_languages.iter().map(|name| (root.join(format!("tests/games/{name}.zl")), Target::Z3)));
 
     let mut trials = vec![
         Trial::test("manual::lists_every_reply", manual::lists_every_reply),
@@ -39,9 +45,22 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("soak::a_large_game", ceiling::holds_in_a_large_game),
         Trial::test("soak::what_is_elsewhere_costs_little", ceiling::what_is_elsewhere_costs_little),
     ];
-    trials.extend(["extras", "hooks", "own-names", "trust"].map(|game| {
-        Trial::test(format!("versions::{game}"), move || versions::plays_alike_on_version_3(game))
-    }));
+    for game in ["extras", "hooks", "own-names", "trust"].map(String::from).into_iter().chain(in_languages) {
+        trials.push(Trial::test(format!("versions::{game}"), move || {
+            versions::plays_alike_on_version_3(&game)
+        }));
+    }
+    for code in languages::CODES {
+        trials.push(Trial::test(format!("languages::cost::{code}"), || {
+            languages::costs_little_more_than_english(code)
+        }));
+        trials.push(Trial::test(format!("languages::whole::{code}"), || languages::leaves_nothing_out(code)));
+    }
+    for suffix in ["", "-de", "-es", "-fr"] {
+        trials.push(Trial::test(format!("languages::explore{suffix}"), || {
+            languages::is_won_by_explore(suffix)
+        }));
+    }
     trials.extend(games.iter().cloned().map(|(game, target)| {
         let name = game.strip_prefix(root).unwrap().with_extension("");
         Trial::test(format!("why::{}", name.display()), move || why::accounts_for_all(&game, target))

@@ -1,6 +1,7 @@
 //! Random commands from a game's own grammar and vocabulary cause no fault in a checked build, and
 //! leave the forest whole; the story that is built for `,why` and the plain one give the same replies;
-//! and in the plain one no reply passes the [`Ceiling`]. `ZLISP_SOAK` sets how many each game gets.
+//! in the plain one no reply passes the [`Ceiling`]; and a game in another language prints no English.
+//! `ZLISP_SOAK` sets how many each game gets.
 //!
 //! Random play seldom solves a puzzle, so each bout starts part of the way through a transcript.
 
@@ -15,6 +16,7 @@ use zlisp_vm::{Key, Machine, Options, Stop, Story};
 use zlisp_zcode::object::Link;
 
 use super::ceiling::Ceiling;
+use super::glossary::words_in;
 use super::typist::Language;
 
 const COMMANDS: usize = 3_000;
@@ -35,7 +37,7 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
     let mut ceiling = Ceiling::of(&plain, &language);
 
     let mut left = env::var("ZLISP_SOAK").map_or(Ok(COMMANDS), |count| count.parse())?;
-    let way_back = if target == Target::Z3 { "restart" } else { "undo" };
+    let way_back = language.glossary.word(if target == Target::Z3 { "restart" } else { "undo" });
     let mut bout = 0;
     while left > 0 {
         bout += 1;
@@ -46,6 +48,7 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
         let mut playthrough = Playthrough::new(&story, bout);
         let mut twin = Playthrough::new(&with_notes, bout);
         let mut released = Playthrough::new(&plain, bout);
+        let mut typed = BTreeSet::new();
         let mut wanted = left.min(COMMANDS_IN_A_BOUT);
         while playthrough
             .reach_prompt()
@@ -70,12 +73,16 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
             if before > 0 {
                 ceiling.note(&released.reply, &released.machine, released.machine.instructions() - before);
             }
+            if let Some(word) = language.glossary.english_in(&playthrough.reply, &typed) {
+                return Err(format!("bout {bout}: “{word}” is English, in:\n{}", playthrough.reply).into());
+            }
             typist.notice(&playthrough.reply);
             let has_ended = playthrough.reply.contains("***");
             let command = opening.next().or(has_ended.then(|| way_back.into())).unwrap_or_else(|| {
                 (wanted, left) = (wanted - 1, left - 1);
                 typist.line()
             });
+            typed.extend(words_in(&command));
             playthrough.machine.enter_line(&command);
             twin.machine.enter_line(&command);
             released.machine.enter_line(&command);

@@ -9,6 +9,8 @@ use zlisp_vm::Story;
 use zlisp_zcode::dictionary::Dictionary;
 use zlisp_zcode::header;
 
+use super::glossary::{Glossary, words_in};
+
 /// How many of the words last printed are likely to be typed.
 const RECENT_WORDS: usize = 40;
 
@@ -18,6 +20,7 @@ pub struct Language {
     vocabulary: Vec<String>,
     /// The words of its things' names.
     names: BTreeSet<String>,
+    pub glossary: Glossary,
 }
 
 impl Language {
@@ -30,6 +33,7 @@ impl Language {
             grammar: lines.filter_map(Datum::as_str).map(str::to_owned).collect(),
             vocabulary: dictionary.entries().map(spelling).collect(),
             names: names.flat_map(words_in).collect(),
+            glossary: Glossary::of(index),
         }
     }
 
@@ -42,10 +46,6 @@ impl Language {
     pub fn typist(&self, seed: u64) -> Typist<'_> {
         Typist { random: Pcg32::seed_from_u64(seed), language: self, recent: Vec::new() }
     }
-}
-
-fn words_in(text: &str) -> impl Iterator<Item = String> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase)
 }
 
 /// Types mostly what the grammar allows, about what the story has just named.
@@ -77,7 +77,13 @@ impl Typist<'_> {
             6 | 7 => self.garbled(),
             8 => self.fill("[direction]"),
             9..=11 => format!("{} {}", self.one_of("take take drop open close enter"), self.phrase()),
-            12 => format!("put {} {} {}", self.phrase(), self.one_of("in on"), self.noun()),
+            12 => format!(
+                "{} {} {} {}",
+                self.language.glossary.word("put"),
+                self.phrase(),
+                self.one_of("in on"),
+                self.noun()
+            ),
             _ => self.command(),
         }
     }
@@ -92,7 +98,7 @@ impl Typist<'_> {
             "[direction]" => self.one_of("n s e w ne nw se sw u d in out"),
             "[number]" => self.one_of("0 1 2 3 two -1 32767 99999"),
             _ if part.starts_with('[') => self.phrase(),
-            _ => self.one_of(&part.replace('/', " ")),
+            _ => self.pick(&part.replace('/', " ")).to_owned(),
         }
     }
 
@@ -128,9 +134,14 @@ impl Typist<'_> {
         self.language.vocabulary[self.below(self.language.vocabulary.len())].clone()
     }
 
+    /// The game's own word for one of these English ones.
     fn one_of(&mut self, words: &str) -> String {
+        self.language.glossary.word(self.pick(words)).to_owned()
+    }
+
+    fn pick<'w>(&mut self, words: &'w str) -> &'w str {
         let words: Vec<_> = words.split_whitespace().collect();
-        words[self.below(words.len())].to_owned()
+        words[self.below(words.len())]
     }
 
     pub fn below(&mut self, limit: usize) -> usize {

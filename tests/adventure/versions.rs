@@ -5,15 +5,16 @@ use std::fs;
 use libtest_mimic::Failed;
 use support::{feed, project_file, zlisp};
 
-/// Plays the transcripts of a game in `tests/games` with `@target z3` put before each.
+/// Plays the transcripts of a game in `tests/games` with `@target z3` put before each, but for a `.z5.transcript`.
 pub fn plays_alike_on_version_3(game: &str) -> Result<(), Failed> {
-    let (folder, scratch) = (project_file("tests/games"), tempfile::tempdir()?);
-    let source = folder.join(game).with_extension("zl");
-    fs::write(scratch.path().join(format!("{game}.zl")), format!("(include {source:?})"))?;
+    let (source, scratch) = (project_file(format!("tests/games/{game}.zl")), tempfile::tempdir()?);
+    fs::write(scratch.path().join(source.file_name().unwrap()), format!("(include {source:?})"))?;
     let mut count = 0;
-    for entry in fs::read_dir(folder)? {
+    for entry in fs::read_dir(source.parent().unwrap())? {
         let file = entry?.path();
-        if file.file_prefix() == source.file_prefix() && file.extension().is_some_and(|it| it == "transcript")
+        if file.file_prefix() == source.file_prefix()
+            && file.extension().is_some_and(|it| it == "transcript")
+            && !file.to_string_lossy().ends_with(".z5.transcript")
         {
             let transcript = format!("@target z3\n{}", fs::read_to_string(&file)?);
             fs::write(scratch.path().join(file.file_name().unwrap()), transcript)?;

@@ -8,6 +8,7 @@ use super::{Case, write_files};
 
 pub const CASES: &[Case] = &[
     ("makes-a-sound-game", makes_a_sound_game),
+    ("speaks-other-languages", speaks_other_languages),
     ("takes-any-name", takes_any_name),
     ("overwrites-nothing", overwrites_nothing),
     ("quotes-for-every-shell", quotes_for_every_shell),
@@ -35,6 +36,23 @@ fn makes_a_sound_game() {
     }
     assert!(run(&game, &["new", "../other"]).status.success());
     assert_ne!(ifid_of(&game.join("low-tide.zl")), ifid_of(&home.path().join("other/other.zl")));
+}
+
+fn speaks_other_languages() {
+    let home = tempfile::tempdir().unwrap();
+    for (code, score) in [("de", "1 von 1 Punkt"), ("es", "1 punto de 1"), ("fr", "1 point sur 1")] {
+        assert!(run(home.path(), &["new", code, "--language", code]).status.success());
+        let (game, source) = (home.path().join(code), format!("{code}.zl"));
+        let transcript = fs::read_to_string(game.join(format!("{code}.transcript"))).unwrap();
+        assert!(transcript.contains(score), "{transcript}");
+        for args in [&["test"][..], &["fmt", "--check"], &["check", "--lint", &source]] {
+            let output = run(&game, args);
+            assert!(output.status.success() && output.stderr.is_empty(), "{code}, {args:?}: {output:?}");
+        }
+    }
+    let refusal = run(home.path(), &["new", "other", "--language", "nl"]);
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("en, de, es, fr"), "{refusal:?}");
+    assert!(!home.path().join("other").exists());
 }
 
 fn takes_any_name() {

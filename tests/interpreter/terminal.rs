@@ -49,6 +49,7 @@ fn wraps(session: &Session) {
     session.enter("wrap");
     session.expect("A change of style inside a long\nunbreakable word.\n");
     session.expect("\n日本 日本 日本 日本 日本 日本 日本 日本\n日本 end\n");
+    session.expect("\nFrench keeps a mark with the word:\n« oui » et non, comme toujours et\nencore ?\n");
     session.tmux(&["resize-window", "-x", "60", "-y", "12"]);
     session.expect("A change of style inside a long unbreakable word.\n");
     session.enter("");

@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 
 import { button, choose, enter, log, phone, play, reload, reopenWith, sees, visit } from "./browser.js";
-import { GNOME, gardenSource, publishAs, wordingTables } from "./support.js";
+import { GNOME, gardenSource, publishAs, root, wordingTables } from "./support.js";
 
 const NOW = Date.UTC(2027, 9, 15, 12);
 
@@ -133,4 +134,13 @@ play("a dead key and its letter are one key", null, async (page) => {
   }
   await sees(page, "Key 94.");
   assert.equal((await log(page)).trim(), "Key 170.\nKey 94.");
+});
+
+play("a French story's marks stay with their words", null, async (page) => {
+  const source = fs.readFileSync(path.join(root, "examples/harbour-light-fr.zl"), "utf8");
+  await visit(page, publishAs("spacing", source.replace(/^\(include .*/m, "")));
+  await enter(page, "xyzzy", "ouvre");
+  await sees(page, "Que voulez-vous ouvrir");
+  assert.match(await log(page), /«\u00a0xyzzy\u00a0»\.[^]*ouvrir\u00a0\?/);
+  assert.equal(await page.locator("#undo").textContent(), "Annuler");
 });

@@ -186,7 +186,7 @@ impl Lower {
         let hangs = needed == 0 || (cell.character == ' ' && !cell.style.unwrapped);
         while !hangs && self.last().width > 0 && self.last().width + needed > columns {
             let row = self.last();
-            let space = row.cells.iter().rposition(|cell| cell.character == ' ');
+            let space = last_break(&row.cells, cell.character);
             let word = space.filter(|_| !cell.style.unwrapped).map_or(row.cells.len(), |space| space + 1);
             let cells = row.cells.split_off(word);
             let width = total_width(&cells);
@@ -213,6 +213,21 @@ impl Lower {
     fn last(&mut self) -> &mut Row {
         self.rows.last_mut().expect("there is always a row")
     }
+}
+
+/// The last space at which a row may end. French has spaces inside its quotation marks and before some stops, which are
+/// used only if there is no other.
+fn last_break(cells: &[Cell], next: char) -> Option<usize> {
+    let character = |place: usize| cells.get(place).map_or(next, |cell| cell.character);
+    let is_free = |&space: &usize| {
+        // German opens a quotation with », so only one that stands alone is a closing mark.
+        let closes = character(space + 1) == '»'
+            && (space + 1 == cells.len() || !character(space + 2).is_alphanumeric());
+        let opens = character(space.saturating_sub(1)) == '«' && (space < 2 || character(space - 2) == ' ');
+        !(closes || opens || "?!:;".contains(character(space + 1)))
+    };
+    let mut spaces = (0..cells.len()).rev().filter(|&place| character(place) == ' ');
+    spaces.clone().find(is_free).or_else(|| spaces.next())
 }
 
 fn total_width(cells: &[Cell]) -> usize {

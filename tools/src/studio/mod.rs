@@ -178,7 +178,7 @@ fn new_game(folder: &Folder, name: &str, ifid: &str) -> Result<BTreeMap<String, 
     let (entry, source) = (format!("{name}.zl"), starter::source_for_studio(name, ifid));
     let folder = folder.with([(entry.clone(), Some(Content::Text(source.clone())))].into());
     let (playable, _) = Playable::open(&folder, entry.as_ref(), project::checked(), None)?;
-    Ok([(entry, source), (format!("{name}.transcript"), starter::transcript(&playable))].into())
+    Ok([(entry, source), (format!("{name}.transcript"), starter::ENGLISH.transcript(&playable))].into())
 }
 
 fn read_step(step: &str) -> Result<Step> {

@@ -1,6 +1,6 @@
 // The lower window: a log of the latest text, which a screen reader announces as it grows.
 
-import { byId, make, paint, styledSpan } from "./dom.js";
+import { byId, make, ownLocale, paint, styledSpan } from "./dom.js";
 import { plainLine, withoutEnd } from "./text.js";
 
 /** @import {Line, StoryText} from "./text.js" */
@@ -145,5 +145,13 @@ function redrawLine(element, old, line) {
   let same = 0;
   while (same < line.length && line[same][0] === old[same]?.[0] && line[same][1] === old[same][1]) same++;
   for (let count = old.length; count > same; count--) element.lastChild?.remove();
-  for (const [text, style] of line.slice(same)) element.append(styledSpan(text, style));
+  for (const [text, style] of line.slice(same)) element.append(styledSpan(keptTogether(text), style));
+}
+
+/**
+ * French has spaces inside its quotation marks and before some stops, where a line must not break.
+ * @param {string} text
+ */
+function keptTogether(text) {
+  return ownLocale()?.startsWith("fr") ? text.replace(/ ([?!:;»])/g, "\u00a0$1").replaceAll("« ", "«\u00a0") : text;
 }
