@@ -6,7 +6,14 @@ use std::fs;
 use zlisp_compiler::index::Index;
 
 /// The words of English's own files that the other languages print too.
-const HOMOGRAPHS: [(&str, &str); 3] = [("de", ""), ("es", ""), ("fr", "")];
+const HOMOGRAPHS: [(&str, &str); 3] = [
+    ("de", "zlisp die hand hat her lied lose man minus moment rang rest was wind"),
+    ("es", "zlisp come comes dice has intro sale"),
+    (
+        "fr",
+        "zlisp air arrive chose direction file long met moment note notes pardon part phrase place point points possible pour question questions rang score version",
+    ),
+];
 
 pub struct Glossary {
     own_words: BTreeMap<String, String>,

@@ -76,6 +76,10 @@ pub(super) static NAMES: &[Builtin] = &[
 #[rustfmt::skip]
 pub(super) static BUILD: &[Builtin] = &[
     builtin("(register! registry value)", "Adds a value to a registry, and gives its index.", register),
+    builtin("(%closed? registry)", "Whether it is too late to add to a registry.", |x, a| {
+        let id = registry(x, &a[0])?;
+        x.truth(x.registries[id].read.is_some() && x.phase != Phase::Afterwards)
+    }),
     builtin("(registered registry)", "All that is in a registry. Nothing can be added afterwards.", |x, a| {
         let (id, here) = (registry(x, &a[0])?, x.evaluator.run.call_site);
         let registry = &mut x.registries[id];
