@@ -7,7 +7,7 @@ use zlisp_compiler::index::Index;
 
 /// The words of English's own files that the other languages print too.
 const HOMOGRAPHS: [(&str, &str); 3] = [
-    ("de", "zlisp die hand hat her lied lose man minus moment rang rest was wind"),
+    ("de", "zlisp die hand hat her lied lose man minus moment rang rest verb was wind"),
     ("es", "zlisp come comes dice has intro sale"),
     (
         "fr",
@@ -47,9 +47,10 @@ impl Glossary {
         self.own_words.get(english).map_or(english, String::as_str)
     }
 
-    /// The first English word in `reply` that is not an echo of something `typed`.
-    pub fn english_in(&self, reply: &str, typed: &BTreeSet<String>) -> Option<String> {
-        words_in(reply).find(|word| self.english.contains(word) && !typed.contains(word))
+    /// The first English word in `reply`. Its first line was typed, and the parser quotes only what was or could be.
+    pub fn english_in(&self, reply: &str) -> Option<String> {
+        let said = reply.split_once('\n').map_or("", |(_, said)| said);
+        said.split(['«', '»']).step_by(2).flat_map(words_in).find(|word| self.english.contains(word))
     }
 }
 

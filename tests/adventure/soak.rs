@@ -16,7 +16,6 @@ use zlisp_vm::{Key, Machine, Options, Stop, Story};
 use zlisp_zcode::object::Link;
 
 use super::ceiling::Ceiling;
-use super::glossary::words_in;
 use super::typist::Language;
 
 const COMMANDS: usize = 3_000;
@@ -48,7 +47,6 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
         let mut playthrough = Playthrough::new(&story, bout);
         let mut twin = Playthrough::new(&with_notes, bout);
         let mut released = Playthrough::new(&plain, bout);
-        let mut typed = BTreeSet::new();
         let mut wanted = left.min(COMMANDS_IN_A_BOUT);
         while playthrough
             .reach_prompt()
@@ -73,7 +71,7 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
             if before > 0 {
                 ceiling.note(&released.reply, &released.machine, released.machine.instructions() - before);
             }
-            if let Some(word) = language.glossary.english_in(&playthrough.reply, &typed) {
+            if let Some(word) = language.glossary.english_in(&playthrough.reply) {
                 return Err(format!("bout {bout}: “{word}” is English, in:\n{}", playthrough.reply).into());
             }
             typist.notice(&playthrough.reply);
@@ -82,7 +80,6 @@ pub fn survives(game: &Path, target: Target) -> Result<(), Failed> {
                 (wanted, left) = (wanted - 1, left - 1);
                 typist.line()
             });
-            typed.extend(words_in(&command));
             playthrough.machine.enter_line(&command);
             twin.machine.enter_line(&command);
             released.machine.enter_line(&command);
