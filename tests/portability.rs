@@ -59,7 +59,8 @@ pub fn trials() -> Vec<Trial> {
         let mixes_input = fs::read_to_string(source).is_ok_and(|text| text.contains("(title-page"));
         let is_accented = |input: &Input| matches!(input, Input::Line(line) if !line.is_ascii());
         let types_accents = example.transcripts.iter().any(|it| inputs(it).iter().any(is_accented));
-        let is_unfit = |peer: Peer| mixes_input && peer == Peer::Ifvms || types_accents && peer.has_only_ascii();
+        let is_unfit =
+            |peer: Peer| mixes_input && peer == Peer::Ifvms || types_accents && peer.has_only_ascii();
         let can_play = |&peer: &Peer| !(example.transcripts.is_empty() || is_unfit(peer));
         for peer in PEERS.into_iter().filter(can_play) {
             let name = format!("{} on {}", source.file_stem().unwrap().display(), peer.program());

@@ -56,3 +56,28 @@ pub fn leaves_nothing_out(code: &str) -> Result<(), Failed> {
     }
     Ok(())
 }
+
+/// Every name has its forms worked out while compiling, and a large game must be given the steps for that.
+pub fn a_large_game_builds(code: &str) -> Result<(), Failed> {
+    let (module, name, command, reply) = match code {
+        "de" => ("german", "roter @", "untersuche den roten @", "Am roten @ ist"),
+        "es" => ("spanish", "@ rojo", "examina el @ rojo", "en el @ rojo."),
+        _ => ("french", "@ vert", "examine le @ vert", "Le @ vert n'a"),
+    };
+    let syllable = |n: usize| ["ba", "ko", "lu", "mi", "ra", "te", "fo", "gu", "pi", "da"][n % 10];
+    let with_noun = |text: &str, n: usize| {
+        text.replace('@', &format!("Z{}{}{}l", syllable(n), syllable(n / 10), syllable(n / 100)))
+    };
+    let mut source = format!("(use adventure) (use extra-commands) (use {module}) (story \"X\" :start r0)");
+    for room in 0..50 {
+        let entries = (0..10).map(|n| format!("\"{} (m)\" \"X.\"", with_noun(name, 500 + room * 10 + n)));
+        source += &format!("(room r{room} \"R\" :scenery [{}])\n", String::from_iter(entries));
+    }
+    for n in 0..500 {
+        source += &format!("(thing t{n} \"{}\" :gender :m :in r{})\n", with_noun(name, n), n % 50);
+    }
+    let story = stories::build(&source, stories::options(Target::Z5, false))?.bytes;
+    let text = stories::play(&story, [&*with_noun(command, 450)])?.text;
+    assert!(text.contains(&with_noun(reply, 450)), "{text}");
+    Ok(())
+}

@@ -51,6 +51,8 @@ pub fn trials() -> Vec<Trial> {
         }));
     }
     for code in languages::CODES {
+        trials
+            .push(Trial::test(format!("languages::large::{code}"), || languages::a_large_game_builds(code)));
         trials.push(Trial::test(format!("languages::cost::{code}"), || {
             languages::costs_little_more_than_english(code)
         }));

@@ -41,6 +41,8 @@ const BASE_FUEL: usize = 15_000_000;
 /// A large story gets more: for what its author wrote, and for its objects, which macros may make.
 const FUEL_PER_BYTE: usize = 200;
 const FUEL_PER_OBJECT: usize = 30_000;
+/// For a name in a language that inflects it, which has many more forms than an English one.
+const FUEL_PER_INFLECTED_NAME: usize = 250_000;
 /// What a library's search for mistakes may take, apart from that.
 const SPARE_FUEL: usize = 100_000_000;
 
@@ -143,6 +145,10 @@ impl Evaluator {
 
     pub fn allow_for_object(&mut self) {
         self.fuel = self.fuel.saturating_add(FUEL_PER_OBJECT);
+    }
+
+    pub fn allow_for_inflected_names(&mut self, count: usize) {
+        self.fuel = self.fuel.saturating_add(count.saturating_mul(FUEL_PER_INFLECTED_NAME));
     }
 
     pub fn allow_for(&mut self, source_bytes: usize) {

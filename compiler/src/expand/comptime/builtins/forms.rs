@@ -76,6 +76,11 @@ pub(super) static NAMES: &[Builtin] = &[
 #[rustfmt::skip]
 pub(super) static BUILD: &[Builtin] = &[
     builtin("(register! registry value)", "Adds a value to a registry, and gives its index.", register),
+    builtin("(%allow-for-names! count)", "Gives the build the steps to inflect that many names.", |x, a| {
+        let count = x.int(&a[0])?;
+        x.evaluator.allow_for_inflected_names(count.try_into().unwrap_or(0));
+        Ok(x.nothing())
+    }),
     builtin("(%closed? registry)", "Whether it is too late to add to a registry.", |x, a| {
         let id = registry(x, &a[0])?;
         x.truth(x.registries[id].read.is_some() && x.phase != Phase::Afterwards)
