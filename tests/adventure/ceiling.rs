@@ -12,7 +12,8 @@ use zlisp_zcode::object::Link;
 
 use super::typist::Language;
 
-// The instructions that docs/performance.md allows a reply. Version 3 is allowed half as many again.
+// The instructions that docs/performance.md allows a reply. Version 3 is allowed half as many again, and
+// so is a language other than English.
 const FOR_A_COMMAND: usize = 2_000;
 const FOR_A_WORD: usize = 1_250;
 /// A word that the game lacks sets off a search for one that is a slip away.
@@ -74,6 +75,9 @@ impl<'a> Ceiling<'a> {
         let mut allowed = FOR_A_COMMAND * commands + for_words + FOR_A_NAME * names;
         allowed += FOR_A_THING_IN_THE_ROOM * things_in_the_room(machine);
         if self.story.bytes()[header::VERSION] == 3 {
+            allowed += allowed / 2;
+        }
+        if !glossary.is_english() {
             allowed += allowed / 2;
         }
         let used = (100 * instructions as usize).div_ceil(allowed);

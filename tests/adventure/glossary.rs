@@ -7,7 +7,7 @@ use zlisp_compiler::index::Index;
 
 /// The words of English's own files that the other languages print too.
 const HOMOGRAPHS: [(&str, &str); 3] = [
-    ("de", "zlisp die hand hat her lied lose man minus moment rang rest verb was wind"),
+    ("de", "zlisp bitten die hand hat her lied lose man minus moment rang rest verb was wind"),
     ("es", "zlisp come comes dice has intro sale"),
     (
         "fr",
@@ -40,6 +40,10 @@ impl Glossary {
             english.retain(|word| !shared.split_whitespace().any(|it| it == word));
         }
         Glossary { own_words, english }
+    }
+
+    pub fn is_english(&self) -> bool {
+        self.english.is_empty()
     }
 
     /// The language's word for an English one. Any other stays as it is.

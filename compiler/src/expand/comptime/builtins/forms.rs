@@ -76,15 +76,6 @@ pub(super) static NAMES: &[Builtin] = &[
 #[rustfmt::skip]
 pub(super) static BUILD: &[Builtin] = &[
     builtin("(register! registry value)", "Adds a value to a registry, and gives its index.", register),
-    builtin("(%allow-for-names! count)", "Gives the build the steps to inflect that many names.", |x, a| {
-        let count = x.int(&a[0])?;
-        x.evaluator.allow_for_inflected_names(count.try_into().unwrap_or(0));
-        Ok(x.nothing())
-    }),
-    builtin("(%closed? registry)", "Whether it is too late to add to a registry.", |x, a| {
-        let id = registry(x, &a[0])?;
-        x.truth(x.registries[id].read.is_some() && x.phase != Phase::Afterwards)
-    }),
     builtin("(registered registry)", "All that is in a registry. Nothing can be added afterwards.", |x, a| {
         let (id, here) = (registry(x, &a[0])?, x.evaluator.run.call_site);
         let registry = &mut x.registries[id];
@@ -209,7 +200,7 @@ fn object_number(x: &mut Expander, args: &[Value]) -> Fallible<Value> {
     x.maybe(def.and_then(|def| x.object_behind(def)).map(|(_, object)| x.counted(object.index() + 1)))
 }
 
-fn registry(x: &mut Expander, value: &Value) -> Fallible<RegistryId> {
+pub(super) fn registry(x: &mut Expander, value: &Value) -> Fallible<RegistryId> {
     if let Data::Registry(registry) = value.data { Ok(registry) } else { Err(x.wrong("a registry", value)) }
 }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod exploring;
 mod forms;
+mod languages;
 mod lists;
 mod maps;
 mod numbers;
@@ -72,7 +73,7 @@ impl Builtin {
 
     /// They work as the others do, but no manual, completion or suggestion shows them.
     pub fn unlisted() -> impl Iterator<Item = &'static Builtin> {
-        exploring::ALL.iter().chain(advice::ALL).chain(searches::ALL)
+        exploring::ALL.iter().chain(advice::ALL).chain(searches::ALL).chain(languages::ALL)
     }
 
     pub fn name(&self) -> &'static str {
