@@ -31,10 +31,11 @@ export function newFolder(files = {}) {
   return folder;
 }
 
-/** An example's sources and tests, by name. */
+/** An example's sources and tests, by name. A translation, such as `NAME-de`, shares the folder `NAME`. */
 export function example(name) {
   const all = fs.readdirSync(path.join(root, "examples"), { recursive: true }).map((it) => it.replaceAll("\\", "/"));
-  const own = all.filter((it) => new RegExp(`^${name}[./]`).test(it) && /\.(zl|transcript|regtest)$/.test(it));
+  const start = new RegExp(`^(${name}\\.|${name.replace(/-[a-z]{2}$/, "")}/)`);
+  const own = all.filter((it) => start.test(it) && /\.(zl|transcript|regtest)$/.test(it));
   return Object.fromEntries(own.map((it) => [it, fs.readFileSync(path.join(root, "examples", it), "utf8")]));
 }
 
