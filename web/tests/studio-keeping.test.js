@@ -7,7 +7,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 import { GARDEN, eventually, filesIn, hosted, onBoth, withProgram } from "./studio-cases.js";
-import { startHost, startProgram } from "./studio.js";
+import { Author, startHost, startProgram } from "./studio.js";
 import { fillStorage } from "./support.js";
 
 const GAME = { "game.zl": GARDEN };
@@ -122,6 +122,61 @@ withProgram("what is typed while the program is stopped", GAME, async (author, {
   await eventually(() => assert.match(saved(), /Asters/));
   assert.deepEqual(fs.readdirSync(folder), ["game.zl"]);
   await again.stop();
+});
+
+for (const isClosed of [false, true]) {
+  const name = `typing goes on from a draft that another tab has saved, in a tab that ${isClosed ? "closes" : "stays"}`;
+  withProgram(name, GAME, async (author, { folder, newTab }) => {
+    const saved = () => fs.readFileSync(path.join(folder, "game.zl"), "utf8");
+    await author.page.route("**/files{,/*}", (route) => route.abort());
+    await author.sees("#trouble", "has stopped");
+    await author.replace("Roses", "Lilies");
+    const second = await newTab();
+    await eventually(() => assert.match(saved(), /Lilies/));
+
+    await author.replace("Lilies", "Asters");
+    await author.reads("Asters nod.");
+    if (isClosed) await author.page.close().then(() => second.visit());
+    else await author.page.unrouteAll();
+    await eventually(() => assert.match(saved(), /Asters/));
+    await second.reads("Asters nod.");
+    assert.deepEqual(await second.page.locator("#file-list option").allTextContents(), ["All files", "game.zl"]);
+  });
+}
+
+withProgram("of two drafts that are left, the one that went on from the other stands", GAME, async (author, tools) => {
+  const file = path.join(tools.folder, "game.zl");
+  await tools.context.route("**/files/*", (route) =>
+    route.request().method() === "PUT" ? route.abort() : route.continue(),
+  );
+  await author.replace("Roses", "Lilies");
+  const second = await tools.newTab();
+  await second.reads("Lilies nod.");
+  await author.replace("Lilies", "Asters");
+  await author.reads("Asters nod.");
+  await Promise.all([author.page.close(), second.page.close()]);
+
+  // A page with no script, from which to see the storage.
+  const page = await tools.context.newPage();
+  const leave = () => page.goto(`${tools.server.address}licences.txt`);
+  await leave();
+  const drafts = await page.evaluate(() => Object.entries(localStorage).filter(([key]) => key.includes("/draft/")));
+  assert.equal(drafts.length, 2);
+  const [[oneKey, one], [otherKey, other]] = drafts;
+  // A browser lists them in an order of its own, so both are tried.
+  for (const left of [
+    { [oneKey]: one, [otherKey]: other },
+    { [oneKey]: other, [otherKey]: one },
+  ]) {
+    for (const flowers of ["Roses", "Lilies"]) {
+      fs.writeFileSync(file, GARDEN.replace("Roses", flowers));
+      await page.evaluate((left) => (localStorage.clear(), void Object.assign(localStorage, left)), left);
+      const third = await new Author(page).visit(tools.server.address);
+      assert.match(await third.source(), /Asters/);
+      assert.deepEqual(await page.locator("#file-list option").allTextContents(), ["All files", "game.zl"]);
+      await leave();
+    }
+  }
 });
 
 withProgram("a folder that is moved away leaves its text on show", GAME, async (author, { folder }) => {

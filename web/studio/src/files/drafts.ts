@@ -5,8 +5,16 @@ import { attempt } from "#page/storage.js";
 
 import { STORED, newId } from "../support.ts";
 
-/** `base` is the version that it was typed on. `sent` is the checksum of a save that may or may not have arrived. */
-export type Draft = { name: string; text: string; base: string | null; sent: string };
+/** The texts that a draft has gone on from, by their checksums. To find one of them saved is no clash. */
+export interface Lineage {
+  /** A save that may or may not have arrived. */
+  sent: string;
+  /** The latest drafts before this one, any of which another tab may have taken up. */
+  earlier: string[];
+}
+
+/** `base` is the version that it was typed on. */
+export type Draft = Lineage & { name: string; text: string; base: string | null };
 
 export class Drafts {
   #prefix: string;

@@ -7,16 +7,14 @@ import { checksum } from "#page/bytes.js";
 
 import type { Content, Files } from "../protocol.ts";
 import { Queue, Signal } from "../support.ts";
-import { type Draft, Drafts } from "./drafts.ts";
+import { type Draft, Drafts, type Lineage } from "./drafts.ts";
 import { type Store, type Stored, isEditable, isGame, isPlainName, isSource } from "./store.ts";
 import { type Decoded, PLAIN, decode, encode } from "./text.ts";
 
-interface File extends Decoded {
+interface File extends Decoded, Lineage {
   /** What the store had when it was last seen. Both are null if it had no such file. */
   savedText: string | null;
   version: string | null;
-  /** As in a draft. */
-  sent: string;
   hasDraft: boolean;
   /** Some editors save by removing a file and making another, so one absence means nothing. */
   wasMissing: boolean;
@@ -27,6 +25,8 @@ export type Change = { name: string; by: "studio" | "another" };
 /** In milliseconds. */
 const TIME_BETWEEN_LOOKS = 700;
 const PAUSE_BEFORE_SAVING = 300;
+/** A tab that has fallen further behind than this many keystrokes is taken to clash, and both texts are kept. */
+const MOST_EARLIER = 200;
 
 export class Project {
   readonly id: string;
@@ -126,6 +126,7 @@ export class Project {
   write(name: string, text: string): void {
     const file = this.#files.get(name) ?? { ...UNSTORED, text };
     if (file.problem) throw new Error(`${name} cannot be changed: ${file.problem.problem}`);
+    if (isUnsaved(file)) file.earlier = [...file.earlier, sumOf(file.text)].slice(-MOST_EARLIER);
     file.text = text;
     this.#files.set(name, file);
     this.#keepDraft(name, file);
@@ -188,7 +189,7 @@ export class Project {
     const [theirs, ours] = [decode(bytes), this.#files.get(name)];
     const file: File = { ...UNSTORED, ...theirs, savedText: theirs.text, version };
     if (ours && isUnsaved(ours)) {
-      const isNews = theirs.text !== ours.text && theirs.text !== ours.savedText && sumOf(theirs.text) !== ours.sent;
+      const isNews = theirs.text !== ours.text && theirs.text !== ours.savedText && !wentOnFrom(ours, theirs.text);
       if (isNews || theirs.problem) this.#keepAside(name, ours.text);
       else file.text = ours.text;
     }
@@ -203,18 +204,19 @@ export class Project {
     file.sent = sumOf(text);
     this.#keepDraft(name, file);
     const version = await this.store.write(name, encode(text, file.manner), file.version);
-    if (version) [file.savedText, file.version] = [text, version];
+    if (version) [file.savedText, file.version, file.earlier] = [text, version, []];
     file.sent = "";
     this.#keepDraft(name, file);
   }
 
-  #takeUp({ name, text, base, sent }: Draft): void {
+  #takeUp(draft: Draft): void {
+    const { name, text, base, earlier } = draft;
     const file = this.#files.get(name);
-    if (file?.text === text) return;
-    const followsOn =
-      !file || (!isUnsaved(file) && !file.problem && (file.version === base || sumOf(file.text) === sent));
-    if (followsOn) this.write(name, text);
-    else this.#keepAside(name, text);
+    if (file && (text === file.text || text === file.savedText || wentOnFrom(file, text))) return;
+    const followsOn = !file || (!isUnsaved(file) && file.version === base) || wentOnFrom(draft, file.text);
+    if (!followsOn || file?.problem) return this.#keepAside(name, text);
+    this.#files.set(name, { ...UNSTORED, text, ...file, earlier });
+    this.write(name, text);
   }
 
   /** The copy is neither a source nor a test, so nothing builds or plays it. */
@@ -227,9 +229,9 @@ export class Project {
   }
 
   #keepDraft(name: string, file: File): void {
+    const { text, version, sent, earlier } = file;
     // A save that is under way may yet replace the text to which the author has come back.
-    if (isUnsaved(file) || file.sent)
-      file.hasDraft = this.#drafts.keep({ name, text: file.text, base: file.version, sent: file.sent });
+    if (isUnsaved(file) || sent) file.hasDraft = this.#drafts.keep({ name, text, base: version, sent, earlier });
     else this.#drafts.drop(name);
   }
 
@@ -240,10 +242,22 @@ export class Project {
   }
 }
 
-const UNSTORED = { manner: PLAIN, savedText: null, version: null, sent: "", hasDraft: false, wasMissing: false };
+const UNSTORED = {
+  manner: PLAIN,
+  savedText: null,
+  version: null,
+  sent: "",
+  earlier: [],
+  hasDraft: false,
+  wasMissing: false,
+};
 
 function isUnsaved(file: File): boolean {
   return file.text !== file.savedText;
+}
+
+function wentOnFrom({ sent, earlier }: Lineage, text: string): boolean {
+  return [sent, ...earlier].includes(sumOf(text));
 }
 
 function sumOf(text: string): string {
